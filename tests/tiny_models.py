@@ -1,0 +1,32 @@
+"""Real architectures with tiny random weights."""
+
+import torch
+from transformers import AutoModelForCausalLM, LlamaConfig, MistralConfig, Qwen3Config
+
+from kvtransfer.model import LanguageModel
+
+# Each has its own rotary base, and a head size that is not hidden size ÷ heads.
+ARCHITECTURES = {"llama": (LlamaConfig, 1e5), "qwen3": (Qwen3Config, 1e6), "mistral": (MistralConfig, 500.0)}
+
+
+def tiny_network(architecture, *, seed=0, **overrides):
+    config_class, rotary_base = ARCHITECTURES[architecture]
+    settings = {
+        "vocab_size": 512,
+        "hidden_size": 64,
+        "intermediate_size": 128,
+        "num_hidden_layers": 4,
+        "num_attention_heads": 4,
+        "num_key_value_heads": 2,
+        "head_dim": 8,
+        "max_position_embeddings": 2048,
+        "initializer_range": 0.2,
+        "sliding_window": None,
+        "rope_parameters": {"rope_type": "default", "rope_theta": rotary_base},
+    }
+    torch.manual_seed(seed)
+    return AutoModelForCausalLM.from_config(config_class(**settings | overrides)).eval()
+
+
+def tiny_model(architecture, *, seed=0, **overrides):
+    return LanguageModel(tiny_network(architecture, seed=seed, **overrides), name=architecture, revision=f"seed{seed}")
