@@ -35,9 +35,10 @@ class Int8Linear(nn.Module):
         self.bias = None if linear.bias is None else linear.bias.detach().float()
         weight = self._rotate(linear.weight.detach().float())
         scales = weight.abs().amax(dim=1).clamp_min(1e-12) / 127
+        rounded = weight.div_(scales[:, None]).round_().to(torch.int8)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # torch deprecates these kernels but has no others for AVX2
-            quantised = torch.quantize_per_channel(weight, scales, torch.zeros_like(scales).long(), 0, torch.qint8)
+            quantised = torch._make_per_channel_quantized_tensor(rounded, scales, torch.zeros_like(scales).long(), 0)
             self.packed = torch.ops.quantized.linear_prepack(quantised, None)
 
     def _rotate(self, rows: Tensor) -> Tensor:
