@@ -1,0 +1,58 @@
+"""One spelling for text that people type in many ways, and its smallest pieces."""
+
+import re
+import unicodedata
+from functools import cache, lru_cache
+from typing import Any
+
+import opencc
+import snowballstemmer
+
+HAN = "\u3400-\u9fff"
+
+_ATOM = re.compile(
+    rf"""(?P<link>(?:https?://|www\.)[!-~]+|[a-z0-9._+-]{{1,64}}@[a-z0-9.-]+\.[a-z]+)
+    |(?P<money>(?:rm|myr)\ ?\d+(?:,\d{{3}})*(?:\.\d+)?)
+    |(?P<date>\d{{1,2}}/\d{{1,2}}(?:/\d{{2,4}})?|\d{{1,2}}:\d\d)
+    |(?P<times>x(?=\d))
+    |(?P<doubled>[a-z]{{4,}}(?=2(?![a-z0-9.])))2
+    |(?P<code>(?:[a-z]{{1,4}}-)?[a-z]{{1,3}}-?\d[a-z0-9]*(?:-\d+)*)
+    |(?P<number>\d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?|\d+(?:\.\d+)?)
+    |(?P<word>[a-z]+|[{HAN}]|["%])
+    |(?P<stop>[.!?。;\n]+)
+    |(?P<pause>[,、:()/+&])""",
+    re.VERBOSE,
+)
+
+
+@cache
+def _simplifier() -> Any:
+    return opencc.OpenCC("t2s")
+
+
+def normalise(text: str) -> str:
+    """Lower case, Simplified characters, plain punctuation, and no stretched words ("okkk")."""
+    text = unicodedata.normalize("NFKC", text).casefold().replace("\0", "")
+    text = text.encode(errors="ignore").decode()
+    if not text.isascii():
+        text = _simplifier().convert(text)
+    text = re.sub(r"''|[“”″]", '"', text.replace("’", "'").replace("×", "x"))
+    text = re.sub(r"(?<=[a-z])'(?=[a-z])", "", text)
+    return re.sub(r"([a-vx-z])\1{2,}", r"\1", text)
+
+
+def atoms(normalised: str) -> list[tuple[str, str]]:
+    """(kind, text) for each number, code, Latin word, Chinese character and punctuation mark."""
+    return [(str(match.lastgroup), match[str(match.lastgroup)]) for match in _ATOM.finditer(normalised)]
+
+
+@lru_cache(maxsize=100_000)
+def stem(word: str) -> str:
+    # A stemmer holds state while it works, so threads cannot share one.
+    return str(snowballstemmer.stemmer("english").stemWord(word))
+
+
+def sentences(text: str) -> list[str]:
+    """Split at sentence ends, but not inside "RM2.50" or after "No." and "Sdn."."""
+    parts = re.split(r"(?<=[.!?])(?<!\bNo\.)(?<!\bSdn\.)(?<!\b[A-Z]\.)\s+|(?<=[。！？])|\n+", text)
+    return [part.strip() for part in parts if part.strip()]

@@ -1,0 +1,2 @@
+class UserError(Exception):
+    """Something that the person at the keyboard can mend. The message is one line and says how."""

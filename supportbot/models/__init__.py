@@ -1,0 +1,1 @@
+"""Finds, loads and runs the encoder and the two language models. Only workers and commands import torch."""
