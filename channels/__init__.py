@@ -1,0 +1,1 @@
+"""Adapters for the services that customers write through: wire formats in, plain messages out. No database."""

@@ -65,7 +65,9 @@ class RidgeMapper:
         metadata = {"format": FORMAT_VERSION, "method": "ridge", "source layers": json.dumps(self.source_layers)}
         path.parent.mkdir(parents=True, exist_ok=True)
         unfinished = path.with_suffix(".part")
-        save_file({name: t.half().contiguous() for name, t in self.tensors.items()}, unfinished, metadata | self.identity)
+        save_file(
+            {name: t.half().contiguous() for name, t in self.tensors.items()}, unfinished, metadata | self.identity
+        )
         unfinished.replace(path)
 
 
@@ -78,7 +80,9 @@ def load_mapper(path: Path, source: LanguageModel, target: LanguageModel) -> Rid
             identity = pair_identity(source, target)
             for fact, actual in identity.items():
                 if metadata.get(fact) != actual:
-                    raise MapperError(f"{path.name} was fitted for {fact} {metadata.get(fact)}, not {actual}. Fit it again.")
+                    raise MapperError(
+                        f"{path.name} was fitted for {fact} {metadata.get(fact)}, not {actual}. Fit it again."
+                    )
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except (OSError, SafetensorError) as error:
         raise MapperError(f"{path.name} cannot be read ({error}). Fit it again.") from error

@@ -12,7 +12,9 @@ from routing.tokens import Token, read, terms_of
 FIGURES = (Kind.MONEY, Kind.MEASURE, Kind.COUNT, Kind.NUMBER, Kind.CODE)
 # A model may join facts with these. Any other word, a comparative above all, would be a claim of its own.
 JOINING_WORDS = terms_of(read("recommend suit price cost warranty choice option fit features offers comes provides"))
-_VERDICT = re.compile(r"^\W*(yes|no|ya|tidak|boleh|是|不|可以)\b|\b(not|no|never|cannot|free|only)\b|n't", re.IGNORECASE)
+_VERDICT = re.compile(
+    r"^\W*(yes|no|ya|tidak|boleh|是|不|可以)\b|\b(not|no|never|cannot|free|only)\b|n't", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -32,16 +34,20 @@ def _numbers(text: str) -> set[Decimal]:
 
 
 def line_fault(line: str, evidence: Sequence[str]) -> str | None:
-    """For a line that code wrote: every amount, number, code and link must be in the line's own evidence."""
-    source = "\n".join(evidence)
-    tokens, known = read(line), read(source)
+    """For a line that code wrote: every amount, code and link must be in the line's own evidence."""
+    tokens, known = read(line), read("\n".join(evidence))
     amounts = {token.value for token in known if token.kind is Kind.MONEY}
     for token in tokens:
         if token.kind is Kind.MONEY and token.value not in amounts:
             return "an amount has no source"
         if token.kind is Kind.CODE and not token.gloss[0].isdigit() and token.gloss not in _figures(known):
             return "a code or link has no source"
-    return "a number has no source" if _numbers(line) - _numbers(source) else None
+    return None
+
+
+def unsourced_numbers(wording: str, source: str) -> set[Decimal]:
+    """Numbers in a translation that its original does not hold, in digits or in words."""
+    return _numbers(wording) - _numbers(source) - {token.value for token in read(source)}
 
 
 def sentence_fault(written: str, evidence: Sequence[Evidence]) -> str | None:

@@ -40,7 +40,7 @@ _WANTS_PERSON = _any(
     rf"\b(connect|transfer|pass|put|sambung\w*|panggil\w*|get me|give me) (me |this |saya |sy )?(through )?(to |ke |kepada |kat |dgn |dengan )?(a |an |the |your |ur )?(real )?{_PERSON}\b",
     r"\b(real|live|actual) (human|person|agent|people)\b|\b(orang|org) (betul|sebenar)|\b(want|need|nak|nk|mahu) (a |the |your )?(human|staff?|manager|agent|manusia)\b",
     rf"\b{_PERSON} (to |can |pls |please |tolong )?(call|telefon|hubungi) (me|saya|sy|i)\b|\bcall me back",
-    rf"^\W*(staff?|human|agent|operator|manusia)\W*(please|pls)?\W*$|^\W*(人工|客服|真人)\W*$",
+    r"^\W*(staff?|human|agent|operator|manusia)\W*(please|pls)?\W*$|^\W*(人工|客服|真人)\W*$",
     rf"真人|人工客服|转人工|找.{{0,3}}{_PERSON_ZH}(?!来?[修装])|[跟和同].{{0,3}}{_PERSON_ZH}[讲说谈聊]|叫.{{0,3}}{_PERSON_ZH}.{{0,2}}(跟我|联络|联系|打|call|回)",
 )
 _NO_PERSON = _any(

@@ -22,8 +22,8 @@ from routing.tokens import gloss_of, read
 OUT_OF_SCOPE = "out_of_scope"
 MOST_EXAMPLES = 12_000  # the kernel matrix grows with the square
 RIDGE = 0.1
-SHARPNESS = 2.0
-ENCODER_SHARE = 0.5
+SHARPNESS = 4.0
+ENCODER_SHARE = 0.7
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,12 @@ class Prediction:
     intent: str
     confidence: float
     scores: dict[str, float]  # near 1 for a sure match and near 0 for none
+
+    def blended_with(self, other: "Prediction") -> "Prediction":
+        """For a long message and the question at its end: the two count equally."""
+        scores = {intent: (score + other.scores[intent]) / 2 for intent, score in self.scores.items()}
+        best = max(scores, key=lambda intent: scores[intent])
+        return Prediction(best, sum(p.confidence for p in (self, other) if p.intent == best) / 2, scores)
 
 
 def built_in_examples() -> list[Example]:
@@ -53,6 +59,7 @@ class IntentClassifier:
         if len(self.intents) < 2 or len(examples) > MOST_EXAMPLES:
             raise ValueError(f"Give examples of at least two intents, and at most {MOST_EXAMPLES:,} in all.")
         self._encoder = encoder
+        self.has_encoder = encoder is not None
         self._counters = [
             TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True, dtype=np.float32),
             TfidfVectorizer(token_pattern=r"\S+", ngram_range=(1, 2), sublinear_tf=True, dtype=np.float32),

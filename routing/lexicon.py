@@ -114,7 +114,9 @@ class Lexicon:
         if len(word) < 3:
             return None
         pattern = "[aeiou]*".join(word[:-1]) + "[aeiou]*" + ("[ae]" if word[-1] == "e" else word[-1]) + "[aeiou]?"
-        return next((full for full in self._malay_skeletons.get(_skeleton(word), ()) if re.fullmatch(pattern, full)), None)
+        return next(
+            (full for full in self._malay_skeletons.get(_skeleton(word), ()) if re.fullmatch(pattern, full)), None
+        )
 
 
 @cache

@@ -14,7 +14,14 @@ from routing.tokens import Token, gloss_of, read, terms_of
 TITLE_WEIGHT = 1.4
 SECTION_WEIGHT = 0.6
 # Products are named in passing far more often than they are the point of a policy question.
-KIND_WEIGHTS = {Kind.NOUN: 0.6, Kind.ATTRIBUTE: 0.6, Kind.UNKNOWN: 0.7, Kind.NUMBER: 0.2, Kind.COUNT: 0.2, Kind.PLACE: 0.4}
+KIND_WEIGHTS = {
+    Kind.NOUN: 0.6,
+    Kind.ATTRIBUTE: 0.6,
+    Kind.UNKNOWN: 0.7,
+    Kind.NUMBER: 0.2,
+    Kind.COUNT: 0.2,
+    Kind.PLACE: 0.4,
+}
 LEXICAL_SHARE = 0.55
 
 
@@ -85,7 +92,11 @@ class PassageIndex:
         if self._encoder and self._vectors:
             original, gloss = self._encoder.encode([text, gloss_of(tokens)])
             whole, title, whole_gloss, title_gloss = self._vectors
-            similarity = np.maximum(whole @ original, title @ original) + np.maximum(whole_gloss @ gloss, title_gloss @ gloss)
+            similarity = np.maximum(whole @ original, title @ original) + np.maximum(
+                whole_gloss @ gloss, title_gloss @ gloss
+            )
             scores = LEXICAL_SHARE * scores + (1 - LEXICAL_SHARE) * similarity / 2
         best = np.argsort(-scores, kind="stable")[:limit]
-        return [Hit(int(n), float(scores[n]), frozenset(t for t in terms if n in self._postings.get(t, ()))) for n in best]
+        return [
+            Hit(int(n), float(scores[n]), frozenset(t for t in terms if n in self._postings.get(t, ()))) for n in best
+        ]

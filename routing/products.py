@@ -20,8 +20,7 @@ WORK = ("service", "repair", "wash", "class", "rent")
 UPKEEP = {"servic", "wash"}  # customers say either for both
 PARTS = {
     stem(part)
-    for part in "remote battery filter cover case bag box jug blade hose tube pipe bracket stand holder charger cable "
-    "adapter lid strap belt pad protector refill cartridge cleaner brush rack frame kit oil".split()
+    for part in ["remote", "battery", "filter", "cover", "case", "bag", "box", "jug", "blade", "hose", "tube", "pipe", "bracket", "stand", "holder", "charger", "cable", "adapter", "lid", "strap", "belt", "pad", "protector", "refill", "cartridge", "cleaner", "brush", "rack", "frame", "kit", "oil"]
 }
 WIDEST_GAP = 2  # unmatched words that one mention may span
 
@@ -202,7 +201,9 @@ class ProductIndex:
         """A weak mention beside a strong one narrows it, or names another product of the same kind."""
         kept = []
         for index, mention in enumerate(mentions):
-            neighbours = [m for m in (*mentions[max(index - 1, 0) : index], *mentions[index + 1 : index + 2]) if m.is_strong]
+            neighbours = [
+                m for m in (*mentions[max(index - 1, 0) : index], *mentions[index + 1 : index + 2]) if m.is_strong
+            ]
             for neighbour in neighbours if not mention.is_strong else ():
                 first, second = sorted((mention, neighbour), key=lambda m: m.start)
                 between = tokens[first.end : second.start]

@@ -46,7 +46,9 @@ def assign_quantities(tokens: Sequence[Token], mentions: Sequence[Mention]) -> l
         after = nearest(range(mention.end, min(ceiling, mention.end + REACH)))
         if numbers_lead is None and (before or after):
             numbers_lead = before is not None
-        chosen = nearest(range(mention.start, mention.end)) or ((before or after) if numbers_lead else (after or before))
+        chosen = nearest(range(mention.start, mention.end)) or (
+            (before or after) if numbers_lead else (after or before)
+        )
         taken.add(id(chosen))
         found.append(chosen)
     return found

@@ -112,7 +112,8 @@ def _next_token(kind: str, words: list[str], start: int, language: str) -> tuple
         value = Decimal(re.sub(r"[^\d.]", "", word))
         return (_number(value, word) if kind == "number" else _measure(value, "ringgit", word)), 1
     if kind in ("stop", "pause"):
-        return Token(Kind(kind), "?" if "?" in word else "." if kind == "stop" else word, word), 1
+        # Chinese chat marks its clauses with spaces, which are glossed as a dash.
+        return Token(Kind(kind), "?" if "?" in word else "." if kind == "stop" else word.strip() or "-", word), 1
     if kind in ("code", "link", "date", "number", "money"):
         return Token(Kind.CODE, word.replace("-", "") if kind == "code" else word, word), 1
     return Token(Kind.FUNCTION, "lah", word) if word == '"' else Token(Kind.UNKNOWN, word, word), 1

@@ -35,6 +35,7 @@ class Knowledge:
     orders: list[Order] = field(default_factory=list)
     rates: list[DeliveryRate] = field(default_factory=list)
     passages: list[Passage] = field(default_factory=list)
+    withheld: list[Passage] = field(default_factory=list)  # they contradict the price list
     all_rules: list[Rule] = field(default_factory=list)
     nicknames: dict[str, list[str]] = field(default_factory=dict)
     conflicts: list[Conflict] = field(default_factory=list)
@@ -113,14 +114,25 @@ def _withhold_stale_prose(knowledge: Knowledge) -> None:
                 tokens = [t for t in asked if t.kind not in (Kind.STOP, Kind.FUNCTION)] + tokens
             for mention in knowledge.index.find(tokens):
                 product = knowledge.products[min(mention.fits)]
-                words = [t for t in tokens[mention.end :] if t.kind is not Kind.FUNCTION and t.gloss not in ("price", ":")]
-                is_other_charge = any(t.kind is Kind.WORD and t.gloss not in ("price", "discount", "sell") for t in tokens)
+                words = [
+                    t for t in tokens[mention.end :] if t.kind is not Kind.FUNCTION and t.gloss not in ("price", ":")
+                ]
+                is_other_charge = any(
+                    t.kind is Kind.WORD and t.gloss not in ("price", "discount", "sell") for t in tokens
+                )
                 if not (mention.is_strong and len(mention.fits) == 1 and words and words[0].kind is Kind.MONEY):
                     continue
-                if not is_other_charge and words[0].value not in (product.price, product.promo_price) and passage in knowledge.passages:
+                if (
+                    not is_other_charge
+                    and words[0].value not in (product.price, product.promo_price)
+                    and passage in knowledge.passages
+                ):
                     claims = ((f"RM{product.price}", product.source), (f"RM{words[0].value}", passage.source))
-                    knowledge.conflicts.append(Conflict(product.title, claims, "The sheet is quoted and the answer is not."))
+                    knowledge.conflicts.append(
+                        Conflict(product.title, claims, "The sheet is quoted and the answer is not.")
+                    )
                     knowledge.passages.remove(passage)
+                    knowledge.withheld.append(passage)
 
 
 def _add_prose_prices(knowledge: Knowledge) -> None:

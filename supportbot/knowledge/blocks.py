@@ -14,7 +14,9 @@ from docx.table import Table
 from supportbot.knowledge.grids import Grid, Row, cell_text
 from supportbot.knowledge.limits import MOST_PAGES, Refused, check_archive, decode
 
-_STARTS_ITEM = re.compile(r"(\d{1,2}(\.\d{1,2})+\.?|\d{1,2}[.)、]|[-*•]|\(?[a-z]\))\s|(?i:[qasj]\d*|soalan|jawapan|[问答問])\s*[:：]|#")
+_STARTS_ITEM = re.compile(
+    r"(\d{1,2}(\.\d{1,2})+\.?|\d{1,2}[.)、]|[-*•]|\(?[a-z]\))\s|(?i:[qasj]\d*|soalan|jawapan|[问答問])\s*[:：]|#"
+)
 _PAGE_NUMBER = re.compile(r"\b(page|muka surat|halaman|m/s) \d+|第 ?\d+ ?页|^\W*\d+( ?/ ?\d+)?\W*$", re.IGNORECASE)
 _SENTENCE_ENDS = tuple(".!?:。！？：")
 
@@ -117,7 +119,13 @@ def _paragraphs(lines: Sequence[str]) -> Iterator[Paragraph]:
     for above, line in zip(["", *lines], lines, strict=False):
         is_open = not above.endswith(_SENTENCE_ENDS) and (len(above) > 0.6 * margin or line[:1].islower())
         is_full = len(above) + len(line.partition(" ")[0]) >= 0.9 * margin and not above.endswith(("?", "？"))
-        if above and line and (is_open or is_full) and not _STARTS_ITEM.match(line) and not above.startswith(("#", "**")):
+        if (
+            above
+            and line
+            and (is_open or is_full)
+            and not _STARTS_ITEM.match(line)
+            and not above.startswith(("#", "**"))
+        ):
             joined[-1].append(line)
         elif line:
             joined.append([line])

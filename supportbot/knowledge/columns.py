@@ -83,12 +83,18 @@ def variant_of(header: str) -> str:
 
 def _role(kind: SheetKind, header: str) -> str:
     key = header_key(header)
-    if not key or len(key) > 80 or re.search(_INTERNAL.replace(r"|\bbeli\b", "") if kind == "delivery" else _INTERNAL, key):
+    if (
+        not key
+        or len(key) > 80
+        or re.search(_INTERNAL.replace(r"|\bbeli\b", "") if kind == "delivery" else _INTERNAL, key)
+    ):
         return PRIVATE
     if kind == "prices" and re.search(_PRICE, key) and not re.search(PATTERNS[kind][PRIVATE], key):
         tokens = read(variant_of(header))
         sizes = ("big", "small", "s", "m", "l", "xl", "medium", "sederhana")
-        if tokens and all(t.kind in (Kind.ATTRIBUTE, Kind.MEASURE) or t.gloss in sizes or t.text in sizes for t in tokens):
+        if tokens and all(
+            t.kind in (Kind.ATTRIBUTE, Kind.MEASURE) or t.gloss in sizes or t.text in sizes for t in tokens
+        ):
             return "variant_price"
     for role, pattern in PATTERNS[kind].items():
         # Any other kind of price, "Harga Barang Lama" say, must not pass for a name or a size.
@@ -122,6 +128,10 @@ def recognise(headers: Sequence[str], chosen: Mapping[str, str]) -> tuple[SheetK
     if len(orders & {"number", "phone", "status"}) >= 2:
         return "orders", roles["orders"]
     has_prices = "name" in prices and prices & {"price", "variant_price"}
-    if "area" in delivery and delivery & set(CHARGES) and not (has_prices and roles["delivery"].index("area") > roles["prices"].index("name")):
+    if (
+        "area" in delivery
+        and delivery & set(CHARGES)
+        and not (has_prices and roles["delivery"].index("area") > roles["prices"].index("name"))
+    ):
         return "delivery", roles["delivery"]
     return ("prices", roles["prices"]) if has_prices else None

@@ -35,7 +35,9 @@ def _split_inline_answers(blocks: Sequence[Block]) -> list[Block]:
     """ "Q: Open Sunday? A: No." on one line is a question and an answer."""
     split: list[Block] = []
     for block in blocks:
-        if isinstance(block, Paragraph) and (both := re.fullmatch(r"(.{5,160}?[?？])\s*([AJ答]\s*[:：].+)", block.text)):
+        if isinstance(block, Paragraph) and (
+            both := re.fullmatch(r"(.{5,160}?[?？])\s*([AJ答]\s*[:：].+)", block.text)
+        ):
             split += [Paragraph(both[1]), Paragraph(both[2])]
         else:
             split.append(block)
@@ -57,12 +59,19 @@ def read_document(file: str, blocks: Sequence[Block], reading: Reading, sheets: 
         asked, answered, bullet = _QUESTION_MARK.match(text), _ANSWER_MARK.match(text), _BULLET.match(text)
         if asked or (text.endswith(("?", "？")) and len(text) <= 160 and not answered):
             question, is_answering = text[asked.end() :] if asked else text, False
-        elif not answered and not bullet and _is_heading(block, text) and (is_answering or not question or block.is_heading):
+        elif (
+            not answered
+            and not bullet
+            and _is_heading(block, text)
+            and (is_answering or not question or block.is_heading)
+        ):
             section, question, is_answering = text.rstrip(":："), "", False
         elif found and (is_answering or (bullet and found[-1].section == section and not text.endswith("."))):
             found[-1] = replace(found[-1], text=f"{found[-1].text}\n{block.text}")
         else:
-            where = f"clause {numbering[1]}" if numbering and numbering[1] else question or section or f"paragraph {count}"
+            where = (
+                f"clause {numbering[1]}" if numbering and numbering[1] else question or section or f"paragraph {count}"
+            )
             mark = answered or bullet
             found.append(Passage(text[mark.end() :] if mark else text, Source(file, where), question, section))
             is_answering = bool(question)
@@ -82,7 +91,9 @@ def _read_table(
         [heading] = [c.header for c in reading.columns if c.table == grid.name and c.role == "name"][:1] or [""]
         if re.fullmatch("class|kelas|课程?", heading, re.IGNORECASE):
             reading.products[before:] = [
-                product if heading.casefold() in product.name.casefold() else replace(product, name=f"{heading} {product.name}")
+                product
+                if heading.casefold() in product.name.casefold()
+                else replace(product, name=f"{heading} {product.name}")
                 for product in reading.products[before:]
             ]
         return
@@ -96,7 +107,9 @@ def _read_table(
             found.append(Passage(row.cells[1], source, row.cells[0], section))
         else:
             pairs = zip(header.cells, row.cells, strict=False)
-            found.append(Passage("; ".join(f"{name}: {text}" for name, text in pairs if text), source, question, section))
+            found.append(
+                Passage("; ".join(f"{name}: {text}" for name, text in pairs if text), source, question, section)
+            )
 
 
 def _parts(text: str) -> list[str]:

@@ -33,7 +33,9 @@ class _Sentence:
     def amounts(self, unit: str = "ringgit") -> list[Decimal]:
         return [token.value for token in self.tokens if token.unit == unit]
 
-    def rule(self, kind: RuleKind, applies_to: str = "", amount: Decimal | None = None, threshold: Decimal | None = None) -> Rule:
+    def rule(
+        self, kind: RuleKind, applies_to: str = "", amount: Decimal | None = None, threshold: Decimal | None = None
+    ) -> Rule:
         return Rule(kind, self.text, self.passage.source, applies_to, amount, threshold)
 
 
@@ -53,7 +55,12 @@ def propose_rules(reading: Reading, today: date) -> None:
         topic = gloss_of(read(f"{passage.section} {passage.question}"))
         for text in sentences(passage.text):
             sentence = _Sentence(text, read(text), passage, topic)
-            found += [*_closures(sentence, today), *_goods_rules(sentence), *_percentages(sentence), *_charges(sentence)]
+            found += [
+                *_closures(sentence, today),
+                *_goods_rules(sentence),
+                *_percentages(sentence),
+                *_charges(sentence),
+            ]
     reading.products = products
     reading.rules = [replace(r, key=key_of(r.kind, r.quote, r.applies_to, str(r.day), str(r.threshold))) for r in found]
 
@@ -76,14 +83,24 @@ def _closures(sentence: _Sentence, today: date) -> Iterator[Rule]:
     if sentence.says("close") and sentence.says("holiday") and not sentence.says("open|exclude|not close"):
         if re.search(r"public|umum|\bam\b|national|公共|公假", sentence.text, re.IGNORECASE):
             yield sentence.rule("closed_on_holidays")
-    for clause in re.split(r";|\b(?:but|tapi|tetapi|reopen\w*|open again|buka (?:semula|balik))\b|恢复", sentence.text)[:1]:
+    for clause in re.split(r";|\b(?:but|tapi|tetapi|reopen\w*|open again|buka (?:semula|balik))\b|恢复", sentence.text)[
+        :1
+    ]:
         glosses = {token.gloss for token in read(clause)}
-        if not glosses & {"close", "holiday"} or glosses & {"open", "early", "runner", "register"} or re.search(r"\d ?[ap]m", clause):
+        if (
+            not glosses & {"close", "holiday"}
+            or glosses & {"open", "early", "runner", "register"}
+            or re.search(r"\d ?[ap]m", clause)
+        ):
             continue
         # "24-26 Dec" and "24 & 25 Dec" give the month once.
         clause = re.sub(r"\b(\d\d?) ?(-|–|to|hingga|&|and|dan) ?(\d\d? ([A-Za-z]{3,}))", r"\1 \4 \2 \3", clause)
         days = find_dates(clause, today)
-        if len(days) == 2 and re.search(r" (-|–|to|until|hingga|sampai) |[至到]", clause) and 0 < (days[1] - days[0]).days < 32:
+        if (
+            len(days) == 2
+            and re.search(r" (-|–|to|until|hingga|sampai) |[至到]", clause)
+            and 0 < (days[1] - days[0]).days < 32
+        ):
             days = [days[0] + timedelta(days=n) for n in range((days[1] - days[0]).days + 1)]
         yield from (replace(sentence.rule("closed_date"), day=day) for day in days)
 
@@ -126,8 +143,14 @@ def _charges(sentence: _Sentence) -> Iterator[Rule]:
     items = [_PRICED_ITEM.fullmatch(part) for part in parts]
     action = next((action for action in ADD_ONS if sentence.says(action)), None)
     if sentence.says("each floor|setingkat|1 floor rm\\d+") and sentence.is_about("stair|lift|carry"):
-        top = [token.value for token in sentence.tokens if token.unit == "floor"][-1:] if sentence.says("maximum|until") else []
-        yield sentence.rule("floor_charge", "large items" if sentence.says("big") else "", amounts[0], next(iter(top), None))
+        top = (
+            [token.value for token in sentence.tokens if token.unit == "floor"][-1:]
+            if sentence.says("maximum|until")
+            else []
+        )
+        yield sentence.rule(
+            "floor_charge", "large items" if sentence.says("big") else "", amounts[0], next(iter(top), None)
+        )
     elif all(item and _is_goods_name(item[1]) for item in items):
         yield from (sentence.rule("item_price", item[1], parse_amount(item[2])) for item in items if item)
     elif action and len(amounts) == 1 and not sentence.says("free|minimum|from|if|more"):

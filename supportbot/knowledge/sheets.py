@@ -119,7 +119,11 @@ class SheetReader:
 
     def _read_lone_cell(self, table: _Table, row: Row, source: Source) -> None:
         text = next(text for text in row.cells if text)
-        if table.kind == "delivery" and len(text.split()) > 4 and not _FOR_STAFF.search(re.sub(r"rm ?\d", "", normalise(text))):
+        if (
+            table.kind == "delivery"
+            and len(text.split()) > 4
+            and not _FOR_STAFF.search(re.sub(r"rm ?\d", "", normalise(text)))
+        ):
             self._reading.passages.append(Passage(text.lstrip("* "), source, section=table.name))
             return
         if not text.startswith("*") and len(text) < 80:
@@ -165,7 +169,9 @@ class SheetReader:
             if self._reading.is_document and values.is_free(text):
                 priced = replace(priced, price=values.parse_amount("0"))
             elif price is None:
-                cause = "a formula with no saved value" if NO_VALUE in row.cells else "missing, zero or not a plain amount"
+                cause = (
+                    "a formula with no saved value" if NO_VALUE in row.cells else "missing, zero or not a plain amount"
+                )
                 self._skip(source.where, f"its price is {cause}, so staff will quote it")
             self._reading.products.append(priced)
         return None
@@ -203,6 +209,8 @@ class SheetReader:
             for role, header, text in table.cells(row, *CHARGES)
         )
         free_from = values.parse_price(table.text(row, "free_from"))[0]
-        method = table.text(row, "method") or ("" if re.fullmatch(r"(sheet|helaian|table) ?\d*", table.name.casefold()) else table.name)
+        method = table.text(row, "method") or (
+            "" if re.fullmatch(r"(sheet|helaian|table) ?\d*", table.name.casefold()) else table.name
+        )
         self._reading.rates.append(DeliveryRate(area, source, charges, free_from, table.text(row, "lead_time"), method))
         return None

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from transformers import AutoModel, AutoTokenizer
+from transformers.utils import logging as transformers_logging
 
 from routing.encoding import Vectors
 from supportbot.errors import UserError
@@ -20,6 +21,7 @@ STORED_BATCHES = 200
 
 class SentenceEncoder:
     def __init__(self, folder: Path, revision: str, cache_folder: Path) -> None:
+        transformers_logging.disable_progress_bar()
         try:
             self._tokenizer = AutoTokenizer.from_pretrained(folder)
             self._network = AutoModel.from_pretrained(folder).eval()

@@ -1,0 +1,62 @@
+"""Work that comes with a product: installing it, dismantling the old one, taking that away."""
+
+from collections.abc import Sequence
+
+from routing.lexicon import Kind
+from routing.tokens import read
+from supportbot.answering import cues
+from supportbot.answering.drafts import Answer
+from supportbot.answering.enquiry import Enquiry, has
+from supportbot.knowledge.records import Rule
+from supportbot.knowledge.rules import ADD_ONS
+
+
+def requested_add_ons(enquiry: Enquiry) -> list[str]:
+    """Those that this message asks for, and those quoted earlier that it does not withdraw."""
+    refusal = r"(?:not|without|no need|exclude|self) (?:\w+ )?{0}|{0} (?:self|no need)"
+    carried = enquiry.facts.add_ons if not enquiry.items else []
+    actions = [
+        a for a in reversed(ADD_ONS) if (enquiry.says(a) or a in carried) and not enquiry.says(refusal.format(a))
+    ]
+    if "dismantle" in actions and any(
+        has(read(r.quote), "disposal|take it away") for r in enquiry.desk.knowledge.rules("dismantle")
+    ):
+        actions = [action for action in actions if action != "disposal"]
+    enquiry.facts.add_ons = actions
+    return actions
+
+
+def rules_for(enquiry: Enquiry, action: str, numbers: Sequence[int]) -> list[Rule]:
+    """The most specific rules that price this work on these products."""
+    rules = [
+        r
+        for r in enquiry.desk.knowledge.rules(action)
+        if any(enquiry.desk.work_applies(r.applies_to, n) for n in numbers)
+    ]
+    return [rule for rule in rules if any(token.kind is Kind.NOUN for token in read(rule.applies_to))] or rules
+
+
+def answer_add_on(enquiry: Enquiry) -> Answer | None:
+    actions = [action for action in ADD_ONS if enquiry.asks(action)]
+    if (
+        not actions
+        or not enquiry.asks(f"{cues.PRICE}|free|have|can|labour")
+        or enquiry.asks(f"warranty|{cues.RETURN}|extra|area|how long")
+    ):
+        return None
+    numbers = [number for item in enquiry.subjects() for number in item.numbers]
+    rules = [rule for action in actions for rule in rules_for(enquiry, action, numbers) if rule.applies_to]
+    if not rules or len(rules) > 4:
+        return None
+    draft = enquiry.draft()
+    for rule in rules:
+        if rule.amount is None:
+            return Answer.of(enquiry.for_staff("no price", "staff_quote", product=rule.applies_to))
+        is_row = rule.quote.startswith(rule.applies_to)
+        draft.add(
+            "add_on" if rule.amount else "add_on_free",
+            rule,
+            label=rule.quote if is_row else f"{rule.kind} ({rule.applies_to})",
+            price=rule.amount,
+        )
+    return Answer.of(draft, intent="price")

@@ -1,0 +1,127 @@
+"""Comparisons and advice. Code lays out the rows; the large model may add a sentence that passes the check."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+
+from routing.grounding import Evidence
+from routing.lexicon import Kind
+from routing.tiers import Tier
+from routing.tokens import gloss_of, read
+from supportbot.answering import cues
+from supportbot.answering.desk import text_of
+from supportbot.answering.drafts import Answer, Draft, evidence_of
+from supportbot.answering.enquiry import Enquiry, Item, clauses
+from supportbot.answering.goods import ask_which, described_terms, details_of, is_sold_out, label
+from supportbot.answering.items import wants_of
+from supportbot.answering.policy import add_quotes, best_passages
+from supportbot.answering.wording import money, say
+
+MOST_COMPARED = 4
+SURE_PASSAGE = 0.42
+
+
+def answer_advice(enquiry: Enquiry) -> Answer | None:
+    items = enquiry.subjects()
+    if not enquiry.items and enquiry.asks(cues.COMPARISON) and len(items) == 1 and len(items[0].numbers) == 1:
+        items = [
+            Item([enquiry.desk.numbers[w.keys[0]]])
+            for w in enquiry.facts.products[-2:]
+            if w.keys[0] in enquiry.desk.numbers
+        ]
+    numbers = list(dict.fromkeys(number for item in items for number in item.numbers))
+    is_comparison = enquiry.asks(cues.COMPARISON) or (len(items) > 1 and enquiry.asks("which|or"))
+    is_advice = enquiry.asks(f"{cues.ADVICE}|which") or enquiry.is_about("product_advice")
+    if len(numbers) < 2 or not (is_comparison or is_advice):
+        return None
+    draft = enquiry.draft()
+    if len(items) == 1 and not enquiry.asks("difference|vs"):
+        quotes = [hit.number for hit in best_passages(enquiry)[:1] if hit.score >= SURE_PASSAGE]
+        fitting = _fitting(enquiry, numbers, draft) or _best_described(enquiry, numbers)
+        if fitting or quotes:
+            if fitting:
+                _add_rows(enquiry, draft.add("suggestion"), fitting, with_details=not draft.sources)
+                draft.focus = wants_of(enquiry, [Item(fitting)])
+            add_quotes(enquiry, draft, [n for n in quotes if _names_any(enquiry, n, numbers) or not fitting])
+            return _for_large(enquiry, draft, fitting)
+    if len(numbers) > MOST_COMPARED:
+        return ask_which(enquiry, items)
+    _add_rows(enquiry, draft.add("compare_intro"), numbers, with_details=True)
+    prices = [enquiry.desk.products[number].price for number in numbers]
+    if len(prices) == 2 and prices[0] and prices[1] and (gap := abs(prices[0] - prices[1])):
+        draft.add("price_difference", gap, amount=gap)
+    return _for_large(enquiry, draft, numbers)
+
+
+def _for_large(enquiry: Enquiry, draft: Draft, numbers: Sequence[int]) -> Answer:
+    answer = Answer.of(draft, Tier.LARGE, "product_advice")
+    products = [enquiry.desk.products[number] for number in numbers]
+    answer.advice_from = [
+        Evidence(
+            p.title,
+            evidence_of(
+                (p.details, p.price or "", f"{p.warranty_months} months warranty" if p.warranty_months else "")
+            ),
+        )
+        for p in products
+    ]
+    return answer
+
+
+def _add_rows(enquiry: Enquiry, draft: Draft, numbers: Sequence[int], *, with_details: bool) -> None:
+    for number in numbers:
+        product = enquiry.desk.products[number]
+        facts = [money(product.price)] if product.price else []
+        if product.warranty_months and (len(numbers) <= 2 or enquiry.asks("warranty")):
+            facts.append(say(draft.language, "warranty_short", months=product.warranty_months))
+        if is_sold_out(enquiry, product):
+            facts.append(say(draft.language, "sold_out_short"))
+        if with_details and (details := details_of(enquiry, product)):
+            facts.append(details)
+        draft.add("compare_line", product, product=label(enquiry, number, numbers), facts="; ".join(facts))
+
+
+def _names_any(enquiry: Enquiry, passage: int, numbers: Sequence[int]) -> bool:
+    tokens = read(text_of(enquiry.desk.knowledge.passages[passage]))
+    return any(set(numbers) & mention.fits for mention in enquiry.desk.index.find(tokens))
+
+
+def _best_described(enquiry: Enquiry, numbers: Sequence[int]) -> list[int]:
+    """The one product whose specifications speak to more of the question than any other's, unless they deny it."""
+    counts = {number: len(described_terms(enquiry, number)) for number in numbers}
+    best = [number for number, count in counts.items() if count == max(counts.values()) > 0]
+    is_denied = any(
+        token.gloss in ("not", "cannot") for n in best for token in read(details_of(enquiry, enquiry.desk.products[n]))
+    )
+    return best if len(best) == 1 and not is_denied else []
+
+
+def _fitting(enquiry: Enquiry, numbers: Sequence[int], draft: Draft) -> list[int]:
+    """The smallest products that are enough for a size the customer gave, now or earlier: "180 sq ft", "8 people"."""
+    said = [token for tokens in (*enquiry.earlier_tokens, enquiry.tokens) for token in tokens]
+    named = {id(token) for item in enquiry.items for token in item.tokens}
+    needs = {t.unit: t.value for t in said if (t.kind is Kind.MEASURE or t.unit == "person") and id(t) not in named}
+    needs = {
+        unit: value for unit, value in needs.items() if unit not in ("month", "day", "week", "hour", "oclock", "floor")
+    }
+    limits: list[tuple[Decimal, int]] = []
+    for number in numbers:
+        stated = re.findall(
+            r"(?:maximum|\d) (?:[a-z]+ )?([\d.]+) ([a-z]+)", gloss_of(enquiry.desk.index.details[number])
+        )
+        limits += [
+            (Decimal(value), number) for value, unit in stated if unit in needs and Decimal(value) >= needs[unit]
+        ]
+    for passage in enquiry.desk.knowledge.passages if needs and not limits else ():
+        for clause in clauses(read(text_of(passage))):
+            stated = re.findall(r"maximum ([\d.]+) ([a-z]+)", gloss_of(clause))
+            sized = [
+                n for t in clause[:1] if t.kind is Kind.MEASURE for n in enquiry.desk.index.named_by(t) if n in numbers
+            ]
+            found = [
+                (Decimal(v), n) for v, unit in stated for n in sized if unit in needs and Decimal(v) >= needs[unit]
+            ]
+            if found and not limits:
+                draft.sources.append(passage.source)
+            limits += found
+    return [number for limit, number in limits if limit == min(limits)[0]]

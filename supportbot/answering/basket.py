@@ -1,0 +1,115 @@
+"""Which products, and how many of each, a request for a total is about."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+from routing.lexicon import Kind
+from routing.quantities import is_quantity
+from routing.tokens import read
+from supportbot.answering.enquiry import Enquiry, Item
+
+LARGEST_QUANTITY = 100_000
+
+
+class NeedsStaff(Exception):
+    """A part of a quotation that the files do not settle. The message is the reason that staff see."""
+
+
+def quantity_of(enquiry: Enquiry, item: Item) -> int:
+    """In the units that the price list sells: "5 kg" of a 1 kg bag is 5, and "100 pieces" in packs of 10 is 10."""
+    if item.amount is None:
+        return item.quantity or 1
+    number = item.numbers[0]
+    wanted = item.amount.value
+    if item.amount.kind is Kind.MEASURE:
+        product = enquiry.desk.products[number]
+        is_loose = product.pack.casefold() == item.amount.unit
+        sizes = (
+            [Decimal(1)]
+            if is_loose
+            else [t.value for t in read(f"{product.title} {product.pack}") if t.unit == item.amount.unit]
+        )
+        if not sizes or not sizes[0] or wanted % sizes[0]:
+            raise NeedsStaff("the amount is not a whole number of packs")
+        wanted /= sizes[0]
+    elif item.amount.unit == "unit":
+        pieces = next((t.value for t in read(enquiry.desk.products[number].pack) if t.unit == "unit" and t.value), 1)
+        wanted = Decimal(math.ceil(wanted / pieces)) if wanted >= pieces else wanted
+    if wanted != int(wanted) or not 0 < wanted <= LARGEST_QUANTITY:
+        raise NeedsStaff("the quantity is unusual")
+    return int(wanted)
+
+
+def weight_of(enquiry: Enquiry, items: Sequence[Item]) -> Decimal | None:
+    """From the pack sizes in the products' names, or None if one has none."""
+    total = Decimal(0)
+    for item in items:
+        product = enquiry.desk.products[item.numbers[0]]
+        # A machine's kilograms are its capacity.
+        weights = [
+            t.value for t in enquiry.desk.index.names[item.numbers[0]] if t.unit == "kg" and not product.warranty_months
+        ]
+        if not weights:
+            return None
+        total += weights[0] * quantity_of(enquiry, item)
+    return total
+
+
+def baskets(enquiry: Enquiry) -> list[list[Item]]:
+    """The ways to read the request, the likeliest first."""
+    numbers = enquiry.desk.numbers
+    known = [
+        Item([numbers[w.keys[0]]], None, w.quantity, is_recalled=True)
+        for w in enquiry.facts.products
+        if w.keys[0] in numbers
+    ]
+    if enquiry.items:
+        before = [item for item in known if all(item.numbers != named.numbers for named in enquiry.items)]
+        adds = enquiry.asks("extra|include that|that and|and that|with that|and earlier|earlier") and not enquiry.asks(
+            "just"
+        )
+        readings = [before[-3:] + enquiry.items, enquiry.items] if adds and before else [enquiry.items]
+    elif enquiry.asks("both") and len(known) > 1:
+        readings = [known[-2:]]
+    else:
+        focus = enquiry.subjects()
+        means_all = enquiry.asks("each|they|all thing|take all|want all|all (?:that|this)|[23] (?:thing|unit that)")
+        is_singular = enquiry.asks("it|that|this|just|\\d+ unit")
+        readings = [focus] if focus else []
+        if focus and len(focus) < len(known) <= 4:
+            readings.insert(0 if means_all or not (is_singular or _are_alternatives(enquiry, known)) else 1, known)
+    return [_with_loose_quantity(enquiry, items) for items in readings]
+
+
+def _are_alternatives(enquiry: Enquiry, items: Sequence[Item]) -> bool:
+    """Someone who asked about two fridges wants one of them."""
+    index = enquiry.desk.index
+    first, *others = (item.numbers[0] for item in items)
+    return any(
+        first in (kin := index.headed_by(token)) and kin & set(others)
+        for token in index.names[first]
+        if token.kind is Kind.NOUN
+    )
+
+
+def _with_loose_quantity(enquiry: Enquiry, items: list[Item]) -> list[Item]:
+    """ "Take 2" with no product beside it is the quantity of the one product, or of each."""
+    used = {id(token) for item in items for token in (item.amount, *item.tokens)}
+    loose = [
+        token
+        for before, token, after in zip([None, *enquiry.asked], enquiry.asked, [*enquiry.asked[1:], None], strict=False)
+        if is_quantity(token)
+        and id(token) not in used
+        and (
+            token.kind is Kind.COUNT
+            or (before and before.gloss in ("take", "buy", "want", "order", "each", "if"))
+            or (after and after.gloss == "each")
+        )
+    ]
+    if len(loose) == 1 and not any(item.amount for item in items) and (len(items) == 1 or enquiry.asks("each")):
+        return [replace(item, amount=loose[0]) for item in items]
+    if len(items) == 1 and not items[0].amount and not items[0].quantity and enquiry.asks("all|total"):
+        return [replace(items[0], quantity=enquiry.facts.quantity)]
+    return items

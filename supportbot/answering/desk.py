@@ -1,0 +1,71 @@
+"""A shop's knowledge with the indexes that answering needs. Built once for each version of the knowledge."""
+
+from collections import defaultdict
+from datetime import datetime, timedelta
+
+from routing.areas import AreaIndex
+from routing.encoding import Encoder
+from routing.intents import IntentClassifier
+from routing.language import detect_language
+from routing.lexicon import Kind
+from routing.passages import Entry, PassageIndex
+from routing.tokens import Token, read, terms_of
+from supportbot.knowledge.base import Knowledge
+from supportbot.knowledge.records import Order, Passage, Source, key_of
+
+FRESH_FOR = timedelta(days=14)  # after this, stock and order rows are too old to quote
+
+
+def text_of(passage: Passage) -> str:
+    return passage.wordings.get("text") or passage.text
+
+
+class Desk:
+    def __init__(self, knowledge: Knowledge, classifier: IntentClassifier, encoder: Encoder | None) -> None:
+        self.knowledge = knowledge
+        self.classifier = classifier
+        self.products = knowledge.products
+        self.index = knowledge.index
+        self.numbers = {product.key: number for number, product in enumerate(self.products)}
+        self.areas = AreaIndex([rate.area for rate in knowledge.rates])
+        entries = [Entry(passage.question, text_of(passage), passage.section) for passage in knowledge.passages]
+        self.passages = PassageIndex(entries, encoder)
+        self.passage_languages = [detect_language(entry.text) for entry in entries]
+        topics = [entry.title or f"{entry.section}. {entry.text}" for entry in entries]
+        self.passage_intents = classifier.predict_many(topics) if topics else []
+        self.orders_by_phone: dict[str, list[Order]] = defaultdict(list)
+        self.order_keys = {key_of(order.number) for order in knowledge.orders if order.number}
+        for order in knowledge.orders:
+            for phone in order.phones:
+                self.orders_by_phone[phone].append(order)
+
+    def as_of(self, source: Source) -> datetime:
+        return self.knowledge.imported[source.version].astimezone(self.knowledge.shop.zone)
+
+    def is_stale(self, source: Source, now: datetime) -> bool:
+        return now - self.as_of(source) > FRESH_FOR
+
+    def is_among(self, number: int, goods: str) -> bool:
+        """Whether a product is one of a rule's comma-separated kinds of goods, by its name or its heading."""
+        heading = terms_of(read(self.products[number].category))
+        for kind in goods.split(","):
+            tokens = [token for token in read(kind) if token.terms]
+            is_named = bool(tokens) and all(number in self.index.named_by(token) for token in tokens)
+            is_noun = any(token.kind is Kind.NOUN for token in tokens)
+            if is_named and any(number in self.index.headed_by(token) for token in tokens):
+                return True
+            if tokens and not is_noun and terms_of(tokens) <= heading:
+                return True
+        return False
+
+    def work_applies(self, label: str, number: int) -> bool:
+        """Whether "Aircond installation 1.0HP / 1.5HP" is about this product: any noun, any size, every attribute."""
+        tokens = read(label)
+
+        def fits(kind: Kind) -> list[bool]:
+            return [self._describes(token, number) for token in tokens if token.kind is kind]
+
+        return any(fits(Kind.NOUN) or [True]) and any(fits(Kind.MEASURE) or [True]) and all(fits(Kind.ATTRIBUTE))
+
+    def _describes(self, token: Token, number: int) -> bool:
+        return number in (self.index.headed_by(token) if token.kind is Kind.NOUN else self.index.matching(token))

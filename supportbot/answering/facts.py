@@ -1,0 +1,42 @@
+"""What a customer has told us so far. It is kept on the ticket, for the bot's next turn and for staff."""
+
+from dataclasses import dataclass, field
+
+MOST_REMEMBERED = 12
+
+
+@dataclass(frozen=True)
+class Want:
+    keys: tuple[str, ...]  # more than one while it is unclear which product is meant
+    quantity: int | None = None
+
+
+@dataclass
+class Facts:
+    language: str | None = None
+    place: str = ""
+    is_place_stated: bool = False  # as where they live or want delivery, not just mentioned
+    floor: int | None = None
+    has_lift: bool | None = None
+    collects: bool = False
+    quantity: int | None = None  # said before any product was settled
+    focus: list[Want] = field(default_factory=list)
+    products: list[Want] = field(default_factory=list)  # the latest last
+    add_ons: list[str] = field(default_factory=list)
+    orders: list[str] = field(default_factory=list)
+    last_cues: str = ""  # what the last question asked, for "and the 12kg?"
+    is_asking: bool = False
+    collecting: str = ""  # "lead" or "appointment", while we wait for its details
+    details: dict[str, str] = field(default_factory=dict)
+    failures: int = 0
+
+    def attend_to(self, wants: list[Want]) -> None:
+        self.focus = wants
+        for want in (want for want in wants if len(want.keys) == 1):
+            earlier = next((known for known in self.products if known.keys == want.keys), want)
+            others = [known for known in self.products if known.keys != want.keys]
+            self.products = [*others, Want(want.keys, want.quantity or earlier.quantity)][-MOST_REMEMBERED:]
+
+    def for_new_episode(self) -> "Facts":
+        """What they wanted and were quoted stays known; what the bot was in the middle of does not."""
+        return Facts(**vars(self) | {"last_cues": "", "is_asking": False, "collecting": "", "failures": 0})

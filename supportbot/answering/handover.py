@@ -1,0 +1,78 @@
+"""What must go to a person whatever the files say, and the notice that tells the customer so."""
+
+from datetime import datetime
+
+from routing import guards
+from routing.language import SUPPORTED
+from supportbot.answering import cues
+from supportbot.answering.drafts import Answer, Draft, Line
+from supportbot.answering.enquiry import Enquiry, is_question
+from supportbot.answering.wording import say
+from supportbot.knowledge.calendar import Calendar
+
+SAFETY = "safety"
+OPT_OUT = "opt_out"
+OPT_IN = "opt_in"
+SURE = 0.8  # confidence at which the classifier alone may act in place of a rule
+
+
+def notice(language: str, calendar: Calendar, now: datetime) -> Line:
+    opening = calendar.next_opening(now)
+    # With no templates for their language, give it in the two that they are likeliest to read.
+    languages = [language] if language in SUPPORTED else ["en", "ms"]
+    if opening is None or opening <= now:
+        return Line("\n".join(say(each, "to_staff_now") for each in languages), [])
+    return Line(
+        "\n".join(say(each, "to_staff_later", day=opening.date(), time=f"{opening:%H:%M}") for each in languages), []
+    )
+
+
+def _safety(language: str) -> Answer:
+    return Answer.of(Draft(language, "human", SAFETY).add("safety"), intent=SAFETY)
+
+
+def _opt_out(language: str) -> Answer:
+    return Answer.of(Draft(language).add("opted_out"), intent=OPT_OUT)
+
+
+def by_rules(text: str, language: str, has_attachment: bool = False, has_opted_out: bool = False) -> Answer | None:
+    """Needs no model and no knowledge."""
+    intent = guards.guarded_intent(text)
+    if intent in (SAFETY, OPT_OUT):
+        return _safety(language) if intent == SAFETY else _opt_out(language)
+    if has_opted_out and guards.is_opt_in(text):
+        return Answer.of(Draft(language).add("opted_in"), intent=OPT_IN)
+    if intent:
+        return Answer.of(Draft(language, "human", "asked for a person"), intent=intent)
+    if has_attachment:
+        return Answer.of(Draft(language, "human", "attachment").add("attachment"))
+    return None if language in SUPPORTED else Answer.of(Draft(language, "human", "language"))
+
+
+def by_meaning(enquiry: Enquiry) -> Answer | None:
+    intent, confidence = enquiry.prediction.intent, enquiry.prediction.confidence
+    is_plain_question = enquiry.asks(f"{cues.PRICE}|{cues.STOCK}|warranty|cover|how long")
+    if intent == SAFETY and (confidence >= SURE or not is_plain_question):
+        return _safety(enquiry.language)
+    if intent == OPT_OUT and confidence >= SURE and not enquiry.items and not enquiry.says("order|delivery thing"):
+        return _opt_out(enquiry.language)
+    if (
+        intent in ("wants_human", OPT_OUT)
+        and not guards.declines_person(enquiry.text)
+        and not (enquiry.items and is_plain_question)
+    ):
+        return Answer.of(enquiry.for_staff("asked for a person", None))
+    if intent == "complaint" and (confidence >= SURE or not is_plain_question):
+        return Answer.of(enquiry.for_staff("complaint", "sorry"))
+    if guards.claims_payment(enquiry.text):
+        return Answer.of(enquiry.for_staff("claim of payment", "payment_noted"), intent="payment")
+    is_demand = enquiry.asks(r"(?:want|please|get) (?:\w+ ){0,2}(?:refund|cancel|return|exchange)|refund (?:i|my)")
+    if is_demand and not is_question(enquiry.asked) and not enquiry.says("if"):
+        return Answer.of(enquiry.for_staff("a refund to be decided", None), intent="return_refund")
+    is_bargaining = enquiry.asks(
+        r"dealer price|price dealer|better price|ago price|price ago|can (?:\w+ )?(?:less|cheap|discount)|(?:get|have) discount|cheap bit"
+    )
+    is_bulk = enquiry.says("bulk|member|many") or any(item.amount and item.amount.value >= 5 for item in enquiry.items)
+    if is_bargaining and enquiry.subjects() and not is_bulk:
+        return Answer.of(enquiry.for_staff("a discount to be decided", None))
+    return None

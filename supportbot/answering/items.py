@@ -1,0 +1,193 @@
+"""Settles which products a message means, from its words and from what was said before."""
+
+from collections.abc import Sequence
+
+from routing.lexicon import Kind
+from routing.products import Mention
+from routing.quantities import assign_quantities, is_quantity
+from routing.tokens import Token, latin_votes, read, split_at, terms_of
+from supportbot.answering import cues
+from supportbot.answering.enquiry import Enquiry, Item, clauses, has
+from supportbot.answering.facts import Want
+
+MOST_CANDIDATES = 50
+_SET_ASIDE = r"originally|not buy|not want|not take|can wait|cannot"
+
+
+def find_items(enquiry: Enquiry) -> None:
+    """Fill `enquiry.items` and `enquiry.unlisted`."""
+    tokens = enquiry.tokens
+    mentions = enquiry.desk.index.find(tokens)
+    strong = [m for m in mentions if m.is_strong and not _is_only_a_modifier(m, tokens, mentions)]
+    covered = {id(token) for mention in strong for token in mention.tokens}
+    enquiry.unlisted = [t for t in enquiry.asked if t.kind is Kind.NOUN and id(t) not in covered]
+    if not strong:
+        enquiry.items = _follow_up(enquiry, mentions)
+        if enquiry.items:
+            enquiry.unlisted = []
+        return
+    wanted = _wanted(enquiry, strong)
+    items = [
+        Item(sorted(m.fits)[:MOST_CANDIDATES], amount, is_exact=m.is_exact, tokens=m.tokens + m.borrowed)
+        for m, amount in zip(strong, assign_quantities(tokens, strong), strict=True)
+        if m in wanted
+    ]
+    for item, mention in zip(items, wanted, strict=True):
+        _choose_by_adjective(enquiry, item, tokens[max(mention.start - 2, 0) : mention.end + 2])
+    enquiry.items = _merged(items)
+    for item in enquiry.items:
+        _choose_by_memory(enquiry, item)
+    if enquiry.facts.is_asking and len(enquiry.items) == 1 and (whole := _into_focus(enquiry, enquiry.items[0])):
+        enquiry.items = whole
+
+
+def wants_of(enquiry: Enquiry, items: Sequence[Item]) -> list[Want]:
+    products = enquiry.desk.products
+    return [
+        Want(
+            tuple(products[n].key for n in item.numbers),
+            int(item.amount.value) if item.amount and is_quantity(item.amount) else item.quantity,
+        )
+        for item in items
+    ]
+
+
+def _is_only_a_modifier(mention: Mention, tokens: Sequence[Token], mentions: Sequence[Mention]) -> bool:
+    """ "Fridge gasket" is not a fridge, nor is "getah peti sejuk"."""
+    noun = next((token for token in mention.tokens if token.kind is Kind.NOUN), None)
+    if noun is None:
+        return False
+    votes = latin_votes(noun.text.split())
+    position = mention.start - 1 if votes["ms"] > votes["en"] else mention.end
+    if not 0 <= position < len(tokens) or tokens[position].kind is not Kind.NOUN:
+        return False
+    is_listed = any(other.is_strong and other.start <= position < other.end for other in mentions)
+    return not is_listed and not has(tokens[position + 1 : position + 2], "use")
+
+
+def _wanted(enquiry: Enquiry, mentions: list[Mention]) -> list[Mention]:
+    """Leave out what they have, what they decided against, and what a long story names in passing."""
+    tokens = enquiry.tokens
+
+    def within(mention: Mention, part: Sequence[Token]) -> bool:
+        return any(token is mention.tokens[0] for token in part)
+
+    def is_set_aside(mention: Mention) -> bool:
+        clause = next(clause for clause in clauses(tokens) if within(mention, clause))
+        before = tokens[max(mention.start - 2, 0) : mention.start]
+        is_theirs = has(tokens[max(mention.start - 2, 0) : mention.end + 1], "old")
+        return is_theirs or has(before, "no need") or (has(clause, _SET_ASIDE) and len(clause) < len(tokens))
+
+    kept = [mention for mention in mentions if not is_set_aside(mention)] or mentions
+    if not enquiry.is_long:
+        return kept
+    if asked_about := [mention for mention in kept if within(mention, enquiry.asked)]:
+        return asked_about
+    sentences = [s for s in split_at(tokens, Kind.STOP) if any(within(mention, s) for mention in kept)]
+    chosen = [s for s in sentences if has(s, "decide|want|take|must|order|buy|bought")] or sentences[-1:]
+    chosen = [s for s in chosen if has(s, "decide")] or chosen
+    return [mention for mention in kept if any(within(mention, sentence) for sentence in chosen)]
+
+
+def _merged(items: list[Item]) -> list[Item]:
+    """ "The fan ... the DC fan" is one product, named twice."""
+    kept: list[Item] = []
+    for item in sorted(items, key=lambda item: len(item.numbers)):
+        twin = next((other for other in kept if set(other.numbers) <= set(item.numbers)), None)
+        if twin and not (twin.amount and item.amount and twin.numbers != item.numbers):
+            twin.amount = twin.amount or item.amount
+        else:
+            kept.append(item)
+    return [item for item in items if any(item is other for other in kept)]
+
+
+def _choose_by_adjective(enquiry: Enquiry, item: Item, nearby: Sequence[Token]) -> None:
+    priced = sorted((p, n) for n in item.numbers if (p := enquiry.desk.products[n].price))
+    if len(priced) < 2:
+        return
+    # "Normal" and "big" tell two products apart, but not five.
+    if (has(nearby, "cheap") and not has(nearby, "which")) or (len(item.numbers) == 2 and has(nearby, "normal")):
+        item.numbers = [priced[0][1]]
+    elif len(item.numbers) == 2 and has(nearby, "big|small"):
+        first, second = (
+            {t.unit: t.value for t in reversed(enquiry.desk.index.names[n]) if t.unit} for n in item.numbers
+        )
+        if unit := next((unit for unit in first if unit in second and first[unit] != second[unit]), None):
+            item.numbers = [item.numbers[(first[unit] > second[unit]) != has(nearby, "big")]]
+
+
+def _choose_by_memory(enquiry: Enquiry, item: Item) -> None:
+    desk = enquiry.desk
+    known = [(desk.numbers.get(want.keys[0]), want.quantity) for want in reversed(enquiry.facts.products)]
+    known = [(number, quantity) for number, quantity in known if number in item.numbers]
+    if len(item.numbers) > 1 and item.is_exact and not enquiry.asks(f"{cues.ADVICE}|{cues.COMPARISON}|other|which"):
+        owned = [order for phone in enquiry.phones for order in desk.orders_by_phone.get(phone, ())]
+        bought = {n for order in owned for m in desk.index.find(read(order.items)) if len(m.fits) == 1 for n in m.fits}
+        if known:
+            item.numbers, item.is_recalled = [known[0][0] or 0], True
+        elif len(bought & set(item.numbers)) == 1 and enquiry.says("my|bought|warranty"):
+            item.numbers = list(bought & set(item.numbers))
+    item.quantity = next((quantity for number, quantity in known if [number] == item.numbers), None)
+
+
+def _into_focus(enquiry: Enquiry, answer: Item) -> list[Item]:
+    """The list that we asked about, with the customer's answer in place of its unclear item."""
+    items = enquiry.recalled()
+    for item in items:
+        item.is_recalled = False
+    for item in items:
+        if len(item.numbers) > 1 and (shared := [n for n in item.numbers if n in answer.numbers]):
+            item.numbers, item.amount = shared, answer.amount
+            return items
+    return []
+
+
+def _follow_up(enquiry: Enquiry, weak: Sequence[Mention]) -> list[Item]:
+    """ "The 12kg one", "the cheaper one" or "2", after we spoke of washing machines."""
+    index, recalled = enquiry.desk.index, enquiry.recalled()
+    words = [token for token in enquiry.asked if token.terms]
+    unclear = next((item for item in recalled if len(item.numbers) > 1), None)
+    if unclear and enquiry.facts.is_asking and len(words) == 1:
+        rank = {"first": 1, "second": 2}.get(words[0].gloss) or (
+            int(words[0].value) if words[0].kind is Kind.NUMBER else 0
+        )
+        if 0 < rank <= min(len(unclear.numbers), 6):
+            return _into_focus(enquiry, Item([unclear.numbers[rank - 1]]))
+    weak = [mention for mention in weak if any(token is mention.tokens[0] for token in enquiry.asked)]
+    if any(not index.matching(token) for token in enquiry.unlisted):
+        return []
+    for item in [unclear] if unclear else recalled[-1:]:
+        nouns = [token for token in index.names[item.numbers[0]] if item.numbers[0] in index.headed_by(token)]
+        family = frozenset(item.numbers) if unclear else frozenset().union(*map(index.headed_by, nouns[-1:]))
+        variants = [m for m in weak if m.fits & family and (unclear or _names_a_variant(enquiry, m, family, item))]
+        found = [
+            Item(sorted(m.fits & family), a)
+            for m, a in zip(variants, assign_quantities(enquiry.tokens, variants), strict=True)
+        ]
+        if not found and (unclear or not enquiry.asks(cues.DELIVERY)) and len(words) <= 3:
+            narrowed = Item(sorted(family))
+            _choose_by_adjective(enquiry, narrowed, enquiry.asked)
+            found = [narrowed] if len(narrowed.numbers) < len(family) else []
+        if len(found) == 1 and unclear:
+            return _into_focus(enquiry, found[0])
+        if found:
+            return _merged(found)
+    # With nothing said before, a word of a name may be all there is: "matcha berapa".
+    named = [
+        m
+        for m in weak
+        if any(t.kind is not Kind.WORD and t.kind is not Kind.MEASURE and index.named_by(t) for t in m.tokens)
+    ]
+    if len(named) == 1 and not enquiry.is_long and enquiry.is_about("price", "availability", "quotation", within=0.1):
+        [mention] = named
+        is_whole = terms_of(t for t in words if t.kind in (Kind.NOUN, Kind.UNKNOWN)) <= terms_of(mention.tokens)
+        is_exact = is_whole and mention.is_exact and not any(t.kind is Kind.NOUN for t in mention.tokens)
+        [amount] = assign_quantities(enquiry.tokens, named)
+        return [
+            Item(
+                sorted(mention.fits)[:MOST_CANDIDATES],
+                amount,
+                is_exact=is_exact or (is_whole and len(mention.tokens) > 1),
+            )
+        ]
+    return []

@@ -1,0 +1,90 @@
+"""A policy's percentage or instalment plan, worked out for the customer's product."""
+
+from decimal import ROUND_HALF_UP, Decimal
+
+from routing.tiers import Tier
+from supportbot.answering.basket import NeedsStaff, baskets, quantity_of
+from supportbot.answering.drafts import Answer, Draft
+from supportbot.answering.enquiry import Enquiry
+from supportbot.answering.quotation import percent_of
+from supportbot.answering.wording import plain
+from supportbot.knowledge.records import Product, Rule
+
+
+def add_arithmetic(enquiry: Enquiry, answer: Answer) -> Answer:
+    """Append the sums for any rule that a draft quotes, if the products are known."""
+    items = next(iter(baskets(enquiry)), [])
+    products = [enquiry.desk.products[item.numbers[0]] for item in items]
+    if (
+        not items
+        or any(len(item.numbers) > 1 for item in items)
+        or not all(p.price and not p.promo_price for p in products)
+    ):
+        return answer
+    try:
+        counts = [quantity_of(enquiry, item) for item in items]
+    except NeedsStaff:
+        return answer
+    price = sum(((p.price or 0) * count for p, count in zip(products, counts, strict=True)), Decimal(0))
+    name = " + ".join(
+        p.title if count == 1 else f"{count} x {p.title}" for p, count in zip(products, counts, strict=True)
+    )
+    for option in answer.options:
+        draft = option.draft
+        rules = enquiry.desk.knowledge.rules("instalment", "percent_charge", "percent_deducted")
+        quoted = [rule for rule in rules if any(rule.quote in text for line in draft.lines for text in line.evidence)]
+        sums = enquiry.draft()
+        for rule in quoted:
+            add = _add_instalment if rule.kind == "instalment" else _add_percentage
+            add(enquiry, sums, rule, products, name, price)
+        if sums.lines:
+            draft.lead_with(sums)
+            answer.tier = Tier.LARGE
+    return answer
+
+
+def _add_instalment(
+    enquiry: Enquiry, draft: Draft, rule: Rule, products: list[Product], name: str, price: Decimal
+) -> None:
+    asked = [
+        token.value
+        for token in enquiry.tokens
+        if token.unit == "month" or token.gloss == plain(rule.threshold or price)
+    ]
+    offered = [other.threshold for other in enquiry.desk.knowledge.rules("instalment")]
+    if rule.amount and price < rule.amount:
+        if not draft.lines:
+            draft.add("instalment_too_small", rule, *products, price, product=name, price=price, minimum=rule.amount)
+    elif rule.threshold and (rule.threshold in asked or not set(asked) & set(offered)):
+        monthly = (price / rule.threshold).quantize(Decimal("0.01"), ROUND_HALF_UP)
+        draft.add(
+            "instalment",
+            rule,
+            *products,
+            price,
+            monthly,
+            product=name,
+            price=price,
+            months=plain(rule.threshold),
+            amount=monthly,
+        )
+
+
+def _add_percentage(
+    enquiry: Enquiry, draft: Draft, rule: Rule, products: list[Product], name: str, price: Decimal
+) -> None:
+    if not rule.amount or not enquiry.asks("how much|price|charge|total"):
+        return
+    share = percent_of(price, rule.amount)
+    draft.add(
+        "percent_of", rule, *products, price, share, product=name, price=price, percent=plain(rule.amount), amount=share
+    )
+    if rule.threshold and len(products) == 1 and products[0].warranty_months:
+        draft.add(
+            "percent_adds",
+            price + share,
+            amount=price + share,
+            months=products[0].warranty_months + int(rule.threshold),
+        )
+    elif not rule.threshold:
+        draft.add("percent_leaves", price - share, amount=price - share)

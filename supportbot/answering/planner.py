@@ -1,0 +1,144 @@
+"""Triage: decides what a message needs, and drafts the reply or the options that a model will choose among."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from datetime import datetime
+
+from routing.language import detect_language
+from routing.lexicon import Kind
+from routing.tiers import Tier
+from supportbot.answering import cues, handover
+from supportbot.answering.add_ons import answer_add_on
+from supportbot.answering.advice import answer_advice
+from supportbot.answering.delivery import answer_delivery
+from supportbot.answering.desk import Desk
+from supportbot.answering.drafts import Answer, Plan
+from supportbot.answering.enquiry import Enquiry, clauses, has, is_question
+from supportbot.answering.facts import Facts
+from supportbot.answering.goods import answer_goods, facts_draft
+from supportbot.answering.hours import answer_hours
+from supportbot.answering.orders import answer_order
+from supportbot.answering.percentages import add_arithmetic
+from supportbot.answering.policy import add_side_answers, answer_policy
+from supportbot.answering.quotation import answer_quotation
+from supportbot.answering.reading import read_enquiry
+from supportbot.answering.requests import answer_request
+from supportbot.answering.warranty import answer_warranty
+
+LONGEST_MESSAGE = 4_000  # characters; a person reads anything longer
+
+
+@dataclass(frozen=True)
+class Turn:
+    text: str
+    now: datetime
+    facts: Facts
+    earlier: Sequence[str] = ()
+    phones: Sequence[str] = ()
+    has_attachment: bool = False
+    has_opted_out: bool = False
+
+
+def plan_reply(desk: Desk, turn: Turn) -> Plan:
+    facts = deepcopy(turn.facts)
+    text = turn.text[:LONGEST_MESSAGE]
+    language = facts.language = detect_language(text, facts.language)
+    notice = handover.notice(language, desk.knowledge.calendar, turn.now)
+    if answer := handover.by_rules(turn.text, language, turn.has_attachment, turn.has_opted_out):
+        intent, confidence = (answer.intent, 1.0) if answer.intent else ("out_of_scope", 0.0)
+        return Plan(answer, language, intent, confidence, "rules", facts, notice)
+    enquiry = read_enquiry(desk, text, language, facts, turn.earlier, turn.phones, turn.now)
+    if len(turn.text) > LONGEST_MESSAGE:
+        answer = Answer.of(enquiry.for_staff("the message is too long", None))
+    else:
+        answer = _small_talk(enquiry) or handover.by_meaning(enquiry) or _from_knowledge(enquiry) or _no_answer(enquiry)
+    prediction = enquiry.prediction
+    triaged_by = "encoder" if desk.classifier.has_encoder else "word counts"
+    return Plan(answer, language, answer.intent or prediction.intent, prediction.confidence, triaged_by, facts, notice)
+
+
+def _small_talk(enquiry: Enquiry) -> Answer | None:
+    is_bare = not any(token.terms for token in enquiry.tokens)
+    if enquiry.items or enquiry.place or enquiry.says(cues.ANY) or (enquiry.facts.collecting and not is_bare):
+        return None
+    is_closing = enquiry.is_about("thanks") or (is_bare and enquiry.says("ok|thanks|yes")) or not enquiry.tokens
+    if is_closing and not is_question(enquiry.tokens) and not (enquiry.says("hello") and not enquiry.says("thanks")):
+        return Answer.of(enquiry.draft("silent"), intent="thanks")
+    if enquiry.is_about("greeting") or (is_bare and enquiry.says("hello") and not enquiry.says("how much|where|when")):
+        name = enquiry.desk.knowledge.shop.name
+        return Answer.of(enquiry.draft().add("greeting", name, shop=name), intent="greeting")
+    return None
+
+
+def _from_knowledge(enquiry: Enquiry) -> Answer | None:
+    if (
+        enquiry.is_about("out_of_scope")
+        and not enquiry.items
+        and not enquiry.carried
+        and enquiry.prediction.confidence >= handover.SURE
+    ):
+        return None
+    if answer := answer_order(enquiry) or answer_hours(enquiry) or answer_request(enquiry):
+        return answer
+    if answer := answer_quotation(enquiry) or answer_add_on(enquiry) or answer_delivery(enquiry):
+        return _with_side_answers(enquiry, answer)
+    if answer := answer_warranty(enquiry):
+        return add_arithmetic(enquiry, answer)
+    named = {token.gloss for item in enquiry.items for token in item.tokens}
+    rest = [token for token in enquiry.asked if token.gloss not in named]
+    if has(rest, f"{cues.POLICY}|{cues.ADD_ON}|{cues.DELIVERY}|discount|bulk|stair|lift|book|slot") and (
+        answer := answer_policy(enquiry)
+    ):
+        return add_arithmetic(enquiry, _with_goods(enquiry, answer))
+    # "How much to repair my fridge" must never be answered with the price of a fridge.
+    if has(rest, f"{cues.RETURN}|repair|rent|{cues.ADD_ON}|service|wash|deposit|instalment|part"):
+        return answer_policy(enquiry)
+    if answer := answer_advice(enquiry):
+        return answer
+    if not enquiry.items and (answer := answer_policy(enquiry, 0.5)):
+        return answer
+    is_about_goods = enquiry.is_about(
+        "price", "availability", "product_advice", "quotation", "warranty_repair", within=0.1
+    )
+    if not (is_about_goods or enquiry.carried) or not enquiry.asks(f"{cues.PRICE}|{cues.STOCK}|warranty|have"):
+        if answer := answer_policy(enquiry, 0.5):
+            return answer
+    return answer_goods(enquiry) or answer_policy(enquiry, 0.45 if enquiry.unlisted and is_about_goods else 0.38)
+
+
+def _with_side_answers(enquiry: Enquiry, answer: Answer) -> Answer:
+    for option in answer.options:
+        if option.draft.outcome == "answer":
+            add_side_answers(enquiry, option.draft)
+    return _with_goods(enquiry, answer) if answer.intent == "delivery_info" else answer
+
+
+def _with_goods(enquiry: Enquiry, answer: Answer) -> Answer:
+    """Put the product's own facts first, if a separate clause asks for them."""
+    parts = [
+        part
+        for part in clauses(enquiry.asked)
+        if not has(part, f"{cues.POLICY}|{cues.DELIVERY}|{cues.ADD_ON}|discount")
+    ]
+    is_asked = any(
+        has(part, "price|stock") or (has(part, "how much") and any(t.kind is Kind.NOUN for t in part)) for part in parts
+    )
+    if is_asked and enquiry.items and all(len(item.numbers) == 1 for item in enquiry.items):
+        if (facts := facts_draft(enquiry, enquiry.items)).outcome == "answer":
+            for option in answer.options:
+                option.draft.lead_with(facts)
+    return answer
+
+
+def _no_answer(enquiry: Enquiry) -> Answer:
+    if enquiry.is_about("out_of_scope") and not enquiry.items:
+        return Answer.of(enquiry.draft("decline").add("off_topic"))
+    if (
+        not is_question(enquiry.tokens)
+        and (enquiry.place or enquiry.facts.quantity or enquiry.says("want ask"))
+        and len(enquiry.tokens) < 15
+    ):
+        return Answer.of(enquiry.draft("ask").add("how_can_we_help"))
+    is_unlisted = enquiry.unlisted and not enquiry.items and enquiry.is_about("price", "availability", "quotation")
+    return Answer.of(enquiry.for_staff("no source", "not_listed" if is_unlisted else "not_sure"), Tier.LOOKUP)

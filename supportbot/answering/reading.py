@@ -1,0 +1,104 @@
+"""Turns a message into an enquiry, and notes on the ticket what it says about the customer."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from routing.lexicon import Kind
+from routing.quantities import is_quantity
+from routing.tokens import Token, read
+from supportbot.answering import cues
+from supportbot.answering.desk import Desk
+from supportbot.answering.enquiry import Enquiry, clauses, has, question_part
+from supportbot.answering.facts import Facts
+from supportbot.answering.items import find_items, wants_of
+
+_HOME = r"live|home|delivery|courier|runner|lorry|area|address|flat|(?:i|we) (?:\w+ )?(?:at|from)|my (?:\w+ ){0,2}(?:area|shop|business)"
+_CARRIED = (
+    "price",
+    "how much",
+    "stock",
+    "warranty",
+    "total",
+    "delivery",
+    "courier",
+    "install",
+    "dismantle",
+    "include",
+    "open",
+    "close",
+)
+
+
+def read_enquiry(
+    desk: Desk, text: str, language: str, facts: Facts, earlier: Sequence[str], phones: Sequence[str], now: datetime
+) -> Enquiry:
+    tokens = _respelled(desk, text, language, read(text, language))
+    asked = question_part(tokens)
+    predictions = desk.classifier.predict_many([text] if asked is tokens else [text, " ".join(t.text for t in asked)])
+    prediction = predictions[0].blended_with(predictions[-1])
+    enquiry = Enquiry(
+        desk,
+        text,
+        language,
+        tokens,
+        asked,
+        prediction,
+        facts,
+        earlier,
+        phones,
+        now.astimezone(desk.knowledge.shop.zone),
+    )
+    find_items(enquiry)
+    _note_place(enquiry)
+    _note_home(enquiry)
+    is_fragment = len(tokens) <= 10 and (enquiry.items or enquiry.place or (facts.is_asking and len(tokens) <= 4))
+    if is_fragment and not has(tokens, cues.ANY):
+        enquiry.carried = read(facts.last_cues)
+    facts.last_cues = " , ".join(dict.fromkeys(t.gloss for t in enquiry.carried + asked if t.gloss in _CARRIED))
+    if enquiry.items:
+        facts.attend_to(wants_of(enquiry, enquiry.items))
+    elif counts := [token for token in tokens if token.kind is Kind.COUNT and is_quantity(token)]:
+        facts.quantity = int(counts[-1].value) if len(tokens) < 20 else facts.quantity
+    return enquiry
+
+
+def _respelled(desk: Desk, text: str, language: str, tokens: list[Token]) -> list[Token]:
+    """The message with its typos corrected, if that names a product more exactly. A long one has too many near misses."""
+    if len(tokens) > 20 or not any(token.kind is Kind.UNKNOWN for token in tokens):
+        return tokens
+    respelled = read(desk.index.respell(text), language)
+
+    def narrowest(candidate: list[Token]) -> int:
+        return min((len(m.fits) for m in desk.index.find(candidate) if m.is_strong), default=len(desk.products) + 1)
+
+    return respelled if narrowest(respelled) < narrowest(tokens) else tokens
+
+
+def _note_place(enquiry: Enquiry) -> None:
+    tokens, facts = enquiry.tokens, enquiry.facts
+    in_names = {id(token) for item in enquiry.items for token in item.tokens}
+    for place in enquiry.desk.areas.places_in(tokens):
+        nearby = tokens[max(place.position - 5, 0) : place.position + 3]
+        if id(tokens[place.position]) in in_names or has(
+            tokens[max(place.position - 2, 0) : place.position + 2], "you shop|not"
+        ):
+            continue
+        is_stated = has(nearby, _HOME) or not enquiry.is_long
+        if is_stated or not facts.is_place_stated:
+            facts.place, facts.is_place_stated = place.name, is_stated
+            enquiry.place = place.name
+
+
+def _note_home(enquiry: Enquiry) -> None:
+    facts = enquiry.facts
+    for clause in clauses(enquiry.tokens):
+        if floors := [token for token in clause if token.unit == "floor"]:
+            facts.floor = int(floors[0].value)
+        if has(clause, r"(?:not|without) (?:have )?lift|lift (?:not|without|fault)|(?<!not )(?<!without )stair"):
+            facts.has_lift = False
+        elif has(clause, "(?:have|with) lift"):
+            facts.has_lift = True
+    if enquiry.asks(r"pickup|(?:i|self) (?:\w+ )?take self|no need delivery"):
+        facts.collects = True
+    elif enquiry.asks(cues.DELIVERY):
+        facts.collects = False

@@ -1,0 +1,128 @@
+"""Commands that set up and run the product."""
+
+from pathlib import Path
+
+import click
+from sqlalchemy import select
+
+from supportbot import accounts, serving
+from supportbot.cli.lines import EXISTING_FOLDER, emit, tell
+from supportbot.database import Database, open_database
+from supportbot.errors import UserError
+from supportbot.knowledge import library
+from supportbot.knowledge.folders import load_shop
+from supportbot.models.files import locate_encoder, locate_pair
+from supportbot.pipeline.worker import ROLES, run_worker
+from supportbot.settings import Settings, load_settings
+from supportbot.tables import Staff
+from supportbot.tickets.views import all_messages
+
+SAMPLE_SHOP = Path(__file__).parents[1] / "sample_shop"
+_port = click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+_host = click.option("--host", default="127.0.0.1", show_default=True)
+
+
+def _fetch_models(settings: Settings) -> None:
+    tell("Checking the models. The first start downloads about 5 GB.")
+    locate_encoder(settings)
+    locate_pair(settings)
+
+
+def _first_password(database: Database) -> str | None:
+    with database.writing() as session:
+        return (
+            None
+            if session.scalar(select(Staff.id).limit(1))
+            else accounts.issue_password(session, accounts.OWNER, is_owner=True)
+        )
+
+
+@click.command()
+@click.option("--shop", "folder", type=EXISTING_FOLDER, help="A folder with shop.toml and files/.")
+def init(folder: Path | None) -> None:
+    """Create or migrate the database, and load a shop."""
+    database = open_database(load_settings())
+    refusals = load_shop(database, folder) if folder else []
+    with database.reading() as session:
+        knowledge = library.load_knowledge(session)
+    for conflict in knowledge.conflicts:
+        tell(f"The files disagree about {conflict.subject}. {conflict.outcome}")
+    counts = {name: len(getattr(knowledge, name)) for name in ("products", "orders", "rates", "passages")}
+    tell(f"{knowledge.shop.name}: " + ", ".join(f"{count} {name}" for name, count in counts.items()))
+    if new_password := _first_password(database):
+        tell(f"Username: {accounts.OWNER}\nPassword: {new_password}")
+    if refusals:
+        raise UserError("\n".join(refusals))
+
+
+@click.command()
+@_host
+@_port
+def serve(host: str, port: int) -> None:
+    """Run the web server, workers and scheduler."""
+    settings = load_settings()
+    database = open_database(settings)
+    with database.reading() as session:
+        library.shop_record(session)
+    _fetch_models(settings)
+    serving.serve(
+        settings, database, host, port, lambda address: tell(f"Serving at {address}. Ctrl-C stops everything.")
+    )
+
+
+@click.command()
+@_host
+@_port
+def demo(host: str, port: int) -> None:
+    """Run with an invented sample shop, kept apart from any real one."""
+    settings = load_settings()
+    if settings.database_url or settings.broker_url:
+        raise UserError("The demo uses its own SQLite files. Unset SUPPORTBOT_DATABASE_URL and SUPPORTBOT_BROKER_URL.")
+    if "home" not in settings.model_fields_set:
+        settings.home /= "demo"
+    database = open_database(settings)
+    with database.reading() as session:
+        is_new = not library.files(session, "current")
+        if not is_new and not (settings.home / "is-demo").exists():
+            raise UserError(f"{settings.home} holds a real shop. Set SUPPORTBOT_HOME to another folder for the demo.")
+    (settings.home / "is-demo").touch()
+    _fetch_models(settings)
+    load_shop(database, SAMPLE_SHOP, refresh=is_new)
+
+    def announce(address: str) -> None:
+        with database.writing() as session:
+            new_password = accounts.issue_password(session, accounts.OWNER, is_owner=True)
+        click.echo(
+            f"\nOpen {address}/try\nUsername: {accounts.OWNER}\nPassword: {new_password}\nCtrl-C stops everything.\n"
+        )
+
+    serving.serve(settings, database, host, port, announce)
+
+
+@click.command()
+@click.argument("role", type=click.Choice(ROLES))
+@click.option("--supervised", is_flag=True, hidden=True)
+def worker(role: str, supervised: bool) -> None:
+    """Run one more worker beside `serve`."""
+    if supervised:
+        serving.exit_with_parent()
+    run_worker(load_settings(), role)
+
+
+@click.command()
+@click.argument("username")
+@click.option("--owner", is_flag=True, help="May also change what the bot knows.")
+def password(username: str, owner: bool) -> None:
+    """Add a member of staff, or give one a new password."""
+    with open_database(load_settings()).writing() as session:
+        new_password = accounts.issue_password(session, username, is_owner=owner)
+    emit({"username": username.casefold(), "password": new_password})
+
+
+@click.command()
+@click.option("--json", "_as_json", is_flag=True, help="JSON lines, which is also the default.")
+def export(_as_json: bool) -> None:
+    """Print every stored message."""
+    with open_database(load_settings()).reading() as session:
+        for message in all_messages(session):
+            emit(message)

@@ -1,0 +1,82 @@
+"""Connections, transactions and migrations, alike on SQLite and Postgres."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from sqlalchemy import Connection, create_engine, event, text
+from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.orm import Session
+
+from supportbot.errors import UserError
+from supportbot.settings import Settings
+
+_PACKAGE = Path(__file__).parent
+MIGRATIONS = next(
+    path for path in (_PACKAGE / "migrations", _PACKAGE.parent / "migrations") if (path / "env.py").exists()
+)
+MIGRATION_LOCK = 7_101_926  # any number that other programs on this Postgres database do not use
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.is_sqlite = url.startswith("sqlite")
+        timeout = {"timeout": 12} if self.is_sqlite else {"connect_timeout": 5}
+        # Parameters stay out of error messages, and so out of logs: they are customers' words.
+        self.engine = create_engine(url, connect_args=timeout, pool_pre_ping=True, hide_parameters=True)
+        if self.is_sqlite:
+            event.listen(self.engine, "connect", _prepare_sqlite)
+            event.listen(self.engine, "begin", _begin_sqlite)
+
+    @contextmanager
+    def writing(self) -> Iterator[Session]:
+        """Commits on leaving. On SQLite it holds the write lock throughout, so keep slow work outside."""
+        with Session(self.engine.execution_options(writes=True), expire_on_commit=False) as session, session.begin():
+            yield session
+
+    def reading(self) -> Session:
+        return Session(self.engine)
+
+    def migrate(self) -> None:
+        with self.engine.execution_options(writes=True).begin() as connection:
+            if not self.is_sqlite:
+                connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": MIGRATION_LOCK})
+            command.upgrade(alembic_config(connection), "head")
+
+
+def alembic_config(connection: Connection) -> Config:
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    return config
+
+
+def _prepare_sqlite(connection: Any, _record: object) -> None:
+    connection.isolation_level = None
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def _begin_sqlite(connection: Connection) -> None:
+    # A transaction that reads and then writes fails at once if another wrote in between; one that locks first waits.
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
+
+
+def open_database(settings: Settings) -> Database:
+    settings.make_home()
+    try:
+        database = Database(settings.database)
+        database.migrate()
+    except (DBAPIError, ArgumentError, ValueError) as error:
+        reason = str(getattr(error, "orig", "its address is malformed")).splitlines()[0]
+        raise UserError(
+            f"The database cannot be opened ({reason}). Check SUPPORTBOT_DATABASE_URL and that it is running."
+        ) from error
+    except CommandError as error:
+        raise UserError(
+            "The database was written by a newer version of supportbot. Upgrade to that version."
+        ) from error
+    return database

@@ -1,0 +1,78 @@
+"""Imports a whole folder: a shop's files at the start, and a watched folder as it changes."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from sqlalchemy import delete, select
+
+from supportbot.database import Database
+from supportbot.errors import UserError
+from supportbot.knowledge import library
+from supportbot.knowledge.limits import Refused
+from supportbot.knowledge.reader import file_content
+from supportbot.knowledge.shop import read_shop
+from supportbot.tables import KnowledgeFile
+
+SETTLING_SECONDS = 3  # a file changed more recently may still be being written
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """Oldest first, so that the newest version wins. Office's lock files and hidden files are left out."""
+    if not folder.is_dir():
+        raise UserError(f"{folder} is not a folder.")
+    paths = [
+        p
+        for p in folder.iterdir()
+        if p.is_file() and not p.name.startswith((".", "~")) and p.name.casefold() not in ("thumbs.db", "desktop.ini")
+    ]
+    return sorted(paths, key=lambda path: (int(path.stat().st_mtime), path.name))
+
+
+def _import(database: Database, name: str, content: bytes, actor: str) -> str | None:
+    """Returns the cause if the file is refused, and records it for the dashboard."""
+    file_id = None
+    try:
+        file_id = library.stage(database, name, content)
+        with database.writing() as session:
+            library.accept(session, file_id, actor, keep_others=True)
+            session.execute(delete(KnowledgeFile).where(KnowledgeFile.name == name, KnowledgeFile.status == "refused"))
+    except Refused as refusal:
+        with database.writing() as session:
+            is_earlier = (KnowledgeFile.name == name) & (KnowledgeFile.status == "refused")
+            session.execute(delete(KnowledgeFile).where(is_earlier | (KnowledgeFile.id == file_id)))
+            digest = library.digest_of(content)
+            session.add(
+                KnowledgeFile(
+                    name=name, digest=digest, content=b"", kind="", status="refused", error=str(refusal), reading={}
+                )
+            )
+        return str(refusal)
+    return None
+
+
+def _import_new(database: Database, paths: list[Path], actor: str, seen: tuple[str, ...]) -> Iterator[str]:
+    for path in paths:
+        content = file_content(path)
+        with database.reading() as session:
+            is_known = (KnowledgeFile.digest == library.digest_of(content)) & KnowledgeFile.status.in_(seen)
+            is_new = session.scalar(select(KnowledgeFile.id).where(is_known).limit(1)) is None
+        if is_new and (refusal := _import(database, path.name, content, actor)):
+            yield refusal
+
+
+def load_shop(database: Database, folder: Path, *, refresh: bool = False) -> list[str]:
+    """Load `shop.toml` and `files/`, accepting the importer's proposals. Returns why any file was refused.
+
+    `refresh` imports unchanged files again, so that they count as today's.
+    """
+    shop, paths = read_shop(folder), _files_in(folder / "files")
+    with database.writing() as session:
+        library.save_shop(session, shop)
+    return list(_import_new(database, paths, "command line", () if refresh else ("current", "replaced")))
+
+
+def import_changes(database: Database, folder: Path) -> list[str]:
+    """A version that she undid, or replaced from the dashboard, stays away until the file itself changes."""
+    settled = [path for path in _files_in(folder) if abs(time.time() - path.stat().st_mtime) > SETTLING_SECONDS]
+    return list(_import_new(database, settled, "watched folder", ("current", "replaced", "undone", "refused")))

@@ -1,0 +1,62 @@
+"""The model worker's job: finish a planned reply, and keep the small model's caches current."""
+
+import logging
+import time
+
+from sqlalchemy.orm import Session
+
+from kvtransfer.errors import DeadlinePassed, ModelError
+from supportbot.database import Database
+from supportbot.models.assistant import Assistant, Transcript
+from supportbot.pipeline import leases, replies
+from supportbot.pipeline.triage import PLAN
+from supportbot.tables import State, Ticket
+from supportbot.tickets import states
+
+LEASE_MARGIN = 60  # seconds beyond the model's deadline
+
+log = logging.getLogger(__name__)
+
+
+def _transcript(session: Session, ticket: Ticket) -> Transcript:
+    return [(message.author, message.text) for message in leases.episode_messages(session, ticket)]
+
+
+class Escalation:
+    def __init__(self, database: Database, assistant: Assistant, *, introduce: bool = True) -> None:
+        self._database = database
+        self.assistant = assistant
+        self._introduce = introduce
+
+    def run(self, ticket_id: int) -> None:
+        with self._database.writing() as session:
+            ticket = states.lock(session, ticket_id)
+            if ticket.plan is None or not (
+                lease := leases.claim(ticket, self.assistant.models.settings.model_seconds + LEASE_MARGIN)
+            ):
+                return
+            plan, planning_seconds = PLAN.validate_python(ticket.plan), ticket.plan["seconds"]
+            key, transcript = (ticket.id, ticket.episode), _transcript(session, ticket)
+        try:
+            decision = self.assistant.decide(key, transcript, plan)
+        except DeadlinePassed:
+            decision = replies.to_person(plan, "the model ran out of time")
+        except ModelError as error:
+            log.error("%s", error)
+            decision = replies.to_person(plan, "the model failed")
+        with self._database.writing() as session:
+            if held := leases.ticket_under(session, lease):
+                seconds = planning_seconds + time.perf_counter() - lease.started
+                replies.commit(session, held, plan, decision, seconds, introduce=self._introduce)
+
+    def catch_up(self, ticket_id: int) -> None:
+        """Idle-time work. It holds no lease, and dropping it costs only time at the next escalation."""
+        with self._database.reading() as session:
+            ticket = session.get_one(Ticket, ticket_id)
+            if ticket.state not in (State.BOT, State.WAITING) or ticket.due_at:
+                return
+            key, transcript = (ticket.id, ticket.episode), _transcript(session, ticket)
+        try:
+            self.assistant.follow(key, transcript)
+        except DeadlinePassed:
+            log.info("Ticket %s was too long to follow in idle time", ticket_id)

@@ -1,0 +1,40 @@
+"""Runs written conversations through the live pipeline, in a scratch database."""
+
+import uuid
+from collections.abc import Sequence
+from typing import Any
+
+from channels import whatsapp
+from channels.messages import Inbound
+from supportbot import audit
+from supportbot.knowledge.values import parse_phones
+from supportbot.pipeline.runtime import Runtime
+from supportbot.tables import Ticket
+from supportbot.tickets import intake, views
+
+
+def replay_case(runtime: Runtime, sender: str, turns: Sequence[str]) -> dict[str, Any]:
+    """Each case is a new customer, even if another case used the same number."""
+    database, case = runtime.database, uuid.uuid4().hex
+    with database.writing() as session:
+        intake.release_identity(session, "phone", phone := next(iter(parse_phones(sender)), sender))
+    replies: list[str] = []
+    decided: dict[str, Any] = {}
+    for number, text in enumerate(turns):
+        inbound = Inbound(whatsapp.CHANNEL, f"{case}-{number}", f"whatsapp:{phone}", (("phone", phone),), text)
+        ticket = intake.accept(database, inbound, burst_seconds=0)
+        assert ticket is not None
+        if runtime.triage.run(ticket.id):
+            runtime.escalation.assistant.warm_up()
+            runtime.escalation.run(ticket.id)
+        with database.reading() as session:
+            event = [event for event in audit.trail(session, ticket.id) if event.kind == "decided"][-1]
+            messages = views.messages_of(session, session.get_one(Ticket, ticket.id))
+            reply = "\n".join(
+                message.text for message in messages if event.message_id and message.id >= event.message_id
+            )
+            decided = event.data | {"reply": reply or None}
+        replies += [reply] if reply else []
+        if number + 1 < len(turns) and runtime.pair.small:
+            runtime.escalation.catch_up(ticket.id)
+    return {"replies": replies} | decided

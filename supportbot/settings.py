@@ -1,0 +1,105 @@
+"""Settings, from the environment or a `.env` file. docs/settings.md describes each."""
+
+from pathlib import Path
+from typing import Literal
+from urllib.parse import urlsplit
+
+import platformdirs
+from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from supportbot.errors import UserError
+
+OFF = "off"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="SUPPORTBOT_", env_file=".env", env_ignore_empty=True, extra="ignore")
+
+    home: Path = platformdirs.user_data_path("supportbot")
+    cache: Path = platformdirs.user_cache_path("supportbot")
+    database_url: str = ""
+    broker_url: str = ""
+    public_url: str = ""
+    watch: Path | None = None
+    burst_seconds: float = Field(3, ge=0, le=60)
+
+    encoder_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    small_model: str = ""
+    large_model: str = ""
+    model_languages: str = Field("", pattern=r"^((en|ms|zh)(, ?|$))*$")
+    precision: Literal["int8", "fp32"] = "int8"
+    handoff: Literal["auto", "kv", "reread"] = "auto"
+    model_seconds: float = Field(120, gt=0, le=600)
+
+    twilio_account_sid: str = Field("", validation_alias="TWILIO_ACCOUNT_SID")
+    twilio_auth_token: SecretStr = Field(SecretStr(""), validation_alias="TWILIO_AUTH_TOKEN")
+    twilio_whatsapp_from: str = Field("", validation_alias="TWILIO_WHATSAPP_FROM")
+    twilio_api_url: str = ""
+
+    @field_validator("home", "cache", "watch")
+    @classmethod
+    def _absolute(cls, path: Path | None) -> Path | None:
+        if path and path.expanduser().is_file():
+            raise ValueError("it is a file; name a folder")
+        return path and path.expanduser().absolute()
+
+    @field_validator("public_url", "twilio_api_url")
+    @classmethod
+    def _web_address(cls, url: str) -> str:
+        if url and (urlsplit(url).scheme not in ("http", "https") or not urlsplit(url).hostname):
+            raise ValueError("use a full address, such as https://help.example.com")
+        return url.rstrip("/")
+
+    @field_validator("database_url")
+    @classmethod
+    def _database(cls, url: str) -> str:
+        scheme, _, rest = url.partition("://")
+        if scheme in ("postgres", "postgresql", "postgresql+psycopg"):
+            return f"postgresql+psycopg://{rest}"
+        if url and not (scheme == "sqlite" and len(rest) > 1):
+            raise ValueError("use postgresql://user:password@host/name or sqlite:///path, or leave it unset")
+        return url
+
+    @field_validator("broker_url")
+    @classmethod
+    def _broker(cls, url: str) -> str:
+        if url and not url.startswith(("redis://", "rediss://")):
+            raise ValueError("use redis://host:6379/0, or leave it unset for the embedded broker")
+        return url
+
+    @model_validator(mode="after")
+    def _twilio_is_whole(self) -> "Settings":
+        parts = {
+            "TWILIO_ACCOUNT_SID": self.twilio_account_sid,
+            "TWILIO_AUTH_TOKEN": self.twilio_auth_token.get_secret_value(),
+            "TWILIO_WHATSAPP_FROM": self.twilio_whatsapp_from,
+        }
+        if any(parts.values()) and (missing := [name for name, value in parts.items() if not value]):
+            raise ValueError(f"Twilio is only partly set up: also set {' and '.join(missing)}")
+        return self
+
+    @property
+    def database(self) -> str:
+        return self.database_url or f"sqlite:///{self.home / 'supportbot.sqlite'}"
+
+    @property
+    def broker(self) -> str:
+        return self.broker_url or f"sqla+sqlite:///{self.home / 'broker.sqlite'}"
+
+    def make_home(self) -> None:
+        try:
+            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise UserError(
+                f"{self.home} cannot be created ({error.strerror}). Set SUPPORTBOT_HOME to another folder."
+            ) from error
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = f"SUPPORTBOT_{first['loc'][0]}".upper() + " is not valid: " if first["loc"] else ""
+        raise UserError(f"{name}{first['msg'].removeprefix('Value error, ')}.") from error

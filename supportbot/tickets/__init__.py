@@ -1,0 +1,1 @@
+"""Contacts, tickets and messages, and who holds each conversation."""

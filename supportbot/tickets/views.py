@@ -1,0 +1,88 @@
+"""Tickets and messages as plain data, for the API, the pages and the export."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sqlalchemy import case, func, select
+from sqlalchemy.orm import Session, joinedload
+
+from supportbot.tables import Contact, Message, State, Ticket
+from supportbot.tickets.states import NoSuchTicket
+
+PAGE = 100
+
+
+def contact_of(ticket: Ticket) -> str:
+    return ticket.address.removeprefix("whatsapp:")
+
+
+def list_tickets(session: Session, state: str | None, page: int = 1) -> list[Ticket]:
+    """Urgent ones first, then those that have waited longest for staff, then the rest by their latest message."""
+    waiting_since = case((Ticket.state == State.WAITING, Ticket.state_since))
+    query = (
+        select(Ticket)
+        .options(joinedload(Ticket.contact), joinedload(Ticket.holder))
+        .order_by(Ticket.is_urgent.desc(), waiting_since.nulls_last(), Ticket.last_inbound_at.desc(), Ticket.id.desc())
+    )
+    if state:
+        query = query.where(Ticket.state != State.RESOLVED if state == "open" else Ticket.state == state)
+    return list(session.scalars(query.limit(PAGE).offset((min(max(page, 1), 10**6) - 1) * PAGE)))
+
+
+def get_ticket(session: Session, ticket_id: int) -> Ticket:
+    ticket = session.get(Ticket, ticket_id) if 0 < ticket_id < 2**31 else None
+    if ticket is None:
+        raise NoSuchTicket(f"There is no ticket {ticket_id}.")
+    return ticket
+
+
+def latest_texts(session: Session, tickets: list[Ticket]) -> dict[int, str]:
+    """The start of each customer's last message."""
+    theirs = Message.ticket_id.in_([ticket.id for ticket in tickets]) & (Message.author == "customer")
+    latest = select(func.max(Message.id)).where(theirs).group_by(Message.ticket_id)
+    return {
+        message.ticket_id: message.text[:200]
+        for message in session.scalars(select(Message).where(Message.id.in_(latest)))
+    }
+
+
+def messages_of(session: Session, ticket: Ticket) -> list[Message]:
+    return list(session.scalars(select(Message).where(Message.ticket_id == ticket.id).order_by(Message.id)))
+
+
+def ticket_json(ticket: Ticket) -> dict[str, Any]:
+    contact: Contact = ticket.contact
+    return {
+        "id": ticket.id,
+        "state": ticket.state,
+        "channel": ticket.channel,
+        "contact": contact_of(ticket),
+        "name": contact.name,
+        "holder": ticket.holder and ticket.holder.username,
+        "language": ticket.facts.get("language"),
+        "intent": ticket.intent,
+        "handover_reason": ticket.handover_reason,
+        "urgent": ticket.is_urgent,
+        "last_inbound_at": ticket.last_inbound_at.isoformat(),
+    }
+
+
+def message_json(message: Message) -> dict[str, Any]:
+    return {
+        "id": message.id,
+        "channel": message.channel,
+        "direction": message.direction,
+        "author": message.author,
+        "contact": contact_of(message.ticket),
+        "ticket": message.ticket_id,
+        "text": message.text,
+        "attachments": message.attachments,
+        "status": message.status,
+        "error": message.error,
+        "at": message.created_at.isoformat(),
+    }
+
+
+def all_messages(session: Session) -> Iterator[dict[str, Any]]:
+    query = select(Message).options(joinedload(Message.ticket)).order_by(Message.id)
+    return map(message_json, session.scalars(query.execution_options(yield_per=1000)))

@@ -1,0 +1,77 @@
+"""Uploading a file: preview it, correct its columns, accept it, undo it."""
+
+from pathlib import PureWindowsPath
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from supportbot.errors import UserError
+from supportbot.knowledge import library
+from supportbot.knowledge.changes import changes
+from supportbot.knowledge.columns import ROLES, header_key
+from supportbot.web.services import services
+from supportbot.web.sign_in import me, require_owner
+
+ROWS_SHOWN = 200
+
+pages = Blueprint("files", __name__, url_prefix="/knowledge/files")
+pages.before_request(require_owner)
+
+
+@pages.post("")
+def upload() -> ResponseReturnValue:
+    file = request.files.get("file")
+    try:
+        if not file or not file.filename:
+            raise UserError("Choose a file first.")
+        file_id = library.stage(services().database, PureWindowsPath(file.filename).name[-200:], file.read())
+    except UserError as error:
+        flash(str(error), "error")
+        return redirect(url_for("knowledge.overview"), 303)
+    return redirect(url_for("files.preview", file_id=file_id), 303)
+
+
+@pages.get("/<int:file_id>")
+def preview(file_id: int) -> ResponseReturnValue:
+    with services().database.reading() as session:
+        file = library.get_file(session, file_id)
+        reading = library.reading_of(file)
+        replaced = library.superseded(session, file, keep_others=False) if file.status == "preview" else []
+        return render_template(
+            "file.html",
+            file=file,
+            reading=reading,
+            columns=list({header_key(column.header): column for column in reading.columns}.values()),
+            roles=ROLES.get(file.kind) or sorted({role for roles in ROLES.values() for role in roles}),  # type: ignore[call-overload]
+            replaced=replaced,
+            is_other=len(replaced) > len(library.superseded(session, file, keep_others=True)),
+            changes=changes([library.reading_of(old) for old in replaced], reading) if replaced else [],
+            shown=ROWS_SHOWN,
+        )
+
+
+@pages.post("/<int:file_id>/columns")
+def correct(file_id: int) -> ResponseReturnValue:
+    with services().database.reading() as session:
+        file = library.get_file(session, file_id)
+        name, content = file.name, file.content
+        proposed = {header_key(column.header): column.role for column in library.reading_of(file).columns}
+    typed = zip(map(header_key, request.form.getlist("header")), request.form.getlist("role"), strict=False)
+    chosen = file.columns | {header: role for header, role in typed if proposed.get(header) != role}
+    return redirect(url_for("files.preview", file_id=library.stage(services().database, name, content, chosen)), 303)
+
+
+@pages.post("/<int:file_id>/accept")
+def accept(file_id: int) -> ResponseReturnValue:
+    with services().database.writing() as session:
+        library.accept(session, file_id, me().username, keep_others="keep_others" in request.form)
+    flash("The bot now answers from this file.")
+    return redirect(url_for("knowledge.overview"), 303)
+
+
+@pages.post("/<int:file_id>/undo")
+def undo(file_id: int) -> ResponseReturnValue:
+    with services().database.writing() as session:
+        restored = library.undo(session, file_id, me().username)
+    flash(f"Undone. Back in use: {', '.join(file.name for file in restored) or 'nothing'}.")
+    return redirect(url_for("knowledge.overview"), 303)
