@@ -31,7 +31,7 @@ def _phrase(text: str) -> str:
 class AreaIndex:
     def __init__(self, areas: Sequence[str]) -> None:
         self._rows: dict[str, list[int]] = defaultdict(list)
-        self._own_names: set[str] = set()  # places that the built-in list lacks
+        self._own_names: dict[str, str] = {}  # places that the built-in list lacks, by spelling
         for row, area in enumerate(areas):
             names = {region for region, pattern in _REGIONS.items() if pattern.search(normalise(area))}
             for part in re.split(r"[,;/()&、，（）]| and | dan ", area):
@@ -41,8 +41,10 @@ class AreaIndex:
                 if places and len(tokens) <= len(places) + 1:
                     names.update(places)
                 elif len(phrase := _phrase(part)) > 2:
+                    # In a Malay message an unknown word may have been taken for shorthand and spelt out.
+                    spellings = {phrase, " ".join(token.text for token in read(f"ke {part}", "ms")[1:])}
                     names.add(phrase)
-                    self._own_names.add(phrase)
+                    self._own_names |= dict.fromkeys(spellings, phrase)
             for name in names:
                 self._rows[name].append(row)
 
@@ -52,7 +54,7 @@ class AreaIndex:
             spans = ((n, " ".join(t.text for t in tokens[position : position + n])) for n in (5, 4, 3, 2, 1))
             length, name = next(((n, text) for n, text in spans if text in self._own_names), (1, ""))
             if name or tokens[position].kind is Kind.PLACE:
-                places.append(Place(name or tokens[position].gloss, position))
+                places.append(Place(self._own_names.get(name, tokens[position].gloss), position))
             position += length
         # In "Kuching, Sarawak" the state only says where the town is.
         states = {lexicon().states.get(p.name) for p in places if lexicon().states.get(p.name) != p.name}

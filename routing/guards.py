@@ -53,6 +53,11 @@ _PAID = _any(
     r"\b(dah|dh|sudah|telah|baru|doh) (\w+ )?(bayar|byr|transfer|bank in|bayaran|masukkan duit|masuk duit)\b",
     r"(已经?|刚刚?|刚才).{0,3}(付|转账|过账|汇款|还钱|给钱|transfer|bank in)|(付|付款|转账|过账|汇款|转|汇|还钱|transfer|bank in) ?(过去)?了",
 )
+_THREAT = _any(
+    r"\b(tribunal|kpdn\w*|lawyer|peguam|sue|saman|police|polis|scam\w*|cheat(ed|ing)?|(pe)?[nt]ipu|viral\w*)\b",
+    r"\b(complain(t|ing)?|komplen|aduan|kecewa|disappoint\w+|unacceptable|terrible|worst|teruk|bodoh|stupid)\b",
+    r"投诉|消费者?仲裁|报警|律师|骗[子人钱]|失望|太过分|差劲",
+)
 _ASKS_CHECK = _any(
     r"\b(check|cek|semak|confirm|sahkan|verify|receiv\w+|masuk|terima|slip|resit|receipt|attached|proceed)\b|查|确认|收到|收据"
 )
@@ -84,6 +89,10 @@ def claims_payment(text: str) -> bool:
     text = normalise(text)
     asks_more = re.search(r"\b(when|how|can|if|bila|berapa|brp|boleh|kalau)\b|几|多[少久]|可以|如果", text, re.ASCII)
     return bool(_PAID.search(text) and (_ASKS_CHECK.search(text) or not asks_more))
+
+
+def is_complaint(text: str) -> bool:
+    return bool(_THREAT.search(normalise(text)))
 
 
 def guarded_intent(text: str) -> str | None:

@@ -97,6 +97,8 @@ class Lexicon:
         if senses := self.senses.get(form):
             return senses.get(language) or next(iter(senses.values()))
         last = form[-1]
+        if len(form) == 1 and not last.isascii():  # compounds drop these endings: 黑(色), 盖(子)
+            return next((self.senses[last, end]["zh"] for end in "色子" if (last, end) in self.senses), None)
         if last.endswith(("s", "ed", "ing")):
             concept = self._english_stems.get((*form[:-1], stem(last)))
             # "Canned" is not a can, but "cans" are.

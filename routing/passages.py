@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +15,7 @@ TITLE_WEIGHT = 1.4
 SECTION_WEIGHT = 0.6
 # Products are named in passing far more often than they are the point of a policy question.
 KIND_WEIGHTS = {
-    Kind.NOUN: 0.6,
+    Kind.NOUN: 0.8,
     Kind.ATTRIBUTE: 0.6,
     Kind.UNKNOWN: 0.7,
     Kind.NUMBER: 0.2,
@@ -76,14 +76,15 @@ class PassageIndex:
         held = len(self._postings.get(term, ()))
         return math.log(1 + (self._size + 10) / (held + 0.5)) if held else 0
 
-    def knows(self, term: str) -> bool:
-        return term in self._postings
+    def holders(self, term: str) -> int:
+        return len(self._postings.get(term, ()))
 
-    def search(self, text: str, tokens: Sequence[Token], limit: int = 8) -> list[Hit]:
+    def search(self, text: str, tokens: Sequence[Token], faint: Collection[str] = (), limit: int = 8) -> list[Hit]:
+        """Terms in `faint` count for half."""
         lexical = np.zeros(self._size, dtype=np.float32)
         # A fixed amount in the divisor keeps one shared word from counting as a perfect match.
         possible = 2.0
-        terms = search_terms(tokens)
+        terms = {term: weight / 2 if term in faint else weight for term, weight in search_terms(tokens).items()}
         for term, weight in terms.items():
             possible += weight * (self.rarity(term) or 1)
             for number, strength in self._postings.get(term, {}).items():

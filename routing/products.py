@@ -18,10 +18,10 @@ SEPARATORS = ("and", "or", "vs", "but")
 DESCRIPTIVE = ("big", "small", "high", "low", "business")
 WORK = ("service", "repair", "wash", "class", "rent")
 UPKEEP = {"servic", "wash"}  # customers say either for both
-PARTS = {
-    stem(part)
-    for part in ["remote", "battery", "filter", "cover", "case", "bag", "box", "jug", "blade", "hose", "tube", "pipe", "bracket", "stand", "holder", "charger", "cable", "adapter", "lid", "strap", "belt", "pad", "protector", "refill", "cartridge", "cleaner", "brush", "rack", "frame", "kit", "oil"]
-}
+CLASSIFIERS = ("machine", "powder", "plant", "set")
+_PARTS = """remote battery filter cover case bag box jug blade hose tube pipe bracket stand holder charger cable
+    adapter lid strap belt pad protector refill cartridge cleaner brush rack frame kit oil"""
+PARTS = {stem(part) for part in _PARTS.split()}
 WIDEST_GAP = 2  # unmatched words that one mention may span
 
 
@@ -55,7 +55,7 @@ def _is_malay(text: str) -> bool:
     return votes["ms"] > votes["en"]
 
 
-def head_terms(tokens: Sequence[Token]) -> tuple[set[str], set[str]]:
+def head_terms(tokens: Sequence[Token], language: str) -> tuple[set[str], set[str]]:
     """What kind of thing a name describes, and what it may describe if the shop sells others of that kind.
 
     A Malay name leads with that noun and an English or Chinese one ends with it, but owners also append
@@ -65,11 +65,13 @@ def head_terms(tokens: Sequence[Token]) -> tuple[set[str], set[str]]:
     if work := terms_of(token for token in tokens[:end] if token.gloss in WORK):
         return (UPKEEP | work if work & UPKEEP else work), set()
     nouns = [t for t in tokens[:end] if t.kind is Kind.NOUN and not t.negated]
-    nouns = [t for t in nouns if t.gloss not in ("machine", "powder")] or nouns
+    nouns = [t for t in nouns if t.gloss not in CLASSIFIERS] or nouns
     if not nouns:
-        return terms_of(t for t in tokens[:end] if t.kind in (Kind.UNKNOWN, Kind.WORD, Kind.ATTRIBUTE)), set()
+        return terms_of(t for t in tokens[:end] if t.kind is not Kind.MEASURE), set()
     if _is_malay(nouns[0].text):
         return {nouns[0].terms[-1]}, set()
+    if language == "ms":  # a borrowed noun may stand in either order
+        return {nouns[0].terms[-1]} | {noun.terms[-1] for noun in nouns[-1:] if not _is_malay(noun.text)}, set()
     if nouns[-1].terms[-1] in PARTS:
         return {nouns[-1].terms[-1]}, set()
     compounds = {noun.terms[-1] for noun in nouns if len(noun.terms) > 1}
@@ -97,7 +99,7 @@ class ProductIndex:
         self.details.append(details)
         parts = re.findall("[a-z0-9]+", normalise(listing.code))
         codes = {code for code in ("".join(parts), *parts[-1:]) if len(code) > 2 and not code.isalpha()}
-        heads, possible_heads = head_terms(name)
+        heads, possible_heads = head_terms(name, language)
         for term in possible_heads:
             self._as_possible_head[term].add(number)
         for term in heads | terms_of(nicknames) | codes:
@@ -106,7 +108,7 @@ class ProductIndex:
             self._in_name[term].add(number)
             self._anywhere[term].add(number)
         for token in name + details:
-            for key in (*_keys(token), *([f"#{token.text.split()[0]}"] if token.kind is Kind.MEASURE else [])):
+            for key in (*_keys(token), *([f"#{token.text.split()[0]}"] if token.kind in (Kind.MEASURE, Kind.NUMBER) else [])):
                 self._anywhere[key].add(number)
         for token in name + nicknames:
             forms = lexicon().forms.get(token.gloss, [(token.text,)])
@@ -132,9 +134,13 @@ class ProductIndex:
         return self._holding(self._in_name, _keys(token)) or self._holding(self._in_name, token.terms)
 
     def headed_by(self, token: Token) -> frozenset[int]:
-        matching = self.matching(token)
+        matching = NOTHING if token.gloss in CLASSIFIERS else self.matching(token)
         sure = self._holding(self._as_head, token.terms[-1:]) & matching
         return sure and sure | (self._holding(self._as_possible_head, token.terms[-1:]) & matching)
+
+    def same_kind(self, token: Token) -> frozenset[int]:
+        """Listings with the same last word: other flours, for "rye flour"."""
+        return self._holding(self._as_head, token.terms[-1:])
 
     def respell(self, text: str) -> str:
         """Correct words that are one slip from a word of this shop's products (two slips if they are long)."""
@@ -190,20 +196,19 @@ class ProductIndex:
         if any(heads):
             mention.is_strong, mention.fits = True, NOTHING.union(*heads)
             return
-        # Most of a name is as good as its noun: "cocoa" for "cocoa powder".
-        said = terms_of(mention.tokens)
+        # Half of a name is as good as its noun: "cocoa" for "cocoa powder", "musang king" for a durian.
+        said = terms_of(t for t in mention.tokens if t.kind in (Kind.NOUN, Kind.UNKNOWN, Kind.ATTRIBUTE))
         if any(token.kind in (Kind.NOUN, Kind.UNKNOWN) for token in mention.tokens) and len(mention.fits) < 50:
             wordy = {n: terms_of(t for t in self.names[n] if t.kind is not Kind.MEASURE) for n in mention.fits}
-            if most := frozenset(n for n, terms in wordy.items() if len(terms & said) > len(terms) / 2):
+            if most := frozenset(n for n, terms in wordy.items() if len(terms & said) >= max(len(terms) / 2, min(2, len(terms)))):
                 mention.is_strong, mention.fits = True, most
 
     def _attach_modifiers(self, mentions: list[Mention], tokens: Sequence[Token]) -> list[Mention]:
         """A weak mention beside a strong one narrows it, or names another product of the same kind."""
         kept = []
         for index, mention in enumerate(mentions):
-            neighbours = [
-                m for m in (*mentions[max(index - 1, 0) : index], *mentions[index + 1 : index + 2]) if m.is_strong
-            ]
+            before = [m for m in mentions[max(index - 3, 0) : index] if m.is_strong]
+            neighbours = before[-1:] + [m for m in mentions[index + 1 : index + 4] if m.is_strong][:1]
             for neighbour in neighbours if not mention.is_strong else ():
                 first, second = sorted((mention, neighbour), key=lambda m: m.start)
                 between = tokens[first.end : second.start]
@@ -228,13 +233,16 @@ class ProductIndex:
     def _use_nearby_numbers(self, mention: Mention, tokens: Sequence[Token]) -> None:
         for position in range(max(mention.start - 1, 0), min(mention.end + 1, len(tokens))):
             token = tokens[position]
-            if token in mention.tokens:
+            if token in mention.tokens or token.kind is Kind.PAUSE:
                 continue
-            if token.kind is Kind.NUMBER and (token.value >= 50 or (position >= mention.end and token.value > 5)):
-                sized = self._holding(self._anywhere, [f"#{token.gloss}"]) & mention.fits  # "kipas siling 56"
-                if sized and sized != mention.fits:
-                    mention.fits = sized
-                    mention.tokens.append(token)
+            # "Kipas siling 56" gives a size without its unit, and "kad nama 2 muka" with one that we do not know.
+            is_size = token.value >= 50 or (position >= mention.end and token.value > 5) or mention.start < position < mention.end
+            is_number = token.kind is Kind.NUMBER or (token.kind is Kind.MEASURE and not self.matching(token))
+            sized = self._holding(self._anywhere, [f"#{token.text.split()[0]}"]) & mention.fits if is_number else NOTHING
+            is_name = len(mention.fits) == 1 and any(token.gloss == t.gloss for t in self.names[min(mention.fits)])
+            if sized and (is_name or ((is_size or token.unit) and sized != mention.fits)):
+                mention.fits = sized
+                mention.tokens.append(token)
             elif token.kind is Kind.MEASURE and not self.matching(token) & mention.fits:
                 units = {t.unit for n in list(mention.fits)[:50] for t in self.names[n] + self.details[n][:2]}
                 mention.is_exact &= token.unit not in units or token.unit in ("month", "day")

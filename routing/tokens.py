@@ -140,10 +140,12 @@ def _with_unit(number: Token, words: list[str], start: int, before: list[Token])
     ordinal = int(words[start : start + 1] in (["st"], ["nd"], ["rd"], ["th"]))
     unit, length = _unit_at(words, start + ordinal)
     length += ordinal
+    if words[start : start + 1] == ["x"] and "".join(words[start + 1 : start + 2])[:1].isdigit():  # "2x3 ft"
+        return number, 0
     if before and before[-1].gloss == "floor" and unit in ("", "unit"):  # "tingkat 3"
         before.pop()
         return _measure(number.value, "floor", number.text), ordinal
-    if not unit and before and before[-1].text == "x":  # "x2"
+    if not unit and before and before[-1].text == "x" and not (len(before) > 1 and before[-2].kind is Kind.NUMBER):  # "x2"
         before.pop()
         unit = "unit"
     if not unit:

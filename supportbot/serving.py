@@ -39,6 +39,8 @@ def exit_with_parent() -> None:
 def _start(settings: Settings, role: str) -> subprocess.Popen[bytes]:
     command = [sys.executable, "-m", "supportbot", "worker", role, "--supervised"]
     environment = os.environ | {"SUPPORTBOT_HOME": str(settings.home), "C_FORCE_ROOT": "1"}
+    # Two workers run torch on the same cores, and threads that spin while they wait would starve each other.
+    environment.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     # In a session of its own, so that Ctrl-C reaches only the server, which then stops each worker once.
     return subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=sys.stderr, start_new_session=True)
 

@@ -7,14 +7,14 @@ from decimal import Decimal
 from routing.grounding import Evidence
 from routing.lexicon import Kind
 from routing.tiers import Tier
-from routing.tokens import gloss_of, read
+from routing.tokens import gloss_of, read, terms_of
 from supportbot.answering import cues
 from supportbot.answering.desk import text_of
 from supportbot.answering.drafts import Answer, Draft, evidence_of
 from supportbot.answering.enquiry import Enquiry, Item, clauses
 from supportbot.answering.goods import ask_which, described_terms, details_of, is_sold_out, label
 from supportbot.answering.items import wants_of
-from supportbot.answering.policy import add_quotes, best_passages
+from supportbot.answering.policy import SURE, add_quotes, best_passages, speaks_to
 from supportbot.answering.wording import money, say
 
 MOST_COMPARED = 4
@@ -32,11 +32,15 @@ def answer_advice(enquiry: Enquiry) -> Answer | None:
     numbers = list(dict.fromkeys(number for item in items for number in item.numbers))
     is_comparison = enquiry.asks(cues.COMPARISON) or (len(items) > 1 and enquiry.asks("which|or"))
     is_advice = enquiry.asks(f"{cues.ADVICE}|which") or enquiry.is_about("product_advice")
+    if not enquiry.items and is_advice and (suited := _suited(enquiry)):
+        _add_rows(enquiry, draft := enquiry.draft().add("suggestion"), suited, with_details=True)
+        draft.focus = wants_of(enquiry, [Item(suited)])
+        return _for_large(enquiry, draft, suited)
     if len(numbers) < 2 or not (is_comparison or is_advice):
         return None
     draft = enquiry.draft()
-    if len(items) == 1 and not enquiry.asks("difference|vs"):
-        quotes = [hit.number for hit in best_passages(enquiry)[:1] if hit.score >= SURE_PASSAGE]
+    if len(items) == 1 and not enquiry.asks("difference|vs|each"):
+        quotes = [hit.number for hit in best_passages(enquiry)[:1] if hit.score >= SURE_PASSAGE and speaks_to(enquiry, hit)]
         fitting = _fitting(enquiry, numbers, draft) or _best_described(enquiry, numbers)
         if fitting or quotes:
             if fitting:
@@ -84,6 +88,17 @@ def _add_rows(enquiry: Enquiry, draft: Draft, numbers: Sequence[int], *, with_de
 def _names_any(enquiry: Enquiry, passage: int, numbers: Sequence[int]) -> bool:
     tokens = read(text_of(enquiry.desk.knowledge.passages[passage]))
     return any(set(numbers) & mention.fits for mention in enquiry.desk.index.find(tokens))
+
+
+def _suited(enquiry: Enquiry) -> list[int]:
+    """For "what keeps mosquitoes away?", the one or two products whose details speak to it, unless the FAQ does."""
+    telling = terms_of(t for t in enquiry.asked if t.kind in (Kind.NOUN, Kind.ATTRIBUTE, Kind.UNKNOWN)) & enquiry.topic
+    holders = [held for term in telling if 0 < len(held := enquiry.desk.described.get(term, ())) <= MOST_COMPARED]
+    candidates = sorted({number for held in holders for number in held})
+    is_recalled = enquiry.facts.focus and enquiry.asks("it|this|that")
+    if not candidates or is_recalled or any(hit.score >= SURE for hit in best_passages(enquiry)[:1]):
+        return []
+    return _best_described(enquiry, candidates)
 
 
 def _best_described(enquiry: Enquiry, numbers: Sequence[int]) -> list[int]:

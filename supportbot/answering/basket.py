@@ -71,6 +71,11 @@ def baskets(enquiry: Enquiry) -> list[list[Item]]:
             "just"
         )
         readings = [before[-3:] + enquiry.items, enquiry.items] if adds and before else [enquiry.items]
+        # "Make it 5 pots" changes one line of the last quotation and keeps the others.
+        others = [item for item in before if enquiry.desk.products[item.numbers[0]].key in enquiry.facts.quoted]
+        if others and enquiry.carried and not enquiry.asks("just") and len(before) < len(known):
+            is_change = all(enquiry.desk.products[item.numbers[0]].key in enquiry.facts.quoted for item in enquiry.items)
+            readings = [others + enquiry.items, enquiry.items] if is_change else readings
     elif enquiry.asks("both") and len(known) > 1:
         readings = [known[-2:]]
     else:
@@ -97,17 +102,10 @@ def _are_alternatives(enquiry: Enquiry, items: Sequence[Item]) -> bool:
 def _with_loose_quantity(enquiry: Enquiry, items: list[Item]) -> list[Item]:
     """ "Take 2" with no product beside it is the quantity of the one product, or of each."""
     used = {id(token) for item in items for token in (item.amount, *item.tokens)}
-    loose = [
-        token
-        for before, token, after in zip([None, *enquiry.asked], enquiry.asked, [*enquiry.asked[1:], None], strict=False)
-        if is_quantity(token)
-        and id(token) not in used
-        and (
-            token.kind is Kind.COUNT
-            or (before and before.gloss in ("take", "buy", "want", "order", "each", "if"))
-            or (after and after.gloss == "each")
-        )
-    ]
+    # "The 12kg one" counts nothing.
+    loose = [t for t in enquiry.asked if is_quantity(t) and id(t) not in used and (t.text != "one" or enquiry.asks("1 each"))]
+    if not loose and not enquiry.items:
+        loose = [t for t in enquiry.asked if t.kind is Kind.MEASURE and t.unit in ("kg", "l")]
     if len(loose) == 1 and not any(item.amount for item in items) and (len(items) == 1 or enquiry.asks("each")):
         return [replace(item, amount=loose[0]) for item in items]
     if len(items) == 1 and not items[0].amount and not items[0].quantity and enquiry.asks("all|total"):

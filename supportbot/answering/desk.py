@@ -9,7 +9,7 @@ from routing.intents import IntentClassifier
 from routing.language import detect_language
 from routing.lexicon import Kind
 from routing.passages import Entry, PassageIndex
-from routing.tokens import Token, read, terms_of
+from routing.tokens import read, terms_of
 from supportbot.knowledge.base import Knowledge
 from supportbot.knowledge.records import Order, Passage, Source, key_of
 
@@ -33,6 +33,10 @@ class Desk:
         self.passage_languages = [detect_language(entry.text) for entry in entries]
         topics = [entry.title or f"{entry.section}. {entry.text}" for entry in entries]
         self.passage_intents = classifier.predict_many(topics) if topics else []
+        self.described: dict[str, set[int]] = defaultdict(set)  # products, by the terms of their details and remarks
+        for number, product in enumerate(self.products):
+            for term in terms_of(t for t in self.index.details[number] + read(product.remark) if not t.negated):
+                self.described[term].add(number)
         self.orders_by_phone: dict[str, list[Order]] = defaultdict(list)
         self.order_keys = {key_of(order.number) for order in knowledge.orders if order.number}
         for order in knowledge.orders:
@@ -59,13 +63,13 @@ class Desk:
         return False
 
     def work_applies(self, label: str, number: int) -> bool:
-        """Whether "Aircond installation 1.0HP / 1.5HP" is about this product: any noun, any size, every attribute."""
-        tokens = read(label)
+        """Whether "Aircond installation 1.0HP / 1.5HP" is about this product: any of its nouns and any of its sizes."""
+        index, tokens = self.index, read(label)
+        kinds = [index.headed_by(token) for token in tokens if token.kind is Kind.NOUN]
+        sizes = [index.matching(token) for token in tokens if token.kind is Kind.MEASURE]
+        family = frozenset().union(*kinds)
+        # "Storage water heater" leaves out the instant ones, but "old" in "old aircond" is in no product's name.
+        narrowings = [named for t in tokens if t.kind not in (Kind.NOUN, Kind.MEASURE) and (named := index.named_by(t) & family)]
+        is_sized = not sizes or any(number in sized for sized in sizes)
+        return (not kinds or number in family) and is_sized and all(number in named for named in narrowings)
 
-        def fits(kind: Kind) -> list[bool]:
-            return [self._describes(token, number) for token in tokens if token.kind is kind]
-
-        return any(fits(Kind.NOUN) or [True]) and any(fits(Kind.MEASURE) or [True]) and all(fits(Kind.ATTRIBUTE))
-
-    def _describes(self, token: Token, number: int) -> bool:
-        return number in (self.index.headed_by(token) if token.kind is Kind.NOUN else self.index.matching(token))

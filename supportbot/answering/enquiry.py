@@ -8,7 +8,8 @@ from functools import cached_property
 
 from routing.intents import Prediction
 from routing.lexicon import Kind
-from routing.tokens import Token, gloss_of, read, split_at
+from routing.tokens import Token, gloss_of, read, split_at, terms_of
+from supportbot.answering import cues
 from supportbot.answering.desk import Desk
 from supportbot.answering.drafts import Draft, Outcome
 from supportbot.answering.facts import Facts
@@ -60,6 +61,7 @@ class Item:
     quantity: int | None = None  # from an earlier turn
     is_exact: bool = True
     is_recalled: bool = False
+    is_guess: bool = False  # from part of a name
     tokens: list[Token] = field(default_factory=list)
 
 
@@ -101,6 +103,18 @@ class Enquiry:
     @property
     def is_long(self) -> bool:
         return len(self.tokens) > SHORT_MESSAGE
+
+    @cached_property
+    def rest(self) -> list[Token]:
+        """The question without the products' names."""
+        named = {token.gloss for item in self.items if not item.is_guess for token in item.tokens}
+        return [token for token in self.asked if token.gloss not in named]
+
+    @cached_property
+    def topic(self) -> set[str]:
+        """What it asks about besides a listed product and the usual things that a row says of one."""
+        telling = (Kind.NOUN, Kind.ATTRIBUTE, Kind.UNKNOWN, Kind.WORD)
+        return terms_of(t for t in self.rest if t.kind in telling and not re.fullmatch(cues.COMMONPLACE, t.gloss))
 
     @cached_property
     def earlier_tokens(self) -> list[list[Token]]:

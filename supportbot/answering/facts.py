@@ -22,6 +22,7 @@ class Facts:
     quantity: int | None = None  # said before any product was settled
     focus: list[Want] = field(default_factory=list)
     products: list[Want] = field(default_factory=list)  # the latest last
+    quoted: list[str] = field(default_factory=list)  # the products of the last quotation
     add_ons: list[str] = field(default_factory=list)
     orders: list[str] = field(default_factory=list)
     last_cues: str = ""  # what the last question asked, for "and the 12kg?"

@@ -8,11 +8,9 @@ from routing.tokens import read, terms_of
 from supportbot.answering import cues
 from supportbot.answering.drafts import Answer, Draft
 from supportbot.answering.enquiry import Enquiry, Item
-from supportbot.answering.items import wants_of
+from supportbot.answering.items import MOST_CHOICES, wants_of
 from supportbot.answering.wording import day_name, say
 from supportbot.knowledge.records import Product
-
-MOST_CHOICES = 6
 
 
 def label(enquiry: Enquiry, number: int, among: Sequence[int] = ()) -> str:
@@ -100,16 +98,20 @@ def details_of(enquiry: Enquiry, product: Product) -> str:
 def facts_draft(enquiry: Enquiry, items: Sequence[Item]) -> Draft:
     """What the question asks of each product; price and stock if it asks nothing in particular."""
     draft = enquiry.draft()
-    warranty, stock = enquiry.asks("warranty"), enquiry.asks(cues.STOCK) or enquiry.is_about("availability")
+    warranty, stock = enquiry.asks(cues.WARRANTY), enquiry.asks(cues.STOCK) or enquiry.is_about("availability")
     is_specification = enquiry.asks(cues.SPECIFICATION) or enquiry.is_about("product_advice")
-    price = enquiry.asks("price") or (enquiry.asks(cues.PRICE) and not (warranty or stock))
+    # In a question on specifications, "how much" asks for a size.
+    is_price = bool(enquiry.carried) or not enquiry.is_about("product_advice") or not enquiry.topic
+    price = enquiry.asks("price") or (enquiry.asks(cues.PRICE) and is_price and not (warranty or stock))
     for number in (number for item in items for number in item.numbers):
         product = enquiry.desk.products[number]
         details = details_of(enquiry, product)
         named = terms_of(token for item in items for token in item.tokens)
         wants_details = is_specification or described_terms(enquiry, number) - named or enquiry.asks("how many")
-        is_open = not (price or warranty or stock or wants_details)
-        if price or is_open or (stock and product.price):
+        is_open = not (price or warranty or stock or is_specification)
+        if is_specification and not (price or warranty or stock or details) and enquiry.topic:
+            return enquiry.for_staff("no source")
+        if price or is_open or (product.price and (stock or not warranty)):
             add_price(enquiry, draft, product)
         if (stock and (product.in_stock is not None or enquiry.asks("stock|left|restock"))) or (
             (price or is_open) and is_sold_out(enquiry, product)
@@ -124,7 +126,7 @@ def facts_draft(enquiry: Enquiry, items: Sequence[Item]) -> Draft:
 
 def answer_goods(enquiry: Enquiry) -> Answer | None:
     items = enquiry.items
-    is_lookup = enquiry.asks(f"{cues.PRICE}|{cues.STOCK}|{cues.SPECIFICATION}|warranty")
+    is_lookup = enquiry.asks(f"{cues.PRICE}|{cues.STOCK}|{cues.SPECIFICATION}|{cues.WARRANTY}")
     if not items and not enquiry.unlisted:
         # An unknown word may be a product that we do not list; the last product's price would be the wrong answer.
         unknown = [t for t in enquiry.asked if t.kind in (Kind.UNKNOWN, Kind.CODE, Kind.ATTRIBUTE)]
@@ -144,6 +146,7 @@ def answer_goods(enquiry: Enquiry) -> Answer | None:
         "service|wash|repair|class"
     )
     is_range = enquiry.is_about("availability") and enquiry.asks("sell|what") and not enquiry.asks(cues.PRICE)
+    is_range = is_range or (enquiry.asks("each|both") and not enquiry.asks("each (?:unit|pack)") and len(products) == 2)
     if not (is_few and (is_services or is_range)) and (question := ask_which(enquiry, items)):
         return question
     return Answer.of(facts_draft(enquiry, items))

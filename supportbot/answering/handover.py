@@ -62,7 +62,8 @@ def by_meaning(enquiry: Enquiry) -> Answer | None:
         and not (enquiry.items and is_plain_question)
     ):
         return Answer.of(enquiry.for_staff("asked for a person", None))
-    if intent == "complaint" and (confidence >= SURE or not is_plain_question):
+    is_about_terms = is_question(enquiry.asked) and enquiry.asks(f"{cues.WARRANTY}|how long|how much|price")
+    if guards.is_complaint(enquiry.text) or (intent == "complaint" and (confidence >= SURE or not is_about_terms)):
         return Answer.of(enquiry.for_staff("complaint", "sorry"))
     if guards.claims_payment(enquiry.text):
         return Answer.of(enquiry.for_staff("claim of payment", "payment_noted"), intent="payment")

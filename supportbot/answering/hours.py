@@ -41,7 +41,8 @@ def answer_hours(enquiry: Enquiry) -> Answer | None:
     asks_hours = enquiry.asks("open|close|break|holiday") and not enquiry.asks(
         f"{cues.RETURN}|{cues.DELIVERY}|class|warranty"
     )
-    if not (enquiry.is_about("hours_location", within=0.25 if asks_hours and not enquiry.items else 0)):
+    asks_place = enquiry.asks("address|where") and not enquiry.asks(f"{cues.DELIVERY}|{cues.POLICY}|order")
+    if not enquiry.is_about("hours_location", within=0.3 if (asks_hours or asks_place) and not enquiry.items else 0):
         return None
     if enquiry.asks(f"parking|branch|{cues.DELIVERY}|technician|slot|class|pickup|service"):
         return answer_policy(enquiry) or Answer.of(enquiry.for_staff("no source"))
@@ -51,7 +52,12 @@ def answer_hours(enquiry: Enquiry) -> Answer | None:
         if enquiry.asks(cue) and (detail := getattr(shop, key)):
             draft.add(key, detail, **{key: detail})
     days = list(dict.fromkeys(days_named(enquiry, enquiry.asked, " ".join(t.text for t in enquiry.asked))))
-    if draft.lines and not asks_hours:
+    if not (draft.lines or days or asks_hours or enquiry.asks("time|hour")):
+        if quoted := answer_policy(enquiry, 0.5):
+            return quoted
+        if shop.address:
+            draft.add("address", shop.address, address=shop.address)
+    elif draft.lines and not asks_hours:
         return Answer.of(draft, intent="hours_location")
     if not shop.hours or (not days and enquiry.asks("holiday")):
         return answer_policy(enquiry) or Answer.of(enquiry.for_staff("no source"))

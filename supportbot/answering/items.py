@@ -1,6 +1,7 @@
 """Settles which products a message means, from its words and from what was said before."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from routing.lexicon import Kind
 from routing.products import Mention
@@ -11,6 +12,9 @@ from supportbot.answering.enquiry import Enquiry, Item, clauses, has
 from supportbot.answering.facts import Want
 
 MOST_CANDIDATES = 50
+MOST_CHOICES = 6  # shown when we ask which
+ORDINALS = {"first": 1, "second": 2}
+NAMING = (Kind.NOUN, Kind.UNKNOWN, Kind.ATTRIBUTE)
 _SET_ASIDE = r"originally|not buy|not want|not take|can wait|cannot"
 
 
@@ -22,9 +26,9 @@ def find_items(enquiry: Enquiry) -> None:
     covered = {id(token) for mention in strong for token in mention.tokens}
     enquiry.unlisted = [t for t in enquiry.asked if t.kind is Kind.NOUN and id(t) not in covered]
     if not strong:
-        enquiry.items = _follow_up(enquiry, mentions)
-        if enquiry.items:
-            enquiry.unlisted = []
+        weak = [m for m in mentions if not m.is_strong and any(token is m.tokens[0] for token in enquiry.asked)]
+        enquiry.items = _follow_up(enquiry, weak) or _by_part_of_a_name(enquiry, weak)
+        enquiry.unlisted = [t for t in enquiry.unlisted if not any(t in item.tokens for item in enquiry.items)]
         return
     wanted = _wanted(enquiry, strong)
     items = [
@@ -33,7 +37,11 @@ def find_items(enquiry: Enquiry) -> None:
         if m in wanted
     ]
     for item, mention in zip(items, wanted, strict=True):
+        if enquiry.asks("big") and enquiry.asks("small") and len(wanted) == 1:  # both sizes, not the nearer word's
+            kinds = [kin for token in item.tokens if (kin := enquiry.desk.index.headed_by(token))]
+            item.numbers = sorted(kinds[0])[:MOST_CANDIDATES] if kinds else item.numbers
         _choose_by_adjective(enquiry, item, tokens[max(mention.start - 2, 0) : mention.end + 2])
+        item.is_exact |= _is_whole_packs(enquiry, item)
     enquiry.items = _merged(items)
     for item in enquiry.items:
         _choose_by_memory(enquiry, item)
@@ -101,9 +109,18 @@ def _merged(items: list[Item]) -> list[Item]:
     return [item for item in items if any(item is other for other in kept)]
 
 
+def _is_whole_packs(enquiry: Enquiry, item: Item) -> bool:
+    """ "4 kg" of something sold by the kilo is a quantity, not a size that we lack."""
+    if not item.amount or len(item.numbers) > 1 or enquiry.desk.products[item.numbers[0]].warranty_months:
+        return False
+    index, [number] = enquiry.desk.index, item.numbers
+    sizes = [t.value for t in index.names[number] + index.details[number] if t.unit == item.amount.unit and t.value]
+    return item.amount.kind is Kind.MEASURE and bool(sizes) and item.amount.value % sizes[0] == 0
+
+
 def _choose_by_adjective(enquiry: Enquiry, item: Item, nearby: Sequence[Token]) -> None:
     priced = sorted((p, n) for n in item.numbers if (p := enquiry.desk.products[n].price))
-    if len(priced) < 2:
+    if len(priced) < 2 or (enquiry.asks("big") and enquiry.asks("small")):
         return
     # "Normal" and "big" tell two products apart, but not five.
     if (has(nearby, "cheap") and not has(nearby, "which")) or (len(item.numbers) == 2 and has(nearby, "normal")):
@@ -148,46 +165,47 @@ def _follow_up(enquiry: Enquiry, weak: Sequence[Mention]) -> list[Item]:
     words = [token for token in enquiry.asked if token.terms]
     unclear = next((item for item in recalled if len(item.numbers) > 1), None)
     if unclear and enquiry.facts.is_asking and len(words) == 1:
-        rank = {"first": 1, "second": 2}.get(words[0].gloss) or (
-            int(words[0].value) if words[0].kind is Kind.NUMBER else 0
-        )
-        if 0 < rank <= min(len(unclear.numbers), 6):
+        rank = ORDINALS.get(words[0].gloss, int(words[0].value) if words[0].kind is Kind.NUMBER else 0)
+        if 0 < rank <= min(len(unclear.numbers), MOST_CHOICES):
             return _into_focus(enquiry, Item([unclear.numbers[rank - 1]]))
-    weak = [mention for mention in weak if any(token is mention.tokens[0] for token in enquiry.asked)]
-    if any(not index.matching(token) for token in enquiry.unlisted):
+    if enquiry.facts.is_asking and not words and enquiry.asks("yes|ok") and recalled and not unclear:
+        return [replace(item, is_recalled=False) for item in recalled]
+    if not recalled or any(not index.matching(token) for token in enquiry.unlisted):
         return []
-    for item in [unclear] if unclear else recalled[-1:]:
-        nouns = [token for token in index.names[item.numbers[0]] if item.numbers[0] in index.headed_by(token)]
-        family = frozenset(item.numbers) if unclear else frozenset().union(*map(index.headed_by, nouns[-1:]))
-        variants = [m for m in weak if m.fits & family and (unclear or _names_a_variant(enquiry, m, family, item))]
-        found = [
-            Item(sorted(m.fits & family), a)
-            for m, a in zip(variants, assign_quantities(enquiry.tokens, variants), strict=True)
-        ]
-        if not found and (unclear or not enquiry.asks(cues.DELIVERY)) and len(words) <= 3:
-            narrowed = Item(sorted(family))
-            _choose_by_adjective(enquiry, narrowed, enquiry.asked)
-            found = [narrowed] if len(narrowed.numbers) < len(family) else []
-        if len(found) == 1 and unclear:
-            return _into_focus(enquiry, found[0])
-        if found:
-            return _merged(found)
-    # With nothing said before, a word of a name may be all there is: "matcha berapa".
-    named = [
-        m
-        for m in weak
-        if any(t.kind is not Kind.WORD and t.kind is not Kind.MEASURE and index.named_by(t) for t in m.tokens)
+    last = (unclear or recalled[-1]).numbers[0]
+    kinds = [kin for token in index.names[last] if last in (kin := index.headed_by(token))]
+    family = frozenset(unclear.numbers) if unclear else frozenset().union(*kinds[-1:])
+    # "Does it have a light?" is still about the same fan; "the 52 inch?" is not.
+    variants = [
+        mention
+        for mention in weak
+        if mention.fits & family
+        if unclear or (last not in mention.fits and not enquiry.asks("it|this|that have|can"))
+        if unclear or any(t.kind is Kind.MEASURE or index.named_by(t) & family for t in mention.tokens)
     ]
-    if len(named) == 1 and not enquiry.is_long and enquiry.is_about("price", "availability", "quotation", within=0.1):
-        [mention] = named
-        is_whole = terms_of(t for t in words if t.kind in (Kind.NOUN, Kind.UNKNOWN)) <= terms_of(mention.tokens)
-        is_exact = is_whole and mention.is_exact and not any(t.kind is Kind.NOUN for t in mention.tokens)
-        [amount] = assign_quantities(enquiry.tokens, named)
-        return [
-            Item(
-                sorted(mention.fits)[:MOST_CANDIDATES],
-                amount,
-                is_exact=is_exact or (is_whole and len(mention.tokens) > 1),
-            )
-        ]
-    return []
+    amounts = assign_quantities(enquiry.tokens, variants)
+    found = [Item(sorted(m.fits & family), amount, tokens=m.tokens) for m, amount in zip(variants, amounts, strict=True)]
+    if not found and (unclear or not enquiry.asks(cues.DELIVERY)) and len(words) <= 3:
+        narrowed = Item(sorted(family))
+        _choose_by_adjective(enquiry, narrowed, enquiry.asked)
+        found = [narrowed] if len(narrowed.numbers) < len(family) else []
+    return _into_focus(enquiry, found[0]) if len(found) == 1 and unclear else _merged(found)
+
+
+def _by_part_of_a_name(enquiry: Enquiry, weak: Sequence[Mention]) -> list[Item]:
+    """A word from a name may be all there is ("matcha berapa"). Unless it is the only word, we ask."""
+    index = enquiry.desk.index
+    if enquiry.is_long or not enquiry.is_about("price", "availability", "quotation", "product_advice", within=0.1):
+        return []
+    named = [m for m in weak if any(t.kind in NAMING and index.named_by(t) for t in m.tokens)]
+    if not named:
+        kin = [kin for token in enquiry.unlisted if (kin := index.same_kind(token))]
+        return [Item(sorted(kin[0])[:MOST_CANDIDATES], is_exact=False)] if kin and enquiry.is_about("price") else []
+    mention = min(named, key=lambda m: (-len(m.tokens), len(m.fits)))
+    is_whole = terms_of(t for t in enquiry.asked if t.kind is Kind.NOUN) <= terms_of(mention.tokens)
+    is_specific = len(mention.tokens) > 1 or mention.tokens[0].kind is not Kind.NOUN or len(mention.tokens[0].terms) > 1
+    if not is_whole and not any(token.kind is Kind.NOUN for token in mention.tokens):
+        return []
+    [amount] = assign_quantities(enquiry.tokens, [mention])
+    is_exact = is_whole and is_specific and mention.is_exact and any(t.kind is not Kind.ATTRIBUTE for t in mention.tokens)
+    return [Item(sorted(mention.fits)[:MOST_CANDIDATES], amount, is_exact=is_exact, tokens=mention.tokens, is_guess=True)]

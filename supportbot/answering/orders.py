@@ -1,6 +1,7 @@
 """The status of an order or repair job, told only to the contact that owns it."""
 
 import re
+from datetime import timedelta
 
 from routing.lexicon import Kind
 from routing.text import normalise
@@ -12,6 +13,7 @@ from supportbot.answering.wording import day_name, say
 from supportbot.knowledge.records import Order, key_of
 
 MOST_SHOWN = 3
+GRACE = timedelta(days=2)  # past its date, before a person should explain
 # A status is translated only when all of it is understood; any other is quoted as it stands.
 STATUSES = {
     "done": "selesai|completed?|delivered|done|(sudah |dah )?(diterima|diambil)|已?完成|已送达",
@@ -113,7 +115,7 @@ def answer_order(enquiry: Enquiry) -> Answer | None:
 
 def _add_order(enquiry: Enquiry, draft: Draft, order: Order) -> None:
     status = _status(order)
-    is_overdue = order.due is not None and order.due < enquiry.now.date() and status not in FINISHED
+    is_overdue = order.due is not None and order.due + GRACE < enquiry.now.date() and status not in FINISHED
     if enquiry.desk.is_stale(order.source, enquiry.now) or not (order.status or order.due):
         draft.extend(enquiry.for_staff("stale source"))
         return

@@ -2,16 +2,29 @@
 
 from decimal import ROUND_HALF_UP, Decimal
 
+from routing.lexicon import Kind
 from routing.tiers import Tier
+from supportbot.answering import cues
 from supportbot.answering.basket import NeedsStaff, baskets, quantity_of
 from supportbot.answering.drafts import Answer, Draft
 from supportbot.answering.enquiry import Enquiry
+from supportbot.answering.goods import add_price
 from supportbot.answering.quotation import percent_of
 from supportbot.answering.wording import plain
 from supportbot.knowledge.records import Product, Rule
 
 
 def add_arithmetic(enquiry: Enquiry, answer: Answer) -> Answer:
+    """A quoted rule does not answer "how much in all?". Where code cannot do that sum, staff do."""
+    before = len(answer.options[0].draft.lines)
+    _add_sums(enquiry, answer)
+    is_counted = any(token.kind is Kind.COUNT and token.value > 1 for token in enquiry.asked)
+    if len(answer.options[0].draft.lines) == before and (enquiry.asks("total") or (is_counted and enquiry.asks(cues.PRICE))):
+        return Answer.of(answer.options[0].draft.extend(enquiry.for_staff("no price", "quote_for_staff")))
+    return answer
+
+
+def _add_sums(enquiry: Enquiry, answer: Answer) -> None:
     """Append the sums for any rule that a draft quotes, if the products are known."""
     items = next(iter(baskets(enquiry)), [])
     products = [enquiry.desk.products[item.numbers[0]] for item in items]
@@ -20,11 +33,19 @@ def add_arithmetic(enquiry: Enquiry, answer: Answer) -> Answer:
         or any(len(item.numbers) > 1 for item in items)
         or not all(p.price and not p.promo_price for p in products)
     ):
-        return answer
+        return
     try:
         counts = [quantity_of(enquiry, item) for item in items]
     except NeedsStaff:
-        return answer
+        return
+    if len(products) == 2 and enquiry.asks("exchange"):
+        sums, gap = enquiry.draft(), abs((products[0].price or Decimal(0)) - (products[1].price or 0))
+        for product in products:
+            add_price(enquiry, sums, product)
+        sums.add("price_difference", gap, amount=gap)
+        for option in answer.options:
+            option.draft.lead_with(sums)
+        return
     price = sum(((p.price or 0) * count for p, count in zip(products, counts, strict=True)), Decimal(0))
     name = " + ".join(
         p.title if count == 1 else f"{count} x {p.title}" for p, count in zip(products, counts, strict=True)
@@ -40,7 +61,6 @@ def add_arithmetic(enquiry: Enquiry, answer: Answer) -> Answer:
         if sums.lines:
             draft.lead_with(sums)
             answer.tier = Tier.LARGE
-    return answer
 
 
 def _add_instalment(

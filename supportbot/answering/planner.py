@@ -7,7 +7,9 @@ from datetime import datetime
 
 from routing.language import detect_language
 from routing.lexicon import Kind
+from routing.products import PARTS
 from routing.tiers import Tier
+from routing.tokens import read, terms_of
 from supportbot.answering import cues, handover
 from supportbot.answering.add_ons import answer_add_on
 from supportbot.answering.advice import answer_advice
@@ -16,17 +18,18 @@ from supportbot.answering.desk import Desk
 from supportbot.answering.drafts import Answer, Plan
 from supportbot.answering.enquiry import Enquiry, clauses, has, is_question
 from supportbot.answering.facts import Facts
-from supportbot.answering.goods import answer_goods, facts_draft
+from supportbot.answering.goods import add_price, answer_goods, facts_draft
 from supportbot.answering.hours import answer_hours
 from supportbot.answering.orders import answer_order
 from supportbot.answering.percentages import add_arithmetic
-from supportbot.answering.policy import add_side_answers, answer_policy
+from supportbot.answering.policy import SURE, add_side_answers, answer_policy
 from supportbot.answering.quotation import answer_quotation
 from supportbot.answering.reading import read_enquiry
 from supportbot.answering.requests import answer_request
 from supportbot.answering.warranty import answer_warranty
 
 LONGEST_MESSAGE = 4_000  # characters; a person reads anything longer
+ROW_TERMS = terms_of(read("warranty cover restock width weight spec colour"))
 
 
 @dataclass(frozen=True)
@@ -62,49 +65,51 @@ def _small_talk(enquiry: Enquiry) -> Answer | None:
     is_bare = not any(token.terms for token in enquiry.tokens)
     if enquiry.items or enquiry.place or enquiry.says(cues.ANY) or (enquiry.facts.collecting and not is_bare):
         return None
-    is_closing = enquiry.is_about("thanks") or (is_bare and enquiry.says("ok|thanks|yes")) or not enquiry.tokens
+    is_closing = ((is_bare or enquiry.is_about("thanks")) and enquiry.says("ok|thanks|yes|good")) or not enquiry.tokens
     if is_closing and not is_question(enquiry.tokens) and not (enquiry.says("hello") and not enquiry.says("thanks")):
         return Answer.of(enquiry.draft("silent"), intent="thanks")
-    if enquiry.is_about("greeting") or (is_bare and enquiry.says("hello") and not enquiry.says("how much|where|when")):
+    if enquiry.is_about("greeting", "thanks") or (is_bare and enquiry.says("hello") and not enquiry.says("how much|where|when")):
         name = enquiry.desk.knowledge.shop.name
         return Answer.of(enquiry.draft().add("greeting", name, shop=name), intent="greeting")
     return None
 
 
 def _from_knowledge(enquiry: Enquiry) -> Answer | None:
-    if (
-        enquiry.is_about("out_of_scope")
-        and not enquiry.items
-        and not enquiry.carried
-        and enquiry.prediction.confidence >= handover.SURE
-    ):
-        return None
+    is_named = any(not item.is_guess for item in enquiry.items)
+    if enquiry.is_about("out_of_scope") and enquiry.prediction.confidence >= handover.SURE and not is_named:
+        return answer_policy(enquiry, SURE)
     if answer := answer_order(enquiry) or answer_hours(enquiry) or answer_request(enquiry):
         return answer
     if answer := answer_quotation(enquiry) or answer_add_on(enquiry) or answer_delivery(enquiry):
         return _with_side_answers(enquiry, answer)
     if answer := answer_warranty(enquiry):
-        return add_arithmetic(enquiry, answer)
-    named = {token.gloss for item in enquiry.items for token in item.tokens}
-    rest = [token for token in enquiry.asked if token.gloss not in named]
-    if has(rest, f"{cues.POLICY}|{cues.ADD_ON}|{cues.DELIVERY}|discount|bulk|stair|lift|book|slot") and (
-        answer := answer_policy(enquiry)
-    ):
+        return add_arithmetic(enquiry, _with_spare_part(enquiry, answer))
+    is_policy = has(enquiry.rest, f"{cues.POLICY}|{cues.ADD_ON}|{cues.DELIVERY}|discount|bulk|stair|lift|book|slot")
+    if is_policy and (answer := answer_policy(enquiry)):
         return add_arithmetic(enquiry, _with_goods(enquiry, answer))
     # "How much to repair my fridge" must never be answered with the price of a fridge.
-    if has(rest, f"{cues.RETURN}|repair|rent|{cues.ADD_ON}|service|wash|deposit|instalment|part"):
+    if has(enquiry.rest, f"{cues.RETURN}|{cues.ADD_ON}|repair|rent|service|wash|deposit|instalment|part|labour"):
         return answer_policy(enquiry)
     if answer := answer_advice(enquiry):
         return answer
-    if not enquiry.items and (answer := answer_policy(enquiry, 0.5)):
+    is_pointing = not enquiry.items and enquiry.asks("it|this|that") and not enquiry.topic - ROW_TERMS
+    if is_pointing and (answer := answer_goods(enquiry)):
         return answer
-    is_about_goods = enquiry.is_about(
-        "price", "availability", "product_advice", "quotation", "warranty_repair", within=0.1
-    )
-    if not (is_about_goods or enquiry.carried) or not enquiry.asks(f"{cues.PRICE}|{cues.STOCK}|warranty|have"):
-        if answer := answer_policy(enquiry, 0.5):
-            return answer
-    return answer_goods(enquiry) or answer_policy(enquiry, 0.45 if enquiry.unlisted and is_about_goods else 0.38)
+    is_row = is_named and (enquiry.asks(f"{cues.PRICE}|{cues.STOCK}|{cues.WARRANTY}|have") or bool(enquiry.carried))
+    if enquiry.topic and (answer := answer_policy(enquiry, SURE if is_row else 0.46)):
+        return _with_goods(enquiry, answer)
+    return answer_goods(enquiry) or answer_policy(enquiry)
+
+
+def _with_spare_part(enquiry: Enquiry, answer: Answer) -> Answer:
+    """ "Is the battery covered, and if not how much is one?", where the shop lists that product's battery."""
+    index = enquiry.desk.index
+    wholes = [index.named_by(t) for item in enquiry.items for t in item.tokens if t.kind is Kind.NOUN]
+    parts = {n for token in enquiry.asked for n in index.headed_by(token) if token.terms[-1] in PARTS}
+    for number in parts & frozenset().union(*wholes) if enquiry.asks(cues.PRICE) else ():
+        for option in answer.options:
+            add_price(enquiry, option.draft, enquiry.desk.products[number])
+    return answer
 
 
 def _with_side_answers(enquiry: Enquiry, answer: Answer) -> Answer:
@@ -124,10 +129,10 @@ def _with_goods(enquiry: Enquiry, answer: Answer) -> Answer:
     is_asked = any(
         has(part, "price|stock") or (has(part, "how much") and any(t.kind is Kind.NOUN for t in part)) for part in parts
     )
-    if is_asked and enquiry.items and all(len(item.numbers) == 1 for item in enquiry.items):
-        if (facts := facts_draft(enquiry, enquiry.items)).outcome == "answer":
-            for option in answer.options:
-                option.draft.lead_with(facts)
+    is_clear = enquiry.items and all(len(item.numbers) == 1 and item.is_exact for item in enquiry.items)
+    if is_asked and is_clear and (facts := facts_draft(enquiry, enquiry.items)).outcome == "answer":
+        for option in answer.options:
+            option.draft.lead_with(facts)
     return answer
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from routing.lexicon import Kind
 from routing.passages import Hit
 from routing.tiers import Tier
-from routing.tokens import Token, terms_of
+from routing.tokens import Token, read, terms_of
 from supportbot.answering import cues
 from supportbot.answering.desk import text_of
 from supportbot.answering.drafts import Answer, Draft, Option
@@ -14,19 +14,26 @@ from supportbot.answering.enquiry import Enquiry, clauses, has, is_question
 from supportbot.answering.wording import say
 
 WEAKEST = 0.36  # below this, a passage is not offered as an answer
+SURE = 0.6
+FEW_PASSAGES = 4
+KEY_TERM_BONUS = 0.05
+FAINT_TERMS = terms_of(read("after, before, ago, first, price, sell, buy, bought, new, use, home, many"))
 CLEAR_LEAD = 0.08  # over the runner-up, for a lookup with no model
 INTENT_BONUS = 0.12
-SHORT_QUOTE, LONG_QUOTE = 430, 700  # characters
+SHORT_QUOTE, LONG_QUOTE = 380, 620  # characters
 _LEANS_ON_QUESTION = re.compile(
     r"(yes|no|ya|tidak|tak|boleh|ada|tiada|sorry|maaf|[是不有没可])\b|^\W*(RM)?\d", re.IGNORECASE
 )
 
 
 def _search(enquiry: Enquiry, tokens: Sequence[Token], text: str | None = None) -> dict[int, Hit]:
-    # A product's size and brand say nothing about which rule applies to it.
-    named = {id(t) for item in enquiry.items for t in item.tokens if t.kind is not Kind.NOUN}
-    tokens = [token for token in tokens if id(token) not in named and token.kind is not Kind.PLACE]
-    hits = enquiry.desk.passages.search(text or " ".join(token.text for token in tokens), tokens, limit=30)
+    # A product's size and brand say nothing about which rule applies to it, and its kind says little.
+    named = {id(t): t for item in enquiry.items if not item.is_guess for t in item.tokens}
+    tokens = [t for t in tokens if id(t) not in named or t.kind in (Kind.NOUN, Kind.ATTRIBUTE, Kind.WORD)]
+    if has(tokens, r"(?:cash|pay) (?:\w+ ){0,3}(?:time|when|after|at) (?:\w+ ){0,2}(?:arrive|delivery)"):
+        tokens += read("cod")
+    faint = terms_of(named.values()) | FAINT_TERMS
+    hits = enquiry.desk.passages.search(text or " ".join(token.text for token in tokens), tokens, faint, limit=30)
     return {hit.number: hit for hit in hits}
 
 
@@ -34,12 +41,13 @@ def best_passages(enquiry: Enquiry, part: Sequence[Token] | None = None) -> list
     """Passages for the whole message, or for one part of it, the best first."""
     hits = _search(enquiry, part) if part else _search(enquiry, enquiry.carried + enquiry.tokens, enquiry.text)
     asked = _search(enquiry, enquiry.asked) if not part and enquiry.asked is not enquiry.tokens else hits
-    ranked = []
+    ranked, key_terms = [], _key_terms(enquiry)
     for number, hit in hits.items():
         theirs, ours = enquiry.desk.passage_intents[number].scores, enquiry.prediction.scores
         agreement = min(sum(max(theirs[intent], 0) * max(ours[intent], 0) for intent in ours), 0.5) * 2
         score = 0.6 * hit.score + 0.4 * (asked[number].score if number in asked else 0)
-        ranked.append(Hit(number, score + INTENT_BONUS * agreement, hit.shared))
+        score += INTENT_BONUS * agreement + KEY_TERM_BONUS * min(len(hit.shared & key_terms), 2)
+        ranked.append(Hit(number, score, hit.shared))
     return sorted(ranked, key=lambda hit: -hit.score)
 
 
@@ -75,47 +83,56 @@ def has_situation(enquiry: Enquiry) -> bool:
 
 def _with_companions(enquiry: Enquiry, first: Hit, hits: Sequence[Hit]) -> list[int]:
     """The passage, then those that answer the message's other questions or speak to what it leaves out."""
-    passages, index = enquiry.desk.knowledge.passages, enquiry.desk.passages
-    is_situation = has_situation(enquiry)
-    chosen, covered = [first.number], set(first.shared)
-    wanted = [hit.number for hit in hits[:2] if hit.score >= first.score - 0.03]
+    passages, is_situation = enquiry.desk.knowledge.passages, has_situation(enquiry)
+    wanted, uncovered = [first.number], _key_terms(enquiry) - first.shared
+    if is_situation and terms_of(read(passages[first.number].section)) & _key_terms(enquiry):
+        wanted += [n for n, passage in enumerate(passages) if passage.section == passages[first.number].section][:4]
+    for hit in hits[:8] if is_situation else ():
+        if hit.shared & uncovered:
+            wanted.append(hit.number)
+            uncovered -= hit.shared
     parts = [clause for clause in clauses(enquiry.asked) if is_question(clause) and len(terms_of(clause)) > 1]
     for part in parts if len(parts) > 1 else ():
         wanted += [hit.number for hit in best_passages(enquiry, part)[:1] if hit.score >= WEAKEST + 0.08]
-    for hit in hits[:6]:
-        is_sibling = (
-            bool(passages[hit.number].section) and passages[hit.number].section == passages[first.number].section
-        )
-        news = sum(index.rarity(term) for term in hit.shared - covered)
-        if (
-            is_situation
-            and hit.score >= 0.6 * first.score
-            and (news > 2.5 or (is_sibling and not passages[hit.number].question))
-        ):
-            wanted.append(hit.number)
-            covered |= hit.shared
+    wanted += [hit.number for hit in hits[:3] if hit.score >= first.score - 0.05]
+    if is_situation:  # the other clauses under the same heading qualify the first
+        sections = {passages[number].section for number in wanted[:2] if not passages[number].question} - {""}
+        wanted += [hit.number for hit in hits if passages[hit.number].section in sections and hit.score > first.score / 2]
+    chosen = [first.number]
     for number in wanted:
-        if number not in chosen and _length(enquiry, [*chosen, number]) <= (
-            LONG_QUOTE if is_situation else SHORT_QUOTE
-        ):
+        if number not in chosen and _length(enquiry, [*chosen, number]) <= (LONG_QUOTE if is_situation else SHORT_QUOTE):
             chosen.append(number)
     return chosen
 
 
+def _key_terms(enquiry: Enquiry) -> set[str]:
+    """Words of the message that single out a few passages: "lightning", "compressor", "unopened"."""
+    named = terms_of(token for item in enquiry.items for token in item.tokens)
+    telling = [t for t in enquiry.tokens if re.fullmatch(f"{cues.POLICY}|business", t.gloss)] + enquiry.unlisted
+    return {term for term in terms_of(telling) - named if 0 < enquiry.desk.passages.holders(term) <= FEW_PASSAGES}
+
+
+def speaks_to(enquiry: Enquiry, hit: Hit) -> bool:
+    """Whether a passage shares the question's topic, and not merely "price" or "sell"."""
+    if enquiry.unlisted and enquiry.is_about("price", "availability") and not has(enquiry.rest, cues.POLICY):
+        return bool(hit.shared & terms_of(enquiry.unlisted))
+    if hit.shared & enquiry.topic or (hit.shared and hit.score >= SURE):
+        return True
+    return not enquiry.topic and len(hit.shared) > 1
+
+
 def answer_policy(enquiry: Enquiry, weakest: float = WEAKEST) -> Answer | None:
     hits = best_passages(enquiry)
-    if not hits or hits[0].score < weakest or not hits[0].shared:
+    fitting = [hit for hit in hits[:3] if hit.score >= weakest and speaks_to(enquiry, hit)]
+    if not fitting:
         return None
-    close = [hit for hit in hits[:3] if hit.score > hits[0].score - CLEAR_LEAD]
+    is_situation = has_situation(enquiry)
+    close = [hit for hit in fitting if hit.score > fitting[0].score - CLEAR_LEAD * (2 if is_situation else 1)]
     options = [
-        Option(
-            add_quotes(enquiry, enquiry.draft(), _with_companions(enquiry, hit, hits)),
-            claim_of(enquiry, hit.number),
-            hit.score,
-        )
+        Option(add_quotes(enquiry, enquiry.draft(), _with_companions(enquiry, hit, hits)), claim_of(enquiry, hit.number), hit.score)
         for hit in close
     ]
-    return Answer(options, Tier.LARGE if has_situation(enquiry) else Tier.SMALL if len(options) > 1 else Tier.LOOKUP)
+    return Answer(options, Tier.LARGE if is_situation else Tier.SMALL if len(options) > 1 else Tier.LOOKUP)
 
 
 def claim_of(enquiry: Enquiry, number: int) -> str:

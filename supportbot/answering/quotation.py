@@ -1,11 +1,13 @@
 """Itemised quotations. Code does all the arithmetic, and staff get any quotation with a part that has no price."""
 
+import re
 from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Decimal
 
 from routing.lexicon import Kind
+from routing.quantities import is_quantity
 from routing.tiers import Tier
-from routing.tokens import read
+from routing.tokens import read, terms_of
 from supportbot.answering import cues
 from supportbot.answering.add_ons import requested_add_ons, rules_for
 from supportbot.answering.basket import NeedsStaff, baskets, quantity_of, weight_of
@@ -25,6 +27,7 @@ from supportbot.answering.facts import Want
 from supportbot.answering.goods import add_stock, add_warranty, ask_which, is_sold_out
 from supportbot.answering.wording import day_name, lead_time, plain
 from supportbot.knowledge.records import DeliveryRate, Rule
+from supportbot.knowledge.rules import LARGE_ITEMS
 
 SECOND_READING = -0.1  # the prior of a less likely basket
 
@@ -71,6 +74,8 @@ def answer_quotation(enquiry: Enquiry) -> Answer | None:
         for rank, items in enumerate(readings)
         if all(len(item.numbers) == 1 for item in items)
     ]
+    enquiry.facts.quoted = [enquiry.desk.products[item.numbers[0]].key for item in readings[0]]
+    enquiry.facts.last_cues = "total"
     is_recalled = any(item.is_recalled for item in readings[0]) and len(enquiry.facts.products) > 1
     return Answer(options, Tier.LARGE if len(options) > 1 or is_recalled else Tier.LOOKUP, "quotation")
 
@@ -98,6 +103,7 @@ class _Quotation:
         self._refuse_what_is_not_priced()
         for number, count in self._counts.items():
             self._add_goods(number, count)
+        self._add_spend_discount()
         goods = self._total
         rate = self._rate()
         self._add_work(rate)
@@ -112,20 +118,20 @@ class _Quotation:
         enquiry, tokens = self._enquiry, self._enquiry.asked
         if enquiry.says("member|voucher|dealer|trade in"):
             raise NeedsStaff("a discount to be decided")
-        for before, token, after in zip([None, *tokens], tokens, [*tokens[1:], None], strict=False):
-            is_counted = any(
-                t and t.kind in (Kind.COUNT, Kind.NUMBER) and not self._is_ours(t) for t in (before, after)
-            )
-            is_listed_with = before is not None and before.gloss in ("and", "+", "&") and not has(tokens, cues.ADD_ON)
-            if any(token is unlisted for unlisted in enquiry.unlisted) and (is_counted or is_listed_with):
+        is_explained = has(tokens, f"{cues.ADD_ON}|each|discount")
+        for before, token in zip([None, *tokens], tokens, strict=False):
+            is_listed_with = before is not None and before.gloss in ("and", "+", "&", "with", ",", "、")
+            if token in enquiry.unlisted and is_listed_with and not is_explained:
                 raise NeedsStaff("a product is not in the price list")
-            if (
-                token.kind is Kind.COUNT
-                and enquiry.items
-                and not self._is_ours(token)
-                and not has(tokens, f"{cues.ADD_ON}|each")
-            ):
+            if is_quantity(token) and token.text != "one" and not self._is_ours(token) and not is_explained:
                 raise NeedsStaff("a quantity belongs to no listed product")
+        # "With planting" or "express" may be a charge that only the FAQ knows.
+        topic = enquiry.topic - terms_of(t for t in tokens if t.kind is Kind.WORD and t.gloss not in ("service", "wash"))
+        topic -= terms_of(token for n in self._counts for token in enquiry.desk.index.names[n] + enquiry.desk.index.details[n])
+        passages = enquiry.desk.passages
+        priced = [terms for terms in passages.terms if any(re.fullmatch(r"rm[\d.]+", term) for term in terms)]
+        if not is_explained and any(passages.holders(term) <= 2 for terms in priced for term in terms & topic):
+            raise NeedsStaff("it asks for something that is priced only in the FAQ")
 
     def _is_ours(self, token: object) -> bool:
         return any(token is held for item in self._items for held in (item.amount, *item.tokens))
@@ -149,7 +155,9 @@ class _Quotation:
         if product.price is None or product.promo_price:
             raise NeedsStaff("no price" if product.price is None else "a promotion to be confirmed")
         label = f"{product.title} ({product.pack})" if product.pack else product.title
-        if product.bulk_price and count >= product.bulk_from:
+        if product.bulk_from and count >= product.bulk_from:
+            if not product.bulk_price:
+                raise NeedsStaff("the bulk price is private")
             self._charge(product, label, product.bulk_price, count)
             return
         amount = self._charge(product, label, product.price, count)
@@ -160,9 +168,7 @@ class _Quotation:
             if not rule.applies_to or self._enquiry.desk.is_among(number, rule.applies_to)
         ]
         if rule := max(earned, key=lambda rule: rule.threshold or 0, default=None):
-            discount = percent_of(amount, rule.amount or Decimal(0))
-            self._total -= discount
-            self.draft.add("quote_discount", rule, discount, percent=plain(rule.amount or Decimal(0)), amount=discount)
+            self._take_off(rule, amount)
 
     def _rate(self) -> DeliveryRate | None:
         enquiry = self._enquiry
@@ -219,16 +225,36 @@ class _Quotation:
         facts, rules = self._enquiry.facts, self._rules("floor_charge")
         if facts.has_lift is not False or not rules or not rules[0].amount:
             return
-        carried = sum(
-            count
-            for n, count in self._counts.items()
-            if not rules[0].applies_to or is_large(self._enquiry, n) is not False
-        )
+        charged = [n for n in self._counts if rules[0].applies_to != LARGE_ITEMS or is_large(self._enquiry, n) is not False]
+        carried = sum(self._counts[number] for number in charged) if rules[0].applies_to else 1
         if carried and (facts.floor is None or facts.floor > (rules[0].threshold or facts.floor)):
             raise NeedsStaff("no price for carrying to that floor")
         if amount := rules[0].amount * (facts.floor or 0) * carried:
             self._total += amount
             self.draft.add("quote_stairs", rules[0], amount, floor=facts.floor, amount=amount)
+
+    def _add_spend_discount(self) -> None:
+        earned = [rule for rule in self._rules("spend_discount") if rule.threshold and self._total >= rule.threshold]
+        if rule := max(earned, key=lambda rule: rule.threshold or 0, default=None):
+            if rule.applies_to or has(read(rule.quote), "member") or any(line.text.count("%") for line in self.draft.lines):
+                raise NeedsStaff("a discount to be decided")
+            self._take_off(rule, self._total)
+
+    def _take_off(self, rule: Rule, amount: Decimal) -> None:
+        percent = rule.amount or Decimal(0)
+        discount = percent_of(amount, percent)
+        self._total -= discount
+        self.draft.add("quote_discount", rule, discount, percent=plain(percent), amount=discount)
+
+    def _is_delivered_free(self, rate: DeliveryRate, goods: Decimal) -> bool:
+        if rate.free_from:
+            return goods >= rate.free_from
+        rules = [rule for rule in self._rules("free_delivery") if rule.threshold and goods >= rule.threshold]
+        if any(self._enquiry.facts.place in rule.applies_to.casefold().split(", ") for rule in rules):
+            return True
+        if rules:
+            raise NeedsStaff("free delivery may apply")
+        return False
 
     def _add_delivery(self, rate: DeliveryRate, goods: Decimal) -> None:
         enquiry, place = self._enquiry, place_name(self._enquiry)
@@ -248,7 +274,7 @@ class _Quotation:
             return
         amount = (
             Decimal(0)
-            if rate.free_from and goods >= rate.free_from
+            if self._is_delivered_free(rate, goods)
             else amount_for(charges, weight_of(enquiry, self._items))
         )
         if amount is None:

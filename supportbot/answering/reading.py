@@ -9,7 +9,7 @@ from routing.tokens import Token, read
 from supportbot.answering import cues
 from supportbot.answering.desk import Desk
 from supportbot.answering.enquiry import Enquiry, clauses, has, question_part
-from supportbot.answering.facts import Facts
+from supportbot.answering.facts import Facts, Want
 from supportbot.answering.items import find_items, wants_of
 
 _HOME = r"live|home|delivery|courier|runner|lorry|area|address|flat|(?:i|we) (?:\w+ )?(?:at|from)|my (?:\w+ ){0,2}(?:area|shop|business)"
@@ -51,14 +51,15 @@ def read_enquiry(
     find_items(enquiry)
     _note_place(enquiry)
     _note_home(enquiry)
-    is_fragment = len(tokens) <= 10 and (enquiry.items or enquiry.place or (facts.is_asking and len(tokens) <= 4))
-    if is_fragment and not has(tokens, cues.ANY):
+    is_fragment = len(tokens) <= 10 and (enquiry.items or enquiry.place or (facts.is_asking and len(tokens) <= 4) or any(map(is_quantity, tokens)))
+    is_new_place = enquiry.place and facts.last_cues == "total" and not has(tokens, f"{cues.PRICE}|how long|can|free")
+    if is_fragment and (not has(tokens, cues.ANY) or is_new_place):
         enquiry.carried = read(facts.last_cues)
     facts.last_cues = " , ".join(dict.fromkeys(t.gloss for t in enquiry.carried + asked if t.gloss in _CARRIED))
     if enquiry.items:
         facts.attend_to(wants_of(enquiry, enquiry.items))
-    elif counts := [token for token in tokens if token.kind is Kind.COUNT and is_quantity(token)]:
-        facts.quantity = int(counts[-1].value) if len(tokens) < 20 else facts.quantity
+    elif not enquiry.is_long and not enquiry.unlisted:
+        _note_quantity(enquiry)
     return enquiry
 
 
@@ -72,6 +73,15 @@ def _respelled(desk: Desk, text: str, language: str, tokens: list[Token]) -> lis
         return min((len(m.fits) for m in desk.index.find(candidate) if m.is_strong), default=len(desk.products) + 1)
 
     return respelled if narrowest(respelled) < narrowest(tokens) else tokens
+
+
+def _note_quantity(enquiry: Enquiry) -> None:
+    facts, is_wanted = enquiry.facts, enquiry.says("want|take|buy|order|must|get")
+    counts = [t for t in enquiry.tokens if is_quantity(t) and t.text != "one" and (t.kind is Kind.COUNT or is_wanted)]
+    if counts:
+        facts.quantity = int(counts[-1].value)
+        if len(facts.focus) == 1 and is_wanted and counts[-1].unit != "unit":
+            facts.attend_to([Want(facts.focus[0].keys, facts.quantity)])
 
 
 def _note_place(enquiry: Enquiry) -> None:
@@ -98,7 +108,7 @@ def _note_home(enquiry: Enquiry) -> None:
             facts.has_lift = False
         elif has(clause, "(?:have|with) lift"):
             facts.has_lift = True
-    if enquiry.asks(r"pickup|(?:i|self) (?:\w+ )?take self|no need delivery"):
+    if enquiry.asks(r"pickup|(?:i|self) (?:\w+ )?take self|(?:no need|without|exclude) (?:\w+ )?delivery|take at shop"):
         facts.collects = True
     elif enquiry.asks(cues.DELIVERY):
         facts.collects = False

@@ -21,7 +21,7 @@ WARRANTY_TERMS = terms_of(read("warranty cover"))
 
 
 def answer_warranty(enquiry: Enquiry) -> Answer | None:
-    if not enquiry.asks("warranty|cover") or enquiry.asks(f"{cues.COMPARISON}|which"):
+    if not enquiry.asks("warranty|cover") or (len(enquiry.items) > 1 and enquiry.asks(f"{cues.COMPARISON}|which")):
         return None
     desk, items = enquiry.desk, enquiry.subjects()
     product = desk.products[items[0].numbers[0]] if len(items) == 1 and len(items[0].numbers) == 1 else None
@@ -37,7 +37,7 @@ def answer_warranty(enquiry: Enquiry) -> Answer | None:
                 option.draft.lead_with(lead)
         return answer or Answer.of(enquiry.for_staff("no source"))
     if not product or not product.warranty_months:
-        return None if items else answer_policy(enquiry, weakest=0.55)
+        return answer_policy(enquiry, 0.45) if (product or enquiry.topic - WARRANTY_TERMS) and not (items and not product) else None
     said = terms_of(token for tokens in enquiry.earlier_tokens for token in tokens) & LASTING_CONDITIONS
     options = []
     for number in [number for number in clauses if desk.passages.terms[number] & said][:2]:

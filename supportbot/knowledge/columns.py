@@ -25,6 +25,7 @@ _QUANTITY_BREAK = r"\d+ ?\D{0,12}(ke atas|keatas|above|or more|and up|\+|以上)
 PATTERNS: dict[SheetKind, dict[str, str]] = {
     "prices": {
         "bulk_price": rf"(?=.*({_PRICE}|borong))(?=.*({_QUANTITY_BREAK}))",
+        "bulk_from": r"^(?!.*(harga|price|rm))(?=.*\b(min\w*|qty|kuantiti)\b).*(borong|bulk|pukal)",
         PRIVATE: r"cost|\bkos\b|borong|lama|\bold\b|\bmin\b|minimum|floor|lowest|terendah|reorder|sold|terjual|value|nilai",
         "promo_price": r"(promo|offer|tawaran|special)\w* (price|harga)|harga (promo|tawaran|istimewa)|^promo\w*( \(rm\))?$|特价|促销价",
         "price": rf"(?=.*({_PRICE}|\brm\b|\bjual\b))({_PRICE_FILLER})*+$",
@@ -36,15 +37,15 @@ PATTERNS: dict[SheetKind, dict[str, str]] = {
         "remark": r"remark|\bnotes?\b|\bnota\b|catatan|\beta\b|备注",
         "pack": r"\bisi\b|^(unit|uom|per|unit jual\w*)$|packing|pcs ?/|单位",
         "size": r"size|saiz|ukuran|berat|weight|colou?r|warna|varia|^pek$|尺寸|重量|颜色|包装",
-        "details": r"spec|spesifikasi|descri|keterangan|penerangan|butiran|detail|ciri|feature|^(date|tarikh|masa|tempoh|duration)$|sesuai|规格|说明|描述",
+        "details": r"spec|spesifikasi|descri|keterangan|penerangan|butiran|detail|ciri|feature|^(date|tarikh|masa|tempoh|duration)$|sesuai|siap dalam|ready in|lead time|规格|说明|描述",
         "name": r"name|nama|product|produk|item|barang|perkara|servi[cs]|perkhidmatan|kelas|class|menu|pakej|package|^jenis |[品名]|项目|服务",
     },
     "orders": {
-        "tracking": r"track|jejak|\bawb\b|consignment|快递单|运单|追踪",
+        "tracking": r"track|jejak|kiriman|no\.? pos\b|\bawb\b|consignment|快递单|运单|追踪",
         "phone": r"phone|\btel\b|telefon|\bfon\b|\bh/?p\b|whats ?app|wasap|\bwa\b|mobile|contact|电话|手机|联络",
         "due": r"\beta\b|expect|estimat|jangka|\bdue\b|(delivery|ready|collection|pickup) date|(tarikh|tkh) (hantar|siap|ambil|sampai)|预计|送货日|交货",
         "placed": r"date|tarikh|\btkh\b|日期",
-        "status": r"^(order |job |delivery )?status( (pesanan|order|job|kerja|tempahan|hantar|penghantaran))?$|keadaan|^(订单)?状态|进度",
+        "status": r"^(order |job |delivery )?status( (pesanan|order|job|kerja|tempahan|hantar|penghantaran))?$|keadaan|kedudukan|peringkat|progress|^(订单)?状态|进度",
         "number": r"(\bno\b|nombor|number|#|\bid\b).*(order|pesanan|resit|invoi|job|tempahan|rujukan|kerja|tiket|bil\b)|"
         r"(order|invoice|inv|job|receipt|ref|so|do|booking|ticket) ?(no\b|number|#|id\b)|^(order|job|invoice|invois|resit|ref|rujukan)$|单号|编号",
         PRIVATE: r"cost|\bkos\b|deposit|baki|balance|caj|charge|nama (pelanggan|pembeli)|customer",
@@ -54,9 +55,10 @@ PATTERNS: dict[SheetKind, dict[str, str]] = {
     },
     "delivery": {
         "free_from": r"free|percuma|免",
-        "lead_time": r"lead|days?\b|time|\beta\b|tempoh|hari|masa|jadual|时[间效]|天",
+        "lead_time": r"lead|anggar|sampai|jangka|estimat|days?\b|time|\beta\b|tempoh|hari|masa|jadual|时[间效]|天",
         "area": r"area|kawasan|zone?\b|destina|lo[ck]a[st]i|tempat|negeri|state|daerah|region|地[区点]|区域|目的地",
         "method": r"^(by|via|method|mode|cara|kaedah|courier|kurier|oleh)\b|方式",
+        "note": r"remark|\bnotes?\b|\bnota\b|catatan|备注",
         "first_kg": r"first.*kg|kg.*(first|pertama)|首",
         "extra_kg": r"(next|extra|add|each|setiap|tambahan|per).*kg|kg.*(tambahan|seterusnya|berikut)|续",
         "small_charge": r"small|kecil|ringan|小",

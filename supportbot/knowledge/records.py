@@ -21,6 +21,8 @@ RuleKind = Literal[
     "per_length",
     "item_price",
     "bulk_discount",
+    "spend_discount",
+    "free_delivery",
     "instalment",
     "percent_charge",
     "percent_deducted",

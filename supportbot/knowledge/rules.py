@@ -13,7 +13,11 @@ from supportbot.knowledge.records import Passage, Product, Reading, Rule, RuleKi
 from supportbot.knowledge.values import find_dates, parse_amount
 
 ADD_ONS: tuple[RuleKind, ...] = ("dismantle", "disposal", "install")
+LARGE_ITEMS, EVERY_ITEM = "large items", "every item"
 LENGTHS = ("ft", "feet", "foot", "kaki", "sekaki", "m", "metre", "meter", "semeter", "尺", "米")
+LONGEST_CLOSURE = 32  # days
+_REOPENS = re.compile(r";|\b(?:but|tapi|tetapi|re-?open\w*|open again|(?:di)?buka (?:semula|balik))\b|恢复", re.IGNORECASE)
+_PER_FLOOR = re.compile(r"(per|each|every|a|/) ?(floor|storey|level)|se(tiap |atu )?(tingkat|aras)|每[层楼]", re.IGNORECASE)
 _PRICED_ITEM = re.compile(r"(?:[-*•] )?([^\d:=][^:=]{2,50}?)\s*[-–:=]?\s*(RM ?[\d,]*\d(?:\.\d\d)?)", re.IGNORECASE)
 
 
@@ -80,29 +84,21 @@ def _add_on_row(product: Product) -> Rule | None:
 
 
 def _closures(sentence: _Sentence, today: date) -> Iterator[Rule]:
-    if sentence.says("close") and sentence.says("holiday") and not sentence.says("open|exclude|not close"):
-        if re.search(r"public|umum|\bam\b|national|公共|公假", sentence.text, re.IGNORECASE):
-            yield sentence.rule("closed_on_holidays")
-    for clause in re.split(r";|\b(?:but|tapi|tetapi|reopen\w*|open again|buka (?:semula|balik))\b|恢复", sentence.text)[
-        :1
-    ]:
-        glosses = {token.gloss for token in read(clause)}
-        if (
-            not glosses & {"close", "holiday"}
-            or glosses & {"open", "early", "runner", "register"}
-            or re.search(r"\d ?[ap]m", clause)
-        ):
-            continue
-        # "24-26 Dec" and "24 & 25 Dec" give the month once.
-        clause = re.sub(r"\b(\d\d?) ?(-|–|to|hingga|&|and|dan) ?(\d\d? ([A-Za-z]{3,}))", r"\1 \4 \2 \3", clause)
-        days = find_dates(clause, today)
-        if (
-            len(days) == 2
-            and re.search(r" (-|–|to|until|hingga|sampai) |[至到]", clause)
-            and 0 < (days[1] - days[0]).days < 32
-        ):
-            days = [days[0] + timedelta(days=n) for n in range((days[1] - days[0]).days + 1)]
-        yield from (replace(sentence.rule("closed_date"), day=day) for day in days)
+    is_public = re.search(r"public|umum|\bam\b|national|公共|公假", sentence.text, re.IGNORECASE)
+    if is_public and sentence.says("close") and sentence.says("holiday") and not sentence.says("open|exclude|not close"):
+        yield sentence.rule("closed_on_holidays")
+    clause = _REOPENS.split(sentence.text)[0]
+    glosses = {token.gloss for token in read(clause)}
+    is_short_day = glosses & {"open", "early", "time"} or re.search(r"\d ?[ap]m", clause)
+    if not glosses & {"close", "holiday"} or glosses & {"runner", "register", "order"} or is_short_day:
+        return
+    # "24-26 Dec" and "24 & 25 Dec" give the month once.
+    clause = re.sub(r"\b(\d\d?) ?(-|–|to|hingga|&|and|dan) ?(\d\d? ([A-Za-z]{3,}))", r"\1 \4 \2 \3", clause)
+    days = find_dates(clause, today)
+    is_range = len(days) == 2 and re.search(r" (-|–|to|until|hingga|sampai) |[至到]", clause)
+    if is_range and 0 < (length := (days[1] - days[0]).days) < LONGEST_CLOSURE:
+        days = [days[0] + timedelta(days=n) for n in range(length + 1)]
+    yield from (replace(sentence.rule("closed_date"), day=day) for day in days)
 
 
 def _goods_rules(sentence: _Sentence) -> Iterator[Rule]:
@@ -112,9 +108,9 @@ def _goods_rules(sentence: _Sentence) -> Iterator[Rule]:
             if re.search(large, gloss_of(part)) and sum(token.kind is Kind.NOUN for token in part) > 1:
                 yield sentence.rule("large_items", goods_in(part))
     refuses = sentence.says(r"(?:not|cannot) (?:\w+ )?courier|just (?:\w+ ){0,3}(?:runner|lorry)")
-    if refuses and not sentence.says("cod|free|overseas|pay|install"):
-        if goods := goods_in(read(sentence.passage.question) + sentence.tokens):
-            yield sentence.rule("not_by_courier", goods)
+    goods = goods_in(read(sentence.passage.question) + sentence.tokens)
+    if refuses and goods and not sentence.says("cod|free|overseas|pay|install"):
+        yield sentence.rule("not_by_courier", goods)
 
 
 def _percentages(sentence: _Sentence) -> Iterator[Rule]:
@@ -129,6 +125,8 @@ def _percentages(sentence: _Sentence) -> Iterator[Rule]:
     if sentence.is_about("discount|bulk") and counts and sentence.says("more|minimum"):
         goods = "" if sentence.says("same") else goods_in(sentence.tokens)
         yield sentence.rule("bulk_discount", goods, percents[0], counts[0])
+    elif sentence.says("discount") and sentence.says("more|minimum") and len(spend := sentence.amounts()) == 1:
+        yield sentence.rule("spend_discount", goods_in(sentence.tokens), percents[0], spend[0])
     elif sentence.says("deduct|discount"):
         yield sentence.rule("percent_deducted", amount=percents[0])
     else:
@@ -142,21 +140,20 @@ def _charges(sentence: _Sentence) -> Iterator[Rule]:
     parts = [part.strip(" .。") for part in re.split(r"[,;] |[，；、]", sentence.text)]
     items = [_PRICED_ITEM.fullmatch(part) for part in parts]
     action = next((action for action in ADD_ONS if sentence.says(action)), None)
-    if sentence.says("each floor|setingkat|1 floor rm\\d+") and sentence.is_about("stair|lift|carry"):
-        top = (
-            [token.value for token in sentence.tokens if token.unit == "floor"][-1:]
-            if sentence.says("maximum|until")
-            else []
-        )
-        yield sentence.rule(
-            "floor_charge", "large items" if sentence.says("big") else "", amounts[0], next(iter(top), None)
-        )
+    if _PER_FLOOR.search(sentence.text) and sentence.is_about("stair|lift|carry"):
+        floors = [token.value for token in sentence.tokens if token.unit == "floor"]
+        top = floors[-1] if floors and sentence.says("maximum|until") else None
+        is_each = sentence.says(r"each (?:\w+ )?(?:thing|unit)|1 unit")
+        yield sentence.rule("floor_charge", LARGE_ITEMS if sentence.says("big") else EVERY_ITEM if is_each else "", amounts[0], top)
     elif all(item and _is_goods_name(item[1]) for item in items):
         yield from (sentence.rule("item_price", item[1], parse_amount(item[2])) for item in items if item)
     elif action and len(amounts) == 1 and not sentence.says("free|minimum|from|if|more"):
         yield sentence.rule(action, goods_in(sentence.tokens), amounts[0])
     elif sentence.is_about("delivery|runner|lorry") and not sentence.is_about("cod|return|cancel|instalment"):
-        if sentence.says("minimum") and not sentence.says("free"):
+        if sentence.says("free (?:delivery|courier|runner)|(?:delivery|courier|runner) (?:is )?free") and sentence.says("more|minimum|from"):
+            places = ", ".join(token.gloss for token in sentence.tokens if token.kind is Kind.PLACE)
+            yield sentence.rule("free_delivery", places, threshold=amounts[0])
+        elif sentence.says("minimum"):
             yield sentence.rule("minimum_order", amount=amounts[0])
         elif sentence.is_about("charge|extra") and not sentence.says("if") and (goods := goods_in(sentence.tokens)):
             yield sentence.rule("staff_quote", goods, amounts[0])

@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import cast
 
+from routing.lexicon import Kind
 from routing.text import normalise
+from routing.tokens import read
 from supportbot.knowledge import values
 from supportbot.knowledge.columns import CHARGES, PRIVATE, header_key, recognise, variant_of
 from supportbot.knowledge.grids import NO_VALUE, Grid, Row
@@ -141,7 +143,7 @@ class SheetReader:
             size, details = "", ", ".join(filter(None, [size, details]))
         units, in_stock, to_order = values.parse_stock(stock)
         restock = values.find_dates(f"{stock} ; {remark}", self._today) if in_stock is False else []
-        break_at = re.search(r"\d+", table.header("bulk_price"))
+        break_at = re.search(r"\d+", f"{table.header('bulk_price')} {table.text(row, 'bulk_from')}")
         product = Product(
             name if brand.casefold() in name.casefold() else f"{brand} {name}",
             source,
@@ -209,6 +211,14 @@ class SheetReader:
             for role, header, text in table.cells(row, *CHARGES)
         )
         free_from = values.parse_price(table.text(row, "free_from"))[0]
+        # The note itself stays private. An amount in it is a free-delivery minimum, or else a charge for staff.
+        note = read(table.text(row, "note"))
+        if amounts := [token.value for token in note if token.kind is Kind.MONEY]:
+            if len(amounts) == 1 and any(token.gloss == "free" for token in note):
+                free_from = free_from or amounts[0]
+            else:
+                self._skip(source.where, "its note has an amount that was not understood, so staff will quote it")
+                charges = ()
         method = table.text(row, "method") or (
             "" if re.fullmatch(r"(sheet|helaian|table) ?\d*", table.name.casefold()) else table.name
         )

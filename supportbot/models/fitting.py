@@ -16,7 +16,7 @@ from supportbot.models.loaded import LoadedPair
 
 SEQUENCE_TOKENS = 512
 SOURCE_LAYERS = 4
-DEFAULT_TOKENS = 16_000
+DEFAULT_TOKENS = 8_192
 
 
 def fit_and_gate(
