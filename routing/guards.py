@@ -51,7 +51,7 @@ _PAID = _any(
     r"\b(ive|i have|i|we|just|already|have) (just |already )?(paid|transferred|banked in|made (the |a )?(payment|transfer))\b|^\W*(paid|transferred)\b",
     r"\b(paid|transfer\w*|bank(ed)? in|pay) (\S+ ){0,4}(already|ady|liao|just now)\b|\bpayment (\w+ )?(done|made|sent)\b|\b(got|received?|get) my (payment|money|transfer)",
     r"\b(dah|dh|sudah|telah|baru|doh) (\w+ )?(bayar|byr|transfer|bank in|bayaran|masukkan duit|masuk duit)\b",
-    r"(已经?|刚刚?|刚才).{0,3}(付|转账|过账|汇款|还钱|给钱|transfer|bank in)|(付|付款|转账|过账|汇款|转|汇|还钱|transfer|bank in) ?(过去)?了",
+    r"(已经?|刚刚?|刚才).{0,3}(付|转[账帐]|过[账帐]|汇款|还钱|给钱|transfer|bank in)|(付|付款|转[账帐]|过[账帐]|汇款|转|汇|还钱|transfer|bank in) ?(过去)?了",
 )
 _THREAT = _any(
     r"\b(tribunal|kpdn\w*|lawyer|peguam|sue|saman|police|polis|scam\w*|cheat(ed|ing)?|(pe)?[nt]ipu|viral\w*)\b",
@@ -69,7 +69,9 @@ def is_safety_report(text: str) -> bool:
 
 def is_opt_out(text: str) -> bool:
     text = normalise(text)
-    return bool(_STOP_ALONE.fullmatch(text) or _OPT_OUT.search(text))
+    # Someone who asks a price in the same breath wants an answer.
+    asks_price = re.search(r"\b(price|how much|harga|berapa|brp)\b|多少|几钱|价", text, re.ASCII)
+    return bool(_STOP_ALONE.fullmatch(text) or (_OPT_OUT.search(text) and not asks_price))
 
 
 def is_opt_in(text: str) -> bool:
@@ -92,7 +94,11 @@ def claims_payment(text: str) -> bool:
 
 
 def is_complaint(text: str) -> bool:
-    return bool(_THREAT.search(normalise(text)))
+    return bool(
+        _THREAT.search(
+            re.sub(r"\b(not|no|bukan|tak) (a |nak |to )?(complain|komplen)\w*|不是要?投诉", "", normalise(text))
+        )
+    )
 
 
 def guarded_intent(text: str) -> str | None:

@@ -36,7 +36,7 @@ def detect_language(text: str, previous: str | None = None) -> str:
     latin, han = scripts.pop("LATIN", 0), scripts.pop("CJK", 0)
     if scripts.total() >= max(2, (latin + han) / 4):
         return SCRIPTS.get(scripts.most_common(1)[0][0], "und")
-    words = [word for kind, word in atoms(text) if kind in ("word", "doubled") and word.isascii() and word.isalpha()]
+    words = [word for kind, word in atoms(text) if kind == "word" and word.isascii() and word.isalpha()]
     words = [word for word in words if word not in NEUTRAL]
     votes = latin_votes(words)
     if han and han >= sum(votes.values()):

@@ -78,7 +78,7 @@ class Lexicon:
         self._english_stems: dict[Form, Concept] = {}
         self._malay_skeletons: dict[str, list[str]] = defaultdict(list)
         for form, senses in self.senses.items():
-            if "en" in senses and senses["en"].kind in (Kind.NOUN, Kind.WORD):
+            if "en" in senses and senses["en"].kind in (Kind.NOUN, Kind.ATTRIBUTE, Kind.WORD):
                 self._english_stems.setdefault((*form[:-1], stem(form[-1])), senses["en"])
             if "ms" in senses and len(form) == 1:
                 self._malay_skeletons[_skeleton(form[0])].append(form[0])

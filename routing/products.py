@@ -55,6 +55,10 @@ def _is_malay(text: str) -> bool:
     return votes["ms"] > votes["en"]
 
 
+def _is_work(token: Token) -> bool:
+    return token.gloss in WORK or token.gloss in ("chemical wash", "car wash")
+
+
 def head_terms(tokens: Sequence[Token], language: str) -> tuple[set[str], set[str]]:
     """What kind of thing a name describes, and what it may describe if the shop sells others of that kind.
 
@@ -62,7 +66,7 @@ def head_terms(tokens: Sequence[Token], language: str) -> tuple[set[str], set[st
     features ("Fridge Ice Maker").
     """
     end = next((i for i, t in enumerate(tokens) if i and t.gloss in ("with", "for", "(", "+", ",")), len(tokens))
-    if work := terms_of(token for token in tokens[:end] if token.gloss in WORK):
+    if work := {token.terms[-1] for token in tokens[:end] if _is_work(token)}:
         return (UPKEEP | work if work & UPKEEP else work), set()
     nouns = [t for t in tokens[:end] if t.kind is Kind.NOUN and not t.negated]
     nouns = [t for t in nouns if t.gloss not in CLASSIFIERS] or nouns
@@ -99,16 +103,21 @@ class ProductIndex:
         self.details.append(details)
         parts = re.findall("[a-z0-9]+", normalise(listing.code))
         codes = {code for code in ("".join(parts), *parts[-1:]) if len(code) > 2 and not code.isalpha()}
+        # A word of trade stands for its whole line of the vocabulary, so it is kept under its own spelling too.
+        as_spelt = {stem(token.text) for token in name if token.kind is Kind.WORD and not token.negated}
         heads, possible_heads = head_terms(name, language)
         for term in possible_heads:
             self._as_possible_head[term].add(number)
         for term in heads | terms_of(nicknames) | codes:
             self._as_head[term].add(number)
-        for term in {key for token in name + nicknames for key in _keys(token)} | codes | heads:
+        for term in {key for token in name + nicknames for key in _keys(token)} | codes | heads | as_spelt:
             self._in_name[term].add(number)
             self._anywhere[term].add(number)
         for token in name + details:
-            for key in (*_keys(token), *([f"#{token.text.split()[0]}"] if token.kind in (Kind.MEASURE, Kind.NUMBER) else [])):
+            for key in (
+                *_keys(token),
+                *([f"#{token.text.split()[0]}"] if token.kind in (Kind.MEASURE, Kind.NUMBER) else []),
+            ):
                 self._anywhere[key].add(number)
         for token in name + nicknames:
             forms = lexicon().forms.get(token.gloss, [(token.text,)])
@@ -128,7 +137,13 @@ class ProductIndex:
             return self._holding(self._as_head, token.terms)
         is_trade_word = token.kind in (Kind.WORD, Kind.PLACE) and token.gloss not in DESCRIPTIVE
         postings = self._in_name if is_trade_word else self._anywhere
-        return self._holding(postings, _keys(token)) or self._holding(postings, token.terms)
+        if not token.negated:
+            return self._holding(postings, token.terms)
+        # "Without salt" is "unsalted", and never "salted". Before a product's own noun, "not" only asks.
+        opposite = self._holding(postings, _keys(token)) or self._holding(
+            postings, [f"un{term}" for term in token.terms]
+        )
+        return opposite or (self._holding(postings, token.terms) & self._holding(self._as_head, token.terms[-1:]))
 
     def named_by(self, token: Token) -> frozenset[int]:
         return self._holding(self._in_name, _keys(token)) or self._holding(self._in_name, token.terms)
@@ -187,12 +202,16 @@ class ProductIndex:
         shared = run.fits & fits
         if not shared or (token.kind is not Kind.NOUN and any(token.gloss == held.gloss for held in run.tokens)):
             return False
+        if shared.intersection(*(self.named_by(held) for held in (*run.tokens, token))):
+            return True
         # "Muffin cups oven" names two things, though the cups' notes mention an oven.
         heads = [heads for held in (*run.tokens, token) if held.kind is Kind.NOUN and (heads := self.headed_by(held))]
         return not heads or any(shared & held for held in heads)
 
     def _settle(self, mention: Mention) -> None:
         heads = [self.headed_by(token) & mention.fits for token in mention.tokens]
+        if len(mention.tokens) == 1 and mention.tokens[0].gloss in WORK:  # "I wash blankets" asks for no service
+            return
         if any(heads):
             mention.is_strong, mention.fits = True, NOTHING.union(*heads)
             return
@@ -200,7 +219,9 @@ class ProductIndex:
         said = terms_of(t for t in mention.tokens if t.kind in (Kind.NOUN, Kind.UNKNOWN, Kind.ATTRIBUTE))
         if any(token.kind in (Kind.NOUN, Kind.UNKNOWN) for token in mention.tokens) and len(mention.fits) < 50:
             wordy = {n: terms_of(t for t in self.names[n] if t.kind is not Kind.MEASURE) for n in mention.fits}
-            if most := frozenset(n for n, terms in wordy.items() if len(terms & said) >= max(len(terms) / 2, min(2, len(terms)))):
+            if most := frozenset(
+                n for n, terms in wordy.items() if len(terms & said) >= max(len(terms) / 2, min(2, len(terms)))
+            ):
                 mention.is_strong, mention.fits = True, most
 
     def _attach_modifiers(self, mentions: list[Mention], tokens: Sequence[Token]) -> list[Mention]:
@@ -236,9 +257,15 @@ class ProductIndex:
             if token in mention.tokens or token.kind is Kind.PAUSE:
                 continue
             # "Kipas siling 56" gives a size without its unit, and "kad nama 2 muka" with one that we do not know.
-            is_size = token.value >= 50 or (position >= mention.end and token.value > 5) or mention.start < position < mention.end
+            is_size = (
+                token.value >= 50
+                or (position >= mention.end and token.value > 5)
+                or mention.start < position < mention.end
+            )
             is_number = token.kind is Kind.NUMBER or (token.kind is Kind.MEASURE and not self.matching(token))
-            sized = self._holding(self._anywhere, [f"#{token.text.split()[0]}"]) & mention.fits if is_number else NOTHING
+            sized = (
+                self._holding(self._anywhere, [f"#{token.text.split()[0]}"]) & mention.fits if is_number else NOTHING
+            )
             is_name = len(mention.fits) == 1 and any(token.gloss == t.gloss for t in self.names[min(mention.fits)])
             if sized and (is_name or ((is_size or token.unit) and sized != mention.fits)):
                 mention.fits = sized

@@ -20,6 +20,17 @@ def _is_amount(token: Token) -> bool:
     return is_quantity(token) or (token.kind is Kind.MEASURE and token.unit in ("kg", "l", "m"))
 
 
+def _stands_alone(tokens: Sequence[Token], position: int, mentions: Sequence[Mention]) -> bool:
+    """A count with no product of its own after it: "the stand fan, 10 units"."""
+    is_count = position < len(tokens) and tokens[position].kind is Kind.COUNT
+    following = tokens[position + 1 : position + 3]
+    return (
+        is_count
+        and not any(t.kind in (Kind.NOUN, Kind.UNKNOWN) for t in following)
+        and not any(0 < m.start - position <= 3 for m in mentions)
+    )
+
+
 def assign_quantities(tokens: Sequence[Token], mentions: Sequence[Mention]) -> list[Token | None]:
     """For each mention, its count, or a weight or volume that is not part of its name.
 
@@ -30,6 +41,8 @@ def assign_quantities(tokens: Sequence[Token], mentions: Sequence[Mention]) -> l
     def nearest(positions: range) -> Token | None:
         for distance, position in enumerate(positions):
             token = tokens[position]
+            if token.gloss == "," and _stands_alone(tokens, position + 1, mentions) and positions.step > 0:
+                continue
             if token.kind is Kind.STOP or token.gloss in ("and", "or", "vs", "+", "&", ",", "、"):
                 break
             # A bare number may be anything, so it must touch the product.

@@ -14,8 +14,8 @@ _ATOM = re.compile(
     rf"""(?P<link>(?:https?://|www\.)[!-~]+|[a-z0-9._+-]{{1,64}}@[a-z0-9.-]+\.[a-z]+)
     |(?P<money>(?:rm|myr)\ ?\d+(?:,\d{{3}})*(?:\.\d+)?)
     |(?P<date>\d{{1,2}}/\d{{1,2}}(?:/\d{{2,4}})?|\d{{1,2}}:\d\d)
+    |(?P<size>\d+(?:x\d+)+)
     |(?P<times>x(?=\d))
-    |(?P<doubled>[a-z]{{4,}}(?=2(?![a-z0-9.])))2
     |(?P<code>(?:[a-z]{{1,4}}-)?[a-z]{{1,3}}-?\d[a-z0-9]*(?:-\d+)*)
     |(?P<number>\d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?|\d+(?:\.\d+)?)
     |(?P<word>[a-z]+|[{HAN}]|["%])
@@ -43,7 +43,8 @@ def normalise(text: str) -> str:
 
 def atoms(normalised: str) -> list[tuple[str, str]]:
     """(kind, text) for each number, code, Latin word, Chinese character and punctuation mark."""
-    return [(str(match.lastgroup), match[str(match.lastgroup)]) for match in _ATOM.finditer(normalised)]
+    spelt_out = re.sub(r"\b([a-z]{4,}|dua)2(?![a-z0-9.])", r"\1 \1", normalised)  # "mula2" is "mula-mula"
+    return [(str(match.lastgroup), match[str(match.lastgroup)]) for match in _ATOM.finditer(spelt_out)]
 
 
 @lru_cache(maxsize=100_000)

@@ -84,7 +84,7 @@ def read(text: str, language: str = "en") -> list[Token]:
 
 
 def _respell(kind: str, word: str) -> str:
-    if kind in ("word", "doubled") and word.isascii() and word.isalpha() and word not in lexicon().words:
+    if kind == "word" and word.isascii() and word.isalpha() and word not in lexicon().words:
         return lexicon().malay_spelling(word) or word
     return word
 
@@ -114,7 +114,7 @@ def _next_token(kind: str, words: list[str], start: int, language: str) -> tuple
     if kind in ("stop", "pause"):
         # Chinese chat marks its clauses with spaces, which are glossed as a dash.
         return Token(Kind(kind), "?" if "?" in word else "." if kind == "stop" else word.strip() or "-", word), 1
-    if kind in ("code", "link", "date", "number", "money"):
+    if kind in ("code", "link", "size", "date", "number", "money"):
         return Token(Kind.CODE, word.replace("-", "") if kind == "code" else word, word), 1
     return Token(Kind.FUNCTION, "lah", word) if word == '"' else Token(Kind.UNKNOWN, word, word), 1
 
@@ -145,7 +145,9 @@ def _with_unit(number: Token, words: list[str], start: int, before: list[Token])
     if before and before[-1].gloss == "floor" and unit in ("", "unit"):  # "tingkat 3"
         before.pop()
         return _measure(number.value, "floor", number.text), ordinal
-    if not unit and before and before[-1].text == "x" and not (len(before) > 1 and before[-2].kind is Kind.NUMBER):  # "x2"
+    if (
+        not unit and before and before[-1].text == "x" and not (len(before) > 1 and before[-2].kind is Kind.NUMBER)
+    ):  # "x2"
         before.pop()
         unit = "unit"
     if not unit:

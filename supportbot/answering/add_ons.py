@@ -1,9 +1,10 @@
 """Work that comes with a product: installing it, dismantling the old one, taking that away."""
 
+import re
 from collections.abc import Sequence
 
 from routing.lexicon import Kind
-from routing.tokens import read
+from routing.tokens import gloss_of, read
 from supportbot.answering import cues
 from supportbot.answering.drafts import Answer
 from supportbot.answering.enquiry import Enquiry, has
@@ -13,7 +14,7 @@ from supportbot.knowledge.rules import ADD_ONS
 
 def requested_add_ons(enquiry: Enquiry) -> list[str]:
     """Those that this message asks for, and those quoted earlier that it does not withdraw."""
-    refusal = r"(?:not|without|no need|exclude|self) (?:\w+ )?{0}|{0} (?:self|no need)"
+    refusal = r"(?:not|without|no need|exclude|self|already) (?:\w+ )?{0}|{0} (?:self|no need)"
     carried = enquiry.facts.add_ons if not enquiry.items else []
     actions = [
         a for a in reversed(ADD_ONS) if (enquiry.says(a) or a in carried) and not enquiry.says(refusal.format(a))
@@ -24,6 +25,18 @@ def requested_add_ons(enquiry: Enquiry) -> list[str]:
         actions = [action for action in actions if action != "disposal"]
     enquiry.facts.add_ons = actions
     return actions
+
+
+def count_of_old(enquiry: Enquiry) -> int | None:
+    """How many old things are to be taken away, if they say: "my 2 old fans"."""
+    said = re.search(r"\b(\d{1,2}) (?:unit )?old\b|\bold (?:[a-z]+ ){0,2}(\d{1,2}) unit", gloss_of(enquiry.tokens))
+    return int(said[1] or said[2]) if said else None
+
+
+def may_need_more_length(enquiry: Enquiry, rule: Rule) -> bool:
+    """A length given in an earlier message may be the pipe's or the room's. Staff can ask which."""
+    lengths = [token.value for tokens in enquiry.earlier_tokens for token in tokens if token.unit in ("ft", "m")]
+    return rule.threshold is not None and any(length > rule.threshold for length in lengths)
 
 
 def rules_for(enquiry: Enquiry, action: str, numbers: Sequence[int]) -> list[Rule]:
@@ -50,7 +63,7 @@ def answer_add_on(enquiry: Enquiry) -> Answer | None:
         return None
     draft = enquiry.draft()
     for rule in rules:
-        if rule.amount is None:
+        if rule.amount is None or may_need_more_length(enquiry, rule):
             return Answer.of(enquiry.for_staff("no price", "staff_quote", product=rule.applies_to))
         is_row = rule.quote.startswith(rule.applies_to)
         draft.add(

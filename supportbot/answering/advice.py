@@ -7,15 +7,15 @@ from decimal import Decimal
 from routing.grounding import Evidence
 from routing.lexicon import Kind
 from routing.tiers import Tier
-from routing.tokens import gloss_of, read, terms_of
+from routing.tokens import gloss_of, read, split_at, terms_of
 from supportbot.answering import cues
 from supportbot.answering.desk import text_of
 from supportbot.answering.drafts import Answer, Draft, evidence_of
-from supportbot.answering.enquiry import Enquiry, Item, clauses
+from supportbot.answering.enquiry import Enquiry, Item, clauses, has
 from supportbot.answering.goods import ask_which, described_terms, details_of, is_sold_out, label
 from supportbot.answering.items import wants_of
 from supportbot.answering.policy import SURE, add_quotes, best_passages, speaks_to
-from supportbot.answering.wording import money, say
+from supportbot.answering.wording import day_name, money, say
 
 MOST_COMPARED = 4
 SURE_PASSAGE = 0.42
@@ -40,7 +40,9 @@ def answer_advice(enquiry: Enquiry) -> Answer | None:
         return None
     draft = enquiry.draft()
     if len(items) == 1 and not enquiry.asks("difference|vs|each"):
-        quotes = [hit.number for hit in best_passages(enquiry)[:1] if hit.score >= SURE_PASSAGE and speaks_to(enquiry, hit)]
+        quotes = [
+            hit.number for hit in best_passages(enquiry)[:1] if hit.score >= SURE_PASSAGE and speaks_to(enquiry, hit)
+        ]
         fitting = _fitting(enquiry, numbers, draft) or _best_described(enquiry, numbers)
         if fitting or quotes:
             if fitting:
@@ -80,6 +82,14 @@ def _add_rows(enquiry: Enquiry, draft: Draft, numbers: Sequence[int], *, with_de
             facts.append(say(draft.language, "warranty_short", months=product.warranty_months))
         if is_sold_out(enquiry, product):
             facts.append(say(draft.language, "sold_out_short"))
+        elif product.in_stock and enquiry.asks(cues.STOCK) and not enquiry.desk.is_stale(product.source, enquiry.now):
+            facts.append(
+                say(
+                    draft.language,
+                    "in_stock_short",
+                    day=day_name(draft.language, enquiry.desk.as_of(product.source), "short_date"),
+                )
+            )
         if with_details and (details := details_of(enquiry, product)):
             facts.append(details)
         draft.add("compare_line", product, product=label(enquiry, number, numbers), facts="; ".join(facts))
@@ -136,7 +146,22 @@ def _fitting(enquiry: Enquiry, numbers: Sequence[int], draft: Draft) -> list[int
             found = [
                 (Decimal(v), n) for v, unit in stated for n in sized if unit in needs and Decimal(v) >= needs[unit]
             ]
+            if found and _has_exception(enquiry, text_of(passage)):
+                return []
             if found and not limits:
                 draft.sources.append(passage.source)
             limits += found
     return [number for limit, number in limits if limit == min(limits)[0]]
+
+
+def _has_exception(enquiry: Enquiry, guide: str) -> bool:
+    """Whether a sizing guide's "if ..." may be about this customer, in which case its table alone would mislead."""
+    sentences = [s for s in split_at(read(guide), Kind.STOP) if has(s, "if")]
+    conditions = {
+        t.unit or t.gloss
+        for s in sentences
+        for t in s
+        if t.kind in (Kind.NOUN, Kind.ATTRIBUTE, Kind.MEASURE) or t.gloss == "afternoon"
+    }
+    said = {token.unit or token.gloss for tokens in (*enquiry.earlier_tokens, enquiry.tokens) for token in tokens}
+    return bool(conditions & said - {token.gloss for item in enquiry.items for token in item.tokens})

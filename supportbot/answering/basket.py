@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from routing.lexicon import Kind
 from routing.quantities import is_quantity
-from routing.tokens import read
+from routing.tokens import read, terms_of
 from supportbot.answering.enquiry import Enquiry, Item
 
 LARGEST_QUANTITY = 100_000
@@ -74,7 +74,9 @@ def baskets(enquiry: Enquiry) -> list[list[Item]]:
         # "Make it 5 pots" changes one line of the last quotation and keeps the others.
         others = [item for item in before if enquiry.desk.products[item.numbers[0]].key in enquiry.facts.quoted]
         if others and enquiry.carried and not enquiry.asks("just") and len(before) < len(known):
-            is_change = all(enquiry.desk.products[item.numbers[0]].key in enquiry.facts.quoted for item in enquiry.items)
+            is_change = all(
+                enquiry.desk.products[item.numbers[0]].key in enquiry.facts.quoted for item in enquiry.items
+            )
             readings = [others + enquiry.items, enquiry.items] if is_change else readings
     elif enquiry.asks("both") and len(known) > 1:
         readings = [known[-2:]]
@@ -83,9 +85,23 @@ def baskets(enquiry: Enquiry) -> list[list[Item]]:
         means_all = enquiry.asks("each|they|all thing|take all|want all|all (?:that|this)|[23] (?:thing|unit that)")
         is_singular = enquiry.asks("it|that|this|just|\\d+ unit")
         readings = [focus] if focus else []
-        if focus and len(focus) < len(known) <= 4:
+        if focus and len(known) > 1 and (described := _described_earlier(enquiry, known)):
+            readings = [[item] for item in described]
+        elif focus and len(focus) < len(known) <= 4:
             readings.insert(0 if means_all or not (is_singular or _are_alternatives(enquiry, known)) else 1, known)
     return [_with_loose_quantity(enquiry, items) for items in readings]
+
+
+def _described_earlier(enquiry: Enquiry, known: Sequence[Item]) -> list[Item]:
+    """For "just my mother's one", the products named in the earlier messages that speak of the mother."""
+    index, found = enquiry.desk.index, []
+    clues = terms_of(t for t in enquiry.asked if t.kind in (Kind.NOUN, Kind.ATTRIBUTE, Kind.UNKNOWN)) & enquiry.topic
+    for tokens in enquiry.earlier_tokens if enquiry.asks("just|that|1") else ():
+        named = {number for mention in index.find(tokens) if mention.is_strong for number in mention.fits}
+        shared = sum(term in clues for token in tokens for term in token.terms)
+        found += [(shared, item) for item in known if shared and item.numbers[0] in named]
+    ranked = [item for _, item in sorted(found, key=lambda pair: -pair[0])]
+    return [item for position, item in enumerate(ranked) if item not in ranked[:position]][:3]
 
 
 def _are_alternatives(enquiry: Enquiry, items: Sequence[Item]) -> bool:
@@ -103,7 +119,9 @@ def _with_loose_quantity(enquiry: Enquiry, items: list[Item]) -> list[Item]:
     """ "Take 2" with no product beside it is the quantity of the one product, or of each."""
     used = {id(token) for item in items for token in (item.amount, *item.tokens)}
     # "The 12kg one" counts nothing.
-    loose = [t for t in enquiry.asked if is_quantity(t) and id(t) not in used and (t.text != "one" or enquiry.asks("1 each"))]
+    loose = [
+        t for t in enquiry.asked if is_quantity(t) and id(t) not in used and (t.text != "one" or enquiry.asks("1 each"))
+    ]
     if not loose and not enquiry.items:
         loose = [t for t in enquiry.asked if t.kind is Kind.MEASURE and t.unit in ("kg", "l")]
     if len(loose) == 1 and not any(item.amount for item in items) and (len(items) == 1 or enquiry.asks("each")):

@@ -30,5 +30,5 @@ ANY = "|".join(
 # Words that turn up in questions and passages of every kind, and so show no link between the two.
 COMMONPLACE = (
     r"price|charge|total|stock|left|sell|buy|bought|order|use|new|include|home|big|small|normal|more|less|many|cheap|"
-    r"today|tomorrow|time|day|how long|first|after|before|ago|self|size|labour|staff|money|afternoon|morning|pay"
+    r"today|tomorrow|time|day|month|how long|first|after|before|ago|self|size|labour|staff|money|afternoon|morning|pay"
 )

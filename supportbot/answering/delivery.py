@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
+from routing.quantities import is_quantity
 from routing.tokens import read
 from supportbot.answering import cues
 from supportbot.answering.drafts import Answer, Draft
@@ -74,7 +75,10 @@ def barred_from_courier(enquiry: Enquiry, items: Sequence[Item]) -> list[int]:
 
 
 def answer_delivery(enquiry: Enquiry) -> Answer | None:
-    is_asked = enquiry.asks(cues.DELIVERY) or (enquiry.place and (enquiry.is_about("delivery_info", within=0.1) or (enquiry.asks(cues.PRICE) and not enquiry.items)))
+    is_asked = enquiry.asks(cues.DELIVERY) or (
+        enquiry.place
+        and (enquiry.is_about("delivery_info", within=0.1) or (enquiry.asks(cues.PRICE) and not enquiry.items))
+    )
     if not is_asked or enquiry.asks(f"{cues.PAYMENT}|{cues.RETURN}|{cues.FAULT}|warranty|disposal|stair|lift|overseas"):
         return None
     wants_rate = enquiry.asks(f"{cues.PRICE}|free|how long|how many day|how much day|when arrive") and not enquiry.asks(
@@ -82,7 +86,7 @@ def answer_delivery(enquiry: Enquiry) -> Answer | None:
     )
     if not enquiry.place and not wants_rate:
         return None
-    if enquiry.asks("total|quotation|all include") and enquiry.is_about("quotation"):
+    if enquiry.asks(cues.TOTAL) and (enquiry.is_about("quotation") or any(map(is_quantity, enquiry.asked))):
         return Answer.of(enquiry.for_staff("no source", "quote_for_staff"))
     if not enquiry.facts.place:
         has_rates = bool(enquiry.desk.knowledge.rates)

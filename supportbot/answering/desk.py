@@ -69,7 +69,8 @@ class Desk:
         sizes = [index.matching(token) for token in tokens if token.kind is Kind.MEASURE]
         family = frozenset().union(*kinds)
         # "Storage water heater" leaves out the instant ones, but "old" in "old aircond" is in no product's name.
-        narrowings = [named for t in tokens if t.kind not in (Kind.NOUN, Kind.MEASURE) and (named := index.named_by(t) & family)]
+        narrowings = [
+            named for t in tokens if t.kind not in (Kind.NOUN, Kind.MEASURE) and (named := index.named_by(t) & family)
+        ]
         is_sized = not sizes or any(number in sized for sized in sizes)
         return (not kinds or number in family) and is_sized and all(number in named for named in narrowings)
-

@@ -58,7 +58,7 @@ class Draft:
         return self
 
     def lead_with(self, other: "Draft") -> None:
-        self.lines[:0] = other.lines
+        self.lines = other.lines + [line for line in self.lines if line not in other.lines]
         self.sources = list(dict.fromkeys([*other.sources, *self.sources]))
 
     @property

@@ -108,7 +108,7 @@ class Enquiry:
     def rest(self) -> list[Token]:
         """The question without the products' names."""
         named = {token.gloss for item in self.items if not item.is_guess for token in item.tokens}
-        return [token for token in self.asked if token.gloss not in named]
+        return [token for token in self.carried + self.asked if token.gloss not in named]
 
     @cached_property
     def topic(self) -> set[str]:

@@ -22,6 +22,7 @@ class Facts:
     quantity: int | None = None  # said before any product was settled
     focus: list[Want] = field(default_factory=list)
     products: list[Want] = field(default_factory=list)  # the latest last
+    mentioned: list[str] = field(default_factory=list)  # products named at all, even in passing
     quoted: list[str] = field(default_factory=list)  # the products of the last quotation
     add_ons: list[str] = field(default_factory=list)
     orders: list[str] = field(default_factory=list)
@@ -37,6 +38,11 @@ class Facts:
             earlier = next((known for known in self.products if known.keys == want.keys), want)
             others = [known for known in self.products if known.keys != want.keys]
             self.products = [*others, Want(want.keys, want.quantity or earlier.quantity)][-MOST_REMEMBERED:]
+
+    def note_reply(self, outcome: str, focus: list[Want] | None) -> None:
+        self.is_asking = outcome == "ask"
+        if focus is not None:
+            self.attend_to(focus)
 
     def for_new_episode(self) -> "Facts":
         """What they wanted and were quoted stays known; what the bot was in the middle of does not."""

@@ -113,9 +113,11 @@ def facts_draft(enquiry: Enquiry, items: Sequence[Item]) -> Draft:
             return enquiry.for_staff("no source")
         if price or is_open or (product.price and (stock or not warranty)):
             add_price(enquiry, draft, product)
-        if (stock and (product.in_stock is not None or enquiry.asks("stock|left|restock"))) or (
-            (price or is_open) and is_sold_out(enquiry, product)
-        ) or (is_open and product.in_stock and not enquiry.desk.is_stale(product.source, enquiry.now)):
+        if (
+            (stock and (product.in_stock is not None or enquiry.asks("stock|left|restock")))
+            or ((price or is_open) and is_sold_out(enquiry, product))
+            or (is_open and product.in_stock and not enquiry.desk.is_stale(product.source, enquiry.now))
+        ):
             add_stock(enquiry, draft, product)
         if warranty:
             add_warranty(enquiry, draft, product)
@@ -140,6 +142,9 @@ def answer_goods(enquiry: Enquiry) -> Answer | None:
     ):
         return None
     products = [enquiry.desk.products[number] for item in items for number in item.numbers]
+    is_party = enquiry.asks("both we|we both") or any(t.unit == "person" and t.value > 1 for t in enquiry.asked)
+    if is_party and enquiry.asks(cues.PRICE) and enquiry.says("class"):
+        return Answer.of(enquiry.for_staff("no price", "quote_for_staff"))
     # Services have no stock to choose between, and a short list answers sooner than a question.
     is_few = len(products) <= 4 and all(item.is_exact for item in items)
     is_services = all(product.in_stock is None and product.price for product in products) and enquiry.says(

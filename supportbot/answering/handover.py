@@ -54,7 +54,13 @@ def by_meaning(enquiry: Enquiry) -> Answer | None:
     is_plain_question = enquiry.asks(f"{cues.PRICE}|{cues.STOCK}|warranty|cover|how long")
     if intent == SAFETY and (confidence >= SURE or not is_plain_question):
         return _safety(enquiry.language)
-    if intent == OPT_OUT and confidence >= SURE and not enquiry.items and not enquiry.says("order|delivery thing"):
+    if (
+        intent == OPT_OUT
+        and confidence >= SURE
+        and not is_plain_question
+        and not enquiry.items
+        and not enquiry.says("order|delivery thing")
+    ):
         return _opt_out(enquiry.language)
     if (
         intent in ("wants_human", OPT_OUT)
@@ -65,15 +71,18 @@ def by_meaning(enquiry: Enquiry) -> Answer | None:
     is_about_terms = is_question(enquiry.asked) and enquiry.asks(f"{cues.WARRANTY}|how long|how much|price")
     if guards.is_complaint(enquiry.text) or (intent == "complaint" and (confidence >= SURE or not is_about_terms)):
         return Answer.of(enquiry.for_staff("complaint", "sorry"))
-    if guards.claims_payment(enquiry.text):
+    if guards.claims_payment(enquiry.text) and (not enquiry.is_long or enquiry.is_about("payment", within=0.1)):
         return Answer.of(enquiry.for_staff("claim of payment", "payment_noted"), intent="payment")
     is_demand = enquiry.asks(r"(?:want|please|get) (?:\w+ ){0,2}(?:refund|cancel|return|exchange)|refund (?:i|my)")
     if is_demand and not is_question(enquiry.asked) and not enquiry.says("if"):
         return Answer.of(enquiry.for_staff("a refund to be decided", None), intent="return_refund")
     is_bargaining = enquiry.asks(
+        r"(?:special|\d+ percent) discount|discount \d+ percent|"
         r"dealer price|price dealer|better price|ago price|price ago|can (?:\w+ )?(?:less|cheap|discount)|(?:get|have) discount|cheap bit"
     )
     is_bulk = enquiry.says("bulk|member|many") or any(item.amount and item.amount.value >= 5 for item in enquiry.items)
-    if is_bargaining and enquiry.subjects() and not is_bulk:
+    if enquiry.subjects() and (
+        (is_bargaining and not is_bulk) or (enquiry.asks("dealer") and enquiry.asks(cues.PRICE))
+    ):
         return Answer.of(enquiry.for_staff("a discount to be decided", None))
     return None

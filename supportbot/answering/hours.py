@@ -1,9 +1,11 @@
 """Opening hours, the address and contact details."""
 
+import re
 from collections.abc import Sequence
 from datetime import date, timedelta
 from itertools import groupby
 
+from routing.text import normalise
 from routing.tiers import Tier
 from routing.tokens import Token
 from supportbot.answering import cues
@@ -23,6 +25,8 @@ def days_named(enquiry: Enquiry, tokens: Sequence[Token], text: str = "") -> lis
     today = enquiry.now.date()
     if dates := find_dates(text, today):
         return dates
+    if numbers := {int(n) for n in re.findall(r"(?<!\d)(\d\d?) ?(?:hb\b|haribulan|th\b|号|日)", normalise(text))}:
+        return [day for ahead in range(62) if (day := today + timedelta(days=ahead)).day in numbers][: len(numbers)]
     calendar = enquiry.desk.knowledge.calendar
     if festivals := [day for token in tokens if (day := calendar.festival(token.gloss, today))]:
         return [day - timedelta(days=has(tokens, "eve")) for day in festivals]
@@ -51,7 +55,13 @@ def answer_hours(enquiry: Enquiry) -> Answer | None:
     for cue, key in (("address|where", "address"), ("contact|number", "phone"), ("email", "email")):
         if enquiry.asks(cue) and (detail := getattr(shop, key)):
             draft.add(key, detail, **{key: detail})
-    days = list(dict.fromkeys(days_named(enquiry, enquiry.asked, " ".join(t.text for t in enquiry.asked))))
+    days = list(
+        dict.fromkeys(
+            days_named(
+                enquiry, enquiry.asked, enquiry.text if not enquiry.is_long else " ".join(t.text for t in enquiry.asked)
+            )
+        )
+    )
     if not (draft.lines or days or asks_hours or enquiry.asks("time|hour")):
         if quoted := answer_policy(enquiry, 0.5):
             return quoted

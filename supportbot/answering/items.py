@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from routing.lexicon import Kind
-from routing.products import Mention
+from routing.products import WORK, Mention
 from routing.quantities import assign_quantities, is_quantity
 from routing.tokens import Token, latin_votes, read, split_at, terms_of
 from supportbot.answering import cues
 from supportbot.answering.enquiry import Enquiry, Item, clauses, has
-from supportbot.answering.facts import Want
+from supportbot.answering.facts import MOST_REMEMBERED, Want
 
 MOST_CANDIDATES = 50
 MOST_CHOICES = 6  # shown when we ask which
@@ -28,8 +28,12 @@ def find_items(enquiry: Enquiry) -> None:
     if not strong:
         weak = [m for m in mentions if not m.is_strong and any(token is m.tokens[0] for token in enquiry.asked)]
         enquiry.items = _follow_up(enquiry, weak) or _by_part_of_a_name(enquiry, weak)
+        for item in (item for item in enquiry.items if item.is_guess):
+            _choose_by_memory(enquiry, item)
         enquiry.unlisted = [t for t in enquiry.unlisted if not any(t in item.tokens for item in enquiry.items)]
         return
+    in_passing = [enquiry.desk.products[min(mention.fits)].key for mention in strong if len(mention.fits) == 1]
+    enquiry.facts.mentioned = [*enquiry.facts.mentioned, *in_passing][-MOST_REMEMBERED:]
     wanted = _wanted(enquiry, strong)
     items = [
         Item(sorted(m.fits)[:MOST_CANDIDATES], amount, is_exact=m.is_exact, tokens=m.tokens + m.borrowed)
@@ -41,6 +45,8 @@ def find_items(enquiry: Enquiry) -> None:
             kinds = [kin for token in item.tokens if (kin := enquiry.desk.index.headed_by(token))]
             item.numbers = sorted(kinds[0])[:MOST_CANDIDATES] if kinds else item.numbers
         _choose_by_adjective(enquiry, item, tokens[max(mention.start - 2, 0) : mention.end + 2])
+        for size in (m for m in mentions if not m.is_strong and any(t.kind is Kind.MEASURE for t in m.tokens)):
+            item.numbers = [n for n in item.numbers if n in size.fits or len(wanted) > 1] or item.numbers
         item.is_exact |= _is_whole_packs(enquiry, item)
     enquiry.items = _merged(items)
     for item in enquiry.items:
@@ -94,7 +100,9 @@ def _wanted(enquiry: Enquiry, mentions: list[Mention]) -> list[Mention]:
     sentences = [s for s in split_at(tokens, Kind.STOP) if any(within(mention, s) for mention in kept)]
     chosen = [s for s in sentences if has(s, "decide|want|take|must|order|buy|bought")] or sentences[-1:]
     chosen = [s for s in chosen if has(s, "decide")] or chosen
-    return [mention for mention in kept if any(within(mention, sentence) for sentence in chosen)]
+    told = [token for sentence in chosen for token in sentence]
+    decided = next((told[i:] for i, token in enumerate(told) if token.gloss == "decide"), [])
+    return [m for m in kept if within(m, decided)] or [m for m in kept if within(m, told)]
 
 
 def _merged(items: list[Item]) -> list[Item]:
@@ -134,17 +142,19 @@ def _choose_by_adjective(enquiry: Enquiry, item: Item, nearby: Sequence[Token]) 
 
 
 def _choose_by_memory(enquiry: Enquiry, item: Item) -> None:
-    desk = enquiry.desk
-    known = [(desk.numbers.get(want.keys[0]), want.quantity) for want in reversed(enquiry.facts.products)]
-    known = [(number, quantity) for number, quantity in known if number in item.numbers]
-    if len(item.numbers) > 1 and item.is_exact and not enquiry.asks(f"{cues.ADVICE}|{cues.COMPARISON}|other|which"):
+    desk, facts = enquiry.desk, enquiry.facts
+    is_choosing = enquiry.asks(f"{cues.ADVICE}|{cues.COMPARISON}|other|which|big|small") and not enquiry.asks("my|that")
+    if len(item.numbers) > 1 and item.is_exact and not is_choosing:
+        latest_first = [want.keys[0] for want in reversed(facts.products)] + facts.mentioned[::-1]
+        known = [desk.numbers[key] for key in latest_first if desk.numbers.get(key) in item.numbers]
         owned = [order for phone in enquiry.phones for order in desk.orders_by_phone.get(phone, ())]
         bought = {n for order in owned for m in desk.index.find(read(order.items)) if len(m.fits) == 1 for n in m.fits}
         if known:
-            item.numbers, item.is_recalled = [known[0][0] or 0], True
+            item.numbers, item.is_recalled = known[:1], True
         elif len(bought & set(item.numbers)) == 1 and enquiry.says("my|bought|warranty"):
             item.numbers = list(bought & set(item.numbers))
-    item.quantity = next((quantity for number, quantity in known if [number] == item.numbers), None)
+    keys = tuple(desk.products[number].key for number in item.numbers)
+    item.quantity = next((want.quantity for want in facts.products if want.keys == keys), None)
 
 
 def _into_focus(enquiry: Enquiry, answer: Item) -> list[Item]:
@@ -184,7 +194,9 @@ def _follow_up(enquiry: Enquiry, weak: Sequence[Mention]) -> list[Item]:
         if unclear or any(t.kind is Kind.MEASURE or index.named_by(t) & family for t in mention.tokens)
     ]
     amounts = assign_quantities(enquiry.tokens, variants)
-    found = [Item(sorted(m.fits & family), amount, tokens=m.tokens) for m, amount in zip(variants, amounts, strict=True)]
+    found = [
+        Item(sorted(m.fits & family), amount, tokens=m.tokens) for m, amount in zip(variants, amounts, strict=True)
+    ]
     if not found and (unclear or not enquiry.asks(cues.DELIVERY)) and len(words) <= 3:
         narrowed = Item(sorted(family))
         _choose_by_adjective(enquiry, narrowed, enquiry.asked)
@@ -197,7 +209,12 @@ def _by_part_of_a_name(enquiry: Enquiry, weak: Sequence[Mention]) -> list[Item]:
     index = enquiry.desk.index
     if enquiry.is_long or not enquiry.is_about("price", "availability", "quotation", "product_advice", within=0.1):
         return []
-    named = [m for m in weak if any(t.kind in NAMING and index.named_by(t) for t in m.tokens)]
+    is_priced = enquiry.is_about("price") and not enquiry.unlisted
+    named = [
+        m
+        for m in weak
+        if any((t.kind in NAMING or (t.gloss in WORK and is_priced)) and index.named_by(t) for t in m.tokens)
+    ]
     if not named:
         kin = [kin for token in enquiry.unlisted if (kin := index.same_kind(token))]
         return [Item(sorted(kin[0])[:MOST_CANDIDATES], is_exact=False)] if kin and enquiry.is_about("price") else []
@@ -207,5 +224,9 @@ def _by_part_of_a_name(enquiry: Enquiry, weak: Sequence[Mention]) -> list[Item]:
     if not is_whole and not any(token.kind is Kind.NOUN for token in mention.tokens):
         return []
     [amount] = assign_quantities(enquiry.tokens, [mention])
-    is_exact = is_whole and is_specific and mention.is_exact and any(t.kind is not Kind.ATTRIBUTE for t in mention.tokens)
-    return [Item(sorted(mention.fits)[:MOST_CANDIDATES], amount, is_exact=is_exact, tokens=mention.tokens, is_guess=True)]
+    is_exact = (
+        is_whole and is_specific and mention.is_exact and any(t.kind is not Kind.ATTRIBUTE for t in mention.tokens)
+    )
+    return [
+        Item(sorted(mention.fits)[:MOST_CANDIDATES], amount, is_exact=is_exact, tokens=mention.tokens, is_guess=True)
+    ]

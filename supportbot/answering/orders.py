@@ -66,6 +66,8 @@ def answer_order(enquiry: Enquiry) -> Answer | None:
         return Answer.of(
             enquiry.for_staff("order not found for this contact", "order_not_found"), intent="order_status"
         )
+    if not named and enquiry.facts.products and enquiry.asks(cues.TOTAL):
+        return None
     is_rule = enquiry.asks(f"warranty|{cues.RETURN}|reserve|instalment|cod|einvoice")
     said = terms_of(
         t
@@ -86,7 +88,7 @@ def answer_order(enquiry: Enquiry) -> Answer | None:
         or is_theirs
         or is_follow_up
         or is_likely
-        or (is_asked and (owned or enquiry.says("order|tracking|status|my|bought")))
+        or (is_asked and (owned or enquiry.asks("order|tracking|status|arrive|ready")))
     ):
         return None
     if not owned:

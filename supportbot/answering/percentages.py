@@ -1,5 +1,6 @@
 """A policy's percentage or instalment plan, worked out for the customer's product."""
 
+import re
 from decimal import ROUND_HALF_UP, Decimal
 
 from routing.lexicon import Kind
@@ -7,19 +8,24 @@ from routing.tiers import Tier
 from supportbot.answering import cues
 from supportbot.answering.basket import NeedsStaff, baskets, quantity_of
 from supportbot.answering.drafts import Answer, Draft
-from supportbot.answering.enquiry import Enquiry
+from supportbot.answering.enquiry import Enquiry, Item
 from supportbot.answering.goods import add_price
 from supportbot.answering.quotation import percent_of
 from supportbot.answering.wording import plain
 from supportbot.knowledge.records import Product, Rule
+
+_PER_DAY = re.compile(r"RM[\d.]+ ?(per day|a day|/day|sehari|seminggu)", re.IGNORECASE)
 
 
 def add_arithmetic(enquiry: Enquiry, answer: Answer) -> Answer:
     """A quoted rule does not answer "how much in all?". Where code cannot do that sum, staff do."""
     before = len(answer.options[0].draft.lines)
     _add_sums(enquiry, answer)
-    is_counted = any(token.kind is Kind.COUNT and token.value > 1 for token in enquiry.asked)
-    if len(answer.options[0].draft.lines) == before and (enquiry.asks("total") or (is_counted and enquiry.asks(cues.PRICE))):
+    is_daily = any(token.unit == "day" for token in enquiry.asked) and _PER_DAY.search(answer.options[0].draft.text)
+    is_counted = is_daily or any(token.kind is Kind.COUNT and token.value > 1 for token in enquiry.asked)
+    if len(answer.options[0].draft.lines) == before and (
+        enquiry.asks("total") or (is_counted and enquiry.asks(cues.PRICE))
+    ):
         return Answer.of(answer.options[0].draft.extend(enquiry.for_staff("no price", "quote_for_staff")))
     return answer
 
@@ -27,6 +33,13 @@ def add_arithmetic(enquiry: Enquiry, answer: Answer) -> Answer:
 def _add_sums(enquiry: Enquiry, answer: Answer) -> None:
     """Append the sums for any rule that a draft quotes, if the products are known."""
     items = next(iter(baskets(enquiry)), [])
+    items = [item for item in items if len(item.numbers) == 1 or item.amount]  # "the box is sealed" names no product
+    if len(items) == 1 and enquiry.asks("exchange") and enquiry.asks("difference|top|extra"):
+        items += [
+            Item([enquiry.desk.numbers[key]])
+            for key in enquiry.facts.mentioned[-2:]
+            if enquiry.desk.numbers.get(key, items[0].numbers[0]) not in items[0].numbers
+        ][-1:]
     products = [enquiry.desk.products[item.numbers[0]] for item in items]
     if (
         not items

@@ -56,6 +56,7 @@ def plan_reply(desk: Desk, turn: Turn) -> Plan:
         answer = Answer.of(enquiry.for_staff("the message is too long", None))
     else:
         answer = _small_talk(enquiry) or handover.by_meaning(enquiry) or _from_knowledge(enquiry) or _no_answer(enquiry)
+    _require_an_amount(enquiry, answer)
     prediction = enquiry.prediction
     triaged_by = "encoder" if desk.classifier.has_encoder else "word counts"
     return Plan(answer, language, answer.intent or prediction.intent, prediction.confidence, triaged_by, facts, notice)
@@ -68,7 +69,9 @@ def _small_talk(enquiry: Enquiry) -> Answer | None:
     is_closing = ((is_bare or enquiry.is_about("thanks")) and enquiry.says("ok|thanks|yes|good")) or not enquiry.tokens
     if is_closing and not is_question(enquiry.tokens) and not (enquiry.says("hello") and not enquiry.says("thanks")):
         return Answer.of(enquiry.draft("silent"), intent="thanks")
-    if enquiry.is_about("greeting", "thanks") or (is_bare and enquiry.says("hello") and not enquiry.says("how much|where|when")):
+    if enquiry.is_about("greeting", "thanks") or (
+        is_bare and enquiry.says("hello") and not enquiry.says("how much|where|when")
+    ):
         name = enquiry.desk.knowledge.shop.name
         return Answer.of(enquiry.draft().add("greeting", name, shop=name), intent="greeting")
     return None
@@ -83,7 +86,7 @@ def _from_knowledge(enquiry: Enquiry) -> Answer | None:
     if answer := answer_quotation(enquiry) or answer_add_on(enquiry) or answer_delivery(enquiry):
         return _with_side_answers(enquiry, answer)
     if answer := answer_warranty(enquiry):
-        return add_arithmetic(enquiry, _with_spare_part(enquiry, answer))
+        return add_arithmetic(enquiry, _with_goods(enquiry, _with_spare_part(enquiry, answer)))
     is_policy = has(enquiry.rest, f"{cues.POLICY}|{cues.ADD_ON}|{cues.DELIVERY}|discount|bulk|stair|lift|book|slot")
     if is_policy and (answer := answer_policy(enquiry)):
         return add_arithmetic(enquiry, _with_goods(enquiry, answer))
@@ -96,7 +99,9 @@ def _from_knowledge(enquiry: Enquiry) -> Answer | None:
     if is_pointing and (answer := answer_goods(enquiry)):
         return answer
     is_row = is_named and (enquiry.asks(f"{cues.PRICE}|{cues.STOCK}|{cues.WARRANTY}|have") or bool(enquiry.carried))
-    if enquiry.topic and (answer := answer_policy(enquiry, SURE if is_row else 0.46)):
+    if (enquiry.topic - ROW_TERMS if is_row else enquiry.topic) and (
+        answer := answer_policy(enquiry, SURE if is_row else 0.46)
+    ):
         return _with_goods(enquiry, answer)
     return answer_goods(enquiry) or answer_policy(enquiry)
 
@@ -134,6 +139,18 @@ def _with_goods(enquiry: Enquiry, answer: Answer) -> Answer:
         for option in answer.options:
             option.draft.lead_with(facts)
     return answer
+
+
+def _require_an_amount(enquiry: Enquiry, answer: Answer) -> None:
+    """Asked for a price, a quoted passage with no amount in it is at best half an answer."""
+    if not (enquiry.asks("price") and enquiry.is_about("price", "quotation", "product_advice")):
+        return
+    for draft in (option.draft for option in answer.options if option.draft.outcome == "answer"):
+        tokens = read(draft.text)
+        if not any(token.kind is Kind.MONEY or token.unit == "percent" for token in tokens) and not has(
+            tokens, "free|cannot"
+        ):
+            draft.extend(enquiry.for_staff("no price", None))
 
 
 def _no_answer(enquiry: Enquiry) -> Answer:

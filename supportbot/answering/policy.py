@@ -97,10 +97,14 @@ def _with_companions(enquiry: Enquiry, first: Hit, hits: Sequence[Hit]) -> list[
     wanted += [hit.number for hit in hits[:3] if hit.score >= first.score - 0.05]
     if is_situation:  # the other clauses under the same heading qualify the first
         sections = {passages[number].section for number in wanted[:2] if not passages[number].question} - {""}
-        wanted += [hit.number for hit in hits if passages[hit.number].section in sections and hit.score > first.score / 2]
+        wanted += [
+            hit.number for hit in hits if passages[hit.number].section in sections and hit.score > first.score / 2
+        ]
     chosen = [first.number]
     for number in wanted:
-        if number not in chosen and _length(enquiry, [*chosen, number]) <= (LONG_QUOTE if is_situation else SHORT_QUOTE):
+        if number not in chosen and _length(enquiry, [*chosen, number]) <= (
+            LONG_QUOTE if is_situation and (enquiry.is_long or enquiry.items) else SHORT_QUOTE
+        ):
             chosen.append(number)
     return chosen
 
@@ -115,7 +119,7 @@ def _key_terms(enquiry: Enquiry) -> set[str]:
 def speaks_to(enquiry: Enquiry, hit: Hit) -> bool:
     """Whether a passage shares the question's topic, and not merely "price" or "sell"."""
     if enquiry.unlisted and enquiry.is_about("price", "availability") and not has(enquiry.rest, cues.POLICY):
-        return bool(hit.shared & terms_of(enquiry.unlisted))
+        return any(set(token.terms) <= hit.shared for token in enquiry.unlisted)
     if hit.shared & enquiry.topic or (hit.shared and hit.score >= SURE):
         return True
     return not enquiry.topic and len(hit.shared) > 1
@@ -123,13 +127,19 @@ def speaks_to(enquiry: Enquiry, hit: Hit) -> bool:
 
 def answer_policy(enquiry: Enquiry, weakest: float = WEAKEST) -> Answer | None:
     hits = best_passages(enquiry)
-    fitting = [hit for hit in hits[:3] if hit.score >= weakest and speaks_to(enquiry, hit)]
+    # A long story dilutes every score, so there it is enough to share a word of policy with the question.
+    allowance = 0.1 if enquiry.is_long and hits and hits[0].shared & _key_terms(enquiry) & enquiry.topic else 0
+    fitting = [hit for hit in hits[:3] if hit.score >= weakest - allowance and speaks_to(enquiry, hit)]
     if not fitting:
         return None
     is_situation = has_situation(enquiry)
     close = [hit for hit in fitting if hit.score > fitting[0].score - CLEAR_LEAD * (2 if is_situation else 1)]
     options = [
-        Option(add_quotes(enquiry, enquiry.draft(), _with_companions(enquiry, hit, hits)), claim_of(enquiry, hit.number), hit.score)
+        Option(
+            add_quotes(enquiry, enquiry.draft(), _with_companions(enquiry, hit, hits)),
+            claim_of(enquiry, hit.number),
+            hit.score,
+        )
         for hit in close
     ]
     return Answer(options, Tier.LARGE if is_situation else Tier.SMALL if len(options) > 1 else Tier.LOOKUP)

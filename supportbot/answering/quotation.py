@@ -7,9 +7,9 @@ from decimal import ROUND_HALF_UP, Decimal
 from routing.lexicon import Kind
 from routing.quantities import is_quantity
 from routing.tiers import Tier
-from routing.tokens import read, terms_of
+from routing.tokens import read, split_at, terms_of
 from supportbot.answering import cues
-from supportbot.answering.add_ons import requested_add_ons, rules_for
+from supportbot.answering.add_ons import count_of_old, may_need_more_length, requested_add_ons, rules_for
 from supportbot.answering.basket import NeedsStaff, baskets, quantity_of, weight_of
 from supportbot.answering.delivery import (
     amount_for,
@@ -116,18 +116,30 @@ class _Quotation:
 
     def _refuse_what_is_not_priced(self) -> None:
         enquiry, tokens = self._enquiry, self._enquiry.asked
-        if enquiry.says("member|voucher|dealer|trade in"):
+        if enquiry.says("(?<!not )member|voucher|dealer|trade in"):
             raise NeedsStaff("a discount to be decided")
-        is_explained = has(tokens, f"{cues.ADD_ON}|each|discount")
+        is_explained = has(tokens, f"{cues.ADD_ON}|each")
         for before, token in zip([None, *tokens], tokens, strict=False):
             is_listed_with = before is not None and before.gloss in ("and", "+", "&", "with", ",", "、")
             if token in enquiry.unlisted and is_listed_with and not is_explained:
                 raise NeedsStaff("a product is not in the price list")
             if is_quantity(token) and token.text != "one" and not self._is_ours(token) and not is_explained:
                 raise NeedsStaff("a quantity belongs to no listed product")
+        for sentence in split_at(enquiry.tokens, Kind.STOP):
+            counts = [
+                t
+                for t in sentence
+                if t.kind is Kind.COUNT and t.unit != "person" and t.value > 1 and not self._is_ours(t)
+            ]
+            if counts and not is_explained and any(self._is_ours(token) for token in sentence):
+                raise NeedsStaff("a quantity belongs to no listed product")
         # "With planting" or "express" may be a charge that only the FAQ knows.
-        topic = enquiry.topic - terms_of(t for t in tokens if t.kind is Kind.WORD and t.gloss not in ("service", "wash"))
-        topic -= terms_of(token for n in self._counts for token in enquiry.desk.index.names[n] + enquiry.desk.index.details[n])
+        topic = enquiry.topic - terms_of(
+            t for t in tokens if t.kind is Kind.WORD and t.gloss not in ("service", "wash")
+        )
+        topic -= terms_of(
+            token for n in self._counts for token in enquiry.desk.index.names[n] + enquiry.desk.index.details[n]
+        )
         passages = enquiry.desk.passages
         priced = [terms for terms in passages.terms if any(re.fullmatch(r"rm[\d.]+", term) for term in terms)]
         if not is_explained and any(passages.holders(term) <= 2 for terms in priced for term in terms & topic):
@@ -188,6 +200,11 @@ class _Quotation:
             raise NeedsStaff("work outside the shop's own delivery area")
         for action in actions:
             priced = {n: rules for n in self._counts if (rules := rules_for(self._enquiry, action, [n]))}
+            if action == "disposal" and (old := count_of_old(self._enquiry)) and priced:
+                [rule, *others] = {rule for rules in priced.values() for rule in rules}
+                if rule.amount is not None and not others:
+                    self._charge(rule, rule.applies_to or "Disposal", rule.amount, old)
+                    continue
             if action == "disposal" and len(priced) > 1:
                 priced = {n: rules for n, rules in priced.items() if is_large(self._enquiry, n)}
             if not priced or (action == "disposal" and len(priced) > 1):
@@ -200,6 +217,8 @@ class _Quotation:
 
     def _add_length(self, work: Rule, count: int) -> None:
         lengths = [t for t in self._enquiry.tokens if t.unit in ("ft", "m") and not self._is_ours(t)]
+        if not lengths and may_need_more_length(self._enquiry, work):
+            raise NeedsStaff("a length given earlier may be charged")
         if work.kind != "install" or not lengths or not work.threshold:
             return
         rules = [
@@ -223,11 +242,15 @@ class _Quotation:
 
     def _add_stairs(self) -> None:
         facts, rules = self._enquiry.facts, self._rules("floor_charge")
-        if facts.has_lift is not False or not rules or not rules[0].amount:
+        if facts.has_lift or not rules or not rules[0].amount or (facts.has_lift is None and not facts.floor):
             return
-        charged = [n for n in self._counts if rules[0].applies_to != LARGE_ITEMS or is_large(self._enquiry, n) is not False]
+        charged = [
+            n for n in self._counts if rules[0].applies_to != LARGE_ITEMS or is_large(self._enquiry, n) is not False
+        ]
         carried = sum(self._counts[number] for number in charged) if rules[0].applies_to else 1
-        if carried and (facts.floor is None or facts.floor > (rules[0].threshold or facts.floor)):
+        if carried and (
+            facts.floor is None or facts.has_lift is None or facts.floor > (rules[0].threshold or facts.floor)
+        ):
             raise NeedsStaff("no price for carrying to that floor")
         if amount := rules[0].amount * (facts.floor or 0) * carried:
             self._total += amount
@@ -236,7 +259,11 @@ class _Quotation:
     def _add_spend_discount(self) -> None:
         earned = [rule for rule in self._rules("spend_discount") if rule.threshold and self._total >= rule.threshold]
         if rule := max(earned, key=lambda rule: rule.threshold or 0, default=None):
-            if rule.applies_to or has(read(rule.quote), "member") or any(line.text.count("%") for line in self.draft.lines):
+            if (
+                rule.applies_to
+                or has(read(rule.quote), "member")
+                or any(line.text.count("%") for line in self.draft.lines)
+            ):
                 raise NeedsStaff("a discount to be decided")
             self._take_off(rule, self._total)
 
@@ -273,9 +300,7 @@ class _Quotation:
             )
             return
         amount = (
-            Decimal(0)
-            if self._is_delivered_free(rate, goods)
-            else amount_for(charges, weight_of(enquiry, self._items))
+            Decimal(0) if self._is_delivered_free(rate, goods) else amount_for(charges, weight_of(enquiry, self._items))
         )
         if amount is None:
             raise NeedsStaff("no single delivery charge applies")

@@ -51,10 +51,14 @@ def read_enquiry(
     find_items(enquiry)
     _note_place(enquiry)
     _note_home(enquiry)
-    is_fragment = len(tokens) <= 10 and (enquiry.items or enquiry.place or (facts.is_asking and len(tokens) <= 4) or any(map(is_quantity, tokens)))
+    is_fragment = len(tokens) <= 10 and (
+        enquiry.items or enquiry.place or (facts.is_asking and len(tokens) <= 4) or any(map(is_quantity, tokens))
+    )
     is_new_place = enquiry.place and facts.last_cues == "total" and not has(tokens, f"{cues.PRICE}|how long|can|free")
     if is_fragment and (not has(tokens, cues.ANY) or is_new_place):
         enquiry.carried = read(facts.last_cues)
+    if has(asked, "how much (?:the|1|each) month|(?:1|each) month (?:pay |still )?how much") and enquiry.subjects():
+        enquiry.carried += read("instalment")
     facts.last_cues = " , ".join(dict.fromkeys(t.gloss for t in enquiry.carried + asked if t.gloss in _CARRIED))
     if enquiry.items:
         facts.attend_to(wants_of(enquiry, enquiry.items))

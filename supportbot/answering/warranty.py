@@ -37,7 +37,11 @@ def answer_warranty(enquiry: Enquiry) -> Answer | None:
                 option.draft.lead_with(lead)
         return answer or Answer.of(enquiry.for_staff("no source"))
     if not product or not product.warranty_months:
-        return answer_policy(enquiry, 0.45) if (product or enquiry.topic - WARRANTY_TERMS) and not (items and not product) else None
+        return (
+            answer_policy(enquiry, 0.45)
+            if (product or enquiry.topic - WARRANTY_TERMS) and not (items and not product)
+            else None
+        )
     said = terms_of(token for tokens in enquiry.earlier_tokens for token in tokens) & LASTING_CONDITIONS
     options = []
     for number in [number for number in clauses if desk.passages.terms[number] & said][:2]:

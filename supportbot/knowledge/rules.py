@@ -16,8 +16,12 @@ ADD_ONS: tuple[RuleKind, ...] = ("dismantle", "disposal", "install")
 LARGE_ITEMS, EVERY_ITEM = "large items", "every item"
 LENGTHS = ("ft", "feet", "foot", "kaki", "sekaki", "m", "metre", "meter", "semeter", "尺", "米")
 LONGEST_CLOSURE = 32  # days
-_REOPENS = re.compile(r";|\b(?:but|tapi|tetapi|re-?open\w*|open again|(?:di)?buka (?:semula|balik))\b|恢复", re.IGNORECASE)
-_PER_FLOOR = re.compile(r"(per|each|every|a|/) ?(floor|storey|level)|se(tiap |atu )?(tingkat|aras)|每[层楼]", re.IGNORECASE)
+_REOPENS = re.compile(
+    r";|\b(?:but|tapi|tetapi|re-?open\w*|open again|(?:di)?buka (?:semula|balik))\b|恢复", re.IGNORECASE
+)
+_PER_FLOOR = re.compile(
+    r"(per|each|every|a|/) ?(floor|storey|level)|se(tiap |atu )?(tingkat|aras)|每[层楼]", re.IGNORECASE
+)
 _PRICED_ITEM = re.compile(r"(?:[-*•] )?([^\d:=][^:=]{2,50}?)\s*[-–:=]?\s*(RM ?[\d,]*\d(?:\.\d\d)?)", re.IGNORECASE)
 
 
@@ -85,7 +89,12 @@ def _add_on_row(product: Product) -> Rule | None:
 
 def _closures(sentence: _Sentence, today: date) -> Iterator[Rule]:
     is_public = re.search(r"public|umum|\bam\b|national|公共|公假", sentence.text, re.IGNORECASE)
-    if is_public and sentence.says("close") and sentence.says("holiday") and not sentence.says("open|exclude|not close"):
+    if (
+        is_public
+        and sentence.says("close")
+        and sentence.says("holiday")
+        and not sentence.says("open|exclude|not close")
+    ):
         yield sentence.rule("closed_on_holidays")
     clause = _REOPENS.split(sentence.text)[0]
     glosses = {token.gloss for token in read(clause)}
@@ -144,13 +153,17 @@ def _charges(sentence: _Sentence) -> Iterator[Rule]:
         floors = [token.value for token in sentence.tokens if token.unit == "floor"]
         top = floors[-1] if floors and sentence.says("maximum|until") else None
         is_each = sentence.says(r"each (?:\w+ )?(?:thing|unit)|1 unit")
-        yield sentence.rule("floor_charge", LARGE_ITEMS if sentence.says("big") else EVERY_ITEM if is_each else "", amounts[0], top)
+        yield sentence.rule(
+            "floor_charge", LARGE_ITEMS if sentence.says("big") else EVERY_ITEM if is_each else "", amounts[0], top
+        )
     elif all(item and _is_goods_name(item[1]) for item in items):
         yield from (sentence.rule("item_price", item[1], parse_amount(item[2])) for item in items if item)
     elif action and len(amounts) == 1 and not sentence.says("free|minimum|from|if|more"):
         yield sentence.rule(action, goods_in(sentence.tokens), amounts[0])
     elif sentence.is_about("delivery|runner|lorry") and not sentence.is_about("cod|return|cancel|instalment"):
-        if sentence.says("free (?:delivery|courier|runner)|(?:delivery|courier|runner) (?:is )?free") and sentence.says("more|minimum|from"):
+        if sentence.says("free (?:delivery|courier|runner)|(?:delivery|courier|runner) (?:is )?free") and sentence.says(
+            "more|minimum|from"
+        ):
             places = ", ".join(token.gloss for token in sentence.tokens if token.kind is Kind.PLACE)
             yield sentence.rule("free_delivery", places, threshold=amounts[0])
         elif sentence.says("minimum"):

@@ -32,9 +32,7 @@ def commit(
         draft = to_person(plan, f"failed the grounding check: {fault}").draft
     elif facts.failures > MOST_FAILURES:
         draft = to_person(plan, "repeated failure").draft
-    if draft.focus is not None:
-        facts.attend_to(draft.focus)
-    facts.is_asking = draft.outcome == "ask"
+    facts.note_reply(draft.outcome, draft.focus)
     is_essential = plan.intent in (SAFETY, OPT_OUT, OPT_IN) and draft.reason in ("", SAFETY)
     if is_essential and plan.intent != SAFETY:
         ticket.contact.opted_out_at = clock.now() if plan.intent == OPT_OUT else None

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from channels import whatsapp
 from channels.messages import TRIAL_CHANNEL, Sender
 from routing.encoding import Encoder
+from routing.intents import IntentClassifier
 from supportbot.database import Database
 from supportbot.models.files import Pair, locate_encoder, locate_pair
 from supportbot.pipeline.triage import Triage
@@ -42,8 +43,16 @@ class Runtime:
         return locate_pair(self.settings)
 
     @cached_property
+    def encoder(self) -> Encoder | None:
+        return load_encoder(self.settings)
+
+    @cached_property
+    def classifier(self) -> IntentClassifier:
+        return IntentClassifier(self.encoder)
+
+    @cached_property
     def triage(self) -> Triage:
-        return Triage(self.database, load_encoder(self.settings), self.pair, introduce=self._introduce)
+        return Triage(self.database, self.classifier, self.encoder, self.pair, introduce=self._introduce)
 
     @cached_property
     def escalation(self) -> "Escalation":

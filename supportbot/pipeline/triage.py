@@ -1,7 +1,6 @@
 """The fast worker's job: plan a reply, and finish it unless a language model is needed."""
 
 import time
-from functools import cached_property
 
 from pydantic import TypeAdapter
 
@@ -25,17 +24,22 @@ LEASE_SECONDS = 60
 
 
 class Triage:
-    def __init__(self, database: Database, encoder: Encoder | None, pair: Pair, *, introduce: bool = True) -> None:
+    def __init__(
+        self,
+        database: Database,
+        classifier: IntentClassifier,
+        encoder: Encoder | None,
+        pair: Pair,
+        *,
+        introduce: bool = True,
+    ) -> None:
         self._database = database
+        self._classifier = classifier
         self._encoder = encoder
         self._pair = pair
         self._introduce = introduce
         self._knowledge = library.KnowledgeCache()
         self._desk: Desk | None = None
-
-    @cached_property
-    def _classifier(self) -> IntentClassifier:
-        return IntentClassifier(self._encoder)
 
     def desk(self) -> Desk:
         """Rebuilt when the knowledge has changed."""

@@ -1,0 +1,81 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from supportbot.errors import UserError
+from supportbot.models.files import locate
+from supportbot.settings import Settings
+from tests import servers
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"A test may not be skipped in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_settings_from_outside(tmp_path_factory):
+    """A developer's own Twilio account or database must never be reached from a test."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(("SUPPORTBOT_", "TWILIO_"))]:
+            patch.delenv(name)
+        patch.setenv("SUPPORTBOT_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.chdir(tmp_path_factory.mktemp("elsewhere"))
+        yield
+
+
+@pytest.fixture(scope="session")
+def real_model():
+    def download(name):
+        try:
+            return locate(name, "the network")
+        except UserError:
+            pytest.skip(f"{name} could not be downloaded")
+
+    return download
+
+
+@pytest.fixture(scope="session")
+def encoder(real_model):
+    from supportbot.models.encoder import SentenceEncoder
+
+    settings = Settings()
+    files = real_model(settings.encoder_model)
+    return SentenceEncoder(files.folder, files.revision, settings.cache)
+
+
+@pytest.fixture(scope="session")
+def classifier(encoder):
+    from routing.intents import IntentClassifier
+
+    return IntentClassifier(encoder)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not servers.postgres_programs():
+        pytest.skip("Postgres is not installed")
+    with servers.postgres() as new_database:
+        yield new_database
+
+
+@pytest.fixture
+def redis_url(tmp_path):
+    if not shutil.which("redis-server"):
+        pytest.skip("Redis is not installed")
+    with servers.redis(tmp_path) as url:
+        yield url
+
+
+@pytest.fixture
+def twilio():
+    with servers.TwilioStandIn() as stand_in:
+        yield stand_in

@@ -1,0 +1,76 @@
+import pytest
+from sqlalchemy import select
+
+from channels.whatsapp import TwilioSender
+from supportbot import accounts, audit, clock
+from supportbot.database import open_database
+from supportbot.knowledge.folders import load_shop
+from supportbot.models.files import Pair
+from supportbot.pipeline.triage import Triage
+from supportbot.settings import Settings
+from supportbot.tables import Staff, Ticket
+from supportbot.tickets import intake, outbox, states
+from tests import servers, shops
+
+
+@pytest.fixture
+def shop_folder(tmp_path):
+    return shops.write_shop(tmp_path / "shop")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def settings(request, tmp_path):
+    url = request.getfixturevalue("postgres")() if request.param == "postgres" else ""
+    return Settings(home=tmp_path / "home", database_url=url, burst_seconds=0)
+
+
+@pytest.fixture
+def database(settings, shop_folder):
+    database = open_database(settings)
+    with clock.fixed_at(shops.NOW):
+        load_shop(database, shop_folder)
+        yield database
+    database.engine.dispose()
+
+
+class Counter:
+    """The pipeline's steps, run one after another as the workers would."""
+
+    def __init__(self, database, triage, twilio):
+        self.database, self.triage, self.twilio = database, triage, twilio
+        self.senders = {"whatsapp": TwilioSender(servers.ACCOUNT, servers.TOKEN, servers.SENDER, twilio.url)}
+        self.ticket_id = None
+        with database.writing() as session:
+            self.password = accounts.issue_password(session, "aina", is_owner=True)
+
+    def receive(self, text, **fields):
+        self.ticket_id = intake.accept(self.database, shops.inbound(text, **fields), 0).id
+
+    def send(self):
+        before = len(self.twilio.sent)
+        outbox.send_queued(self.database, self.senders, self.ticket_id)
+        return "\n".join(self.twilio.texts()[before:])
+
+    def ask(self, text, **fields):
+        self.receive(text, **fields)
+        self.triage.run(self.ticket_id)
+        return self.send()
+
+    def as_staff(self, action, *arguments):
+        with self.database.writing() as session:
+            return action(session, states.lock(session, self.ticket_id), session.scalar(select(Staff)), *arguments)
+
+    @property
+    def ticket(self):
+        with self.database.reading() as session:
+            return session.get_one(Ticket, self.ticket_id)
+
+    def events(self):
+        with self.database.reading() as session:
+            return audit.trail(session, self.ticket_id)
+
+
+@pytest.fixture
+def counter(database, classifier, encoder, twilio):
+    triage = Triage(database, classifier, encoder, Pair(None, None, ("en",)), introduce=False)
+    return Counter(database, triage, twilio)

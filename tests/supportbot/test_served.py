@@ -1,0 +1,144 @@
+"""The product as it is run: `supportbot serve` with its Celery workers, reached over HTTP and in Chromium."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+import requests
+from playwright.sync_api import expect, sync_playwright
+
+from tests import servers
+
+NO_LANGUAGE_MODELS = {"SUPPORTBOT_SMALL_MODEL": "off", "SUPPORTBOT_LARGE_MODEL": "off"}
+CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+def supportbot(environment, *arguments, **options):
+    command = [sys.executable, "-m", "supportbot", *map(str, arguments)]
+    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, **options)
+
+
+@contextmanager
+def running(environment, command):
+    """Stops it as Ctrl-C would. The pipe closes only when every worker has gone too."""
+    port = servers.free_port()
+    arguments = [sys.executable, "-m", "supportbot", command, "--port", str(port)]
+    server = subprocess.Popen(
+        arguments, env=os.environ | environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+    try:
+        servers.wait_for(lambda: server.poll() is not None or servers.is_listening(port))
+        assert requests.get(f"http://127.0.0.1:{port}/healthz").status_code == 200
+        yield server, f"http://127.0.0.1:{port}"
+    finally:
+        server.send_signal(signal.SIGINT)
+        print(output := server.communicate(timeout=60)[0])
+    assert server.returncode == 0
+    assert "Traceback" not in output
+
+
+@pytest.mark.parametrize("deployment", ["embedded", "postgres and redis"])
+def test_a_signed_webhook_is_answered_through_real_workers(
+    request, deployment, tmp_path, shop_folder, twilio, classifier
+):
+    environment = twilio.environment | NO_LANGUAGE_MODELS | {"SUPPORTBOT_HOME": str(tmp_path / "home")}
+    if deployment != "embedded":
+        environment["SUPPORTBOT_DATABASE_URL"] = request.getfixturevalue("postgres")()
+        environment["SUPPORTBOT_BROKER_URL"] = request.getfixturevalue("redis_url")
+    supportbot(environment, "init", "--shop", shop_folder, check=True)
+    with running(environment, "serve") as (_, address):
+        form, url = servers.webhook("harga tukul berapa ya"), f"{address}/hooks/twilio"
+        for _ in range(2):
+            assert requests.post(url, data=form, headers=servers.signature(url, form)).status_code == 200
+        [sent] = servers.wait_for(lambda: twilio.sent)
+        assert (sent["To"], sent["From"]) == (form["From"], form["To"])
+        assert "RM18.50" in sent["Body"]
+        assert "pembantu automatik" in sent["Body"]
+    exported = [json.loads(line) for line in supportbot(environment, "export", "--json").stdout.splitlines()]
+    assert [(message["direction"], message["status"]) for message in exported] == [("in", "received"), ("out", "sent")]
+
+
+def test_the_demo_in_a_browser_at_phone_width(tmp_path, real_model, classifier):
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not installed")
+    model = real_model("HuggingFaceTB/SmolLM2-135M-Instruct").name
+    environment = {"SUPPORTBOT_HOME": str(tmp_path), "SUPPORTBOT_SMALL_MODEL": model, "SUPPORTBOT_LARGE_MODEL": model}
+    with running(environment, "demo") as (server, address), sync_playwright() as playwright:
+        password = next(match[1] for line in server.stdout if (match := re.match(r"Password: (\S+)", line)))
+        page = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS).new_page(
+            viewport={"width": 360, "height": 740}
+        )
+        expect.set_options(timeout=240_000)
+
+        def submit(label, text, button="Send"):
+            page.get_by_label(label, exact=True).fill(text)
+            with page.expect_navigation():
+                page.get_by_role("button", name=button, exact=True).click()
+
+        def check_layout(name):
+            assert page.evaluate("document.documentElement.scrollWidth") <= 360, name
+            page.screenshot(path=Path(os.environ.get("SCREENSHOTS", tmp_path), f"{name}.png"))
+
+        page.goto(f"{address}/try")
+        page.get_by_label("Username").fill("owner")
+        submit("Password", password, "Sign in")
+        submit("Message", "<b>电水壶</b>多少钱")
+        expect(page.locator(".why").last).to_contain_text(re.compile("zh.*price.*lookup.*Price List", re.DOTALL))
+        expect(page.locator(".bubble").first).to_contain_text("<b>电水壶</b>")
+        submit("Message", "table fan vs stand fan, which is better?")
+        expect(page.locator(".why").last).to_contain_text(re.compile("large.*reread", re.DOTALL))
+        check_layout("try")
+        page.get_by_role("link", name="Inbox", exact=True).click()
+        check_layout("inbox")
+        page.get_by_role("link", name="Try-it visitor").click()
+        submit("Reply", "I will call you.")
+        expect(page.locator(".bubble").last).to_contain_text(re.compile("I will call you.*sent", re.DOTALL))
+        check_layout("ticket")
+        page.get_by_role("button", name="Hand back").click()
+        expect(page.locator("#holder")).to_contain_text("with the bot")
+        for path in ("", "/files/3", "/products", "/answers", "/rules"):
+            assert page.goto(f"{address}/knowledge{path}").ok
+            check_layout("knowledge" + path.replace("/", "-"))
+
+
+@pytest.mark.parametrize(
+    ("environment", "arguments", "remedy"),
+    [
+        ({"SUPPORTBOT_HANDOFF": "fast"}, ["serve"], "SUPPORTBOT_HANDOFF"),
+        ({"TWILIO_ACCOUNT_SID": "AC1"}, ["serve"], "TWILIO_AUTH_TOKEN"),
+        ({}, ["serve"], "supportbot init --shop"),
+        ({"SUPPORTBOT_ENCODER_MODEL": "/no/such/folder"}, ["triage"], "SUPPORTBOT_ENCODER_MODEL"),
+    ],
+)
+def test_a_bad_setting_gets_one_line_that_says_how_to_mend_it(environment, arguments, remedy):
+    result = supportbot(environment, *arguments, input="")
+    [line] = result.stderr.splitlines()
+    assert result.returncode == 1
+    assert remedy in line
+
+
+def test_replay_triage_and_preview_work_with_no_model_at_all(tmp_path, shop_folder):
+    environment = NO_LANGUAGE_MODELS | {"SUPPORTBOT_ENCODER_MODEL": "off"}
+    cases = [
+        {"id": "a", "from": "+60120000901", "turns": ["STOP"]},
+        {"id": "b", "from": "+60120000901", "turns": ["hello", "KU-501?"]},
+    ]
+    (tmp_path / "cases.jsonl").write_text("\n".join(map(json.dumps, cases)))
+    replayed = supportbot(
+        environment, "replay", "--shop", shop_folder, "--now", "2026-12-15T11:00", tmp_path / "cases.jsonl"
+    )
+    last = json.loads(replayed.stdout.splitlines()[-1])
+    assert (last["id"], len(last["replies"]), last["tier"], last["handoff"]) == ("b", 2, "lookup", None)
+    assert "TRK900100MY" in last["reply"]
+    triaged = supportbot(environment, "triage", input='{"text": "插头冒烟"}\n')
+    assert json.loads(triaged.stdout) == {"language": "zh", "intent": "safety", "confidence": 1}
+    preview = supportbot(environment, "knowledge", "preview", shop_folder / "files" / "harga.csv")
+    assert len(preview.stdout.splitlines()) == 7
+    assert "71.37" not in preview.stdout + preview.stderr

@@ -1,0 +1,91 @@
+import io
+import re
+
+import pytest
+from pydantic import SecretStr
+
+from supportbot import accounts
+from supportbot.tickets.views import all_messages
+from supportbot.web.app import create_app
+from tests import servers
+
+PUBLIC = "https://help.kedai.example"
+
+
+@pytest.fixture
+def client(settings, database):
+    settings.public_url, settings.twilio_auth_token = PUBLIC, SecretStr(servers.TOKEN)
+    return create_app(settings, database).test_client()
+
+
+def post(client, path, data=None, page="/login"):
+    token = re.search(r'name="csrf_token" value="([^"]+)"', client.get(page).text)[1]
+    return client.post(path, data={"csrf_token": token} | (data or {}), follow_redirects=True)
+
+
+def test_a_webhook_is_checked_against_the_public_address_and_stored_once(client, database):
+    path, form = "/hooks/twilio?b=kl%3A2", servers.webhook("Kedai buka hari Ahad?")
+    assert client.post(path, data=form).status_code == 403
+    assert client.post(path, data=form | {"Body": "x" * 300_000}).status_code == 413
+    for _ in range(2):
+        assert client.post(path, data=form, headers=servers.signature(PUBLIC + path, form)).text == "<Response/>"
+    with database.reading() as session:
+        assert [message["text"] for message in all_messages(session)] == ["Kedai buka hari Ahad?"]
+
+
+def test_nothing_is_shown_or_changed_without_signing_in(client, counter):
+    counter.ask("hello")
+    assert {
+        client.get(path).status_code for path in ("/", "/tickets/1", "/try", "/knowledge", "/knowledge/files/1")
+    } == {302}
+    assert client.get("/api/tickets", auth=("aina", "wrong")).status_code == 401
+    post(client, "/login", {"username": "Aina", "password": counter.password})
+    assert client.post("/tickets/1/takeover").status_code == 400
+    assert client.post("/api/tickets/1/takeover").status_code == 401
+    assert client.get("/tickets/1").status_code == 200
+
+
+def test_guessing_passwords_is_slowed(client):
+    assert [client.get("/api/tickets").status_code for _ in range(11)][-2:] == [401, 429]
+
+
+def test_only_an_owner_changes_knowledge_and_a_new_password_ends_sessions(client, database):
+    with database.writing() as session:
+        password = accounts.issue_password(session, "kumar")
+    post(client, "/login", {"username": "kumar", "password": password})
+    assert client.get("/knowledge").status_code == 403
+    with database.writing() as session:
+        accounts.issue_password(session, "kumar")
+    assert client.get("/").status_code == 302
+
+
+def test_the_api_takes_over_replies_and_hands_back(client, counter):
+    counter.ask("I want a real person")
+    auth = ("aina", counter.password)
+    assert [ticket["state"] for ticket in client.get("/api/tickets", auth=auth).json["tickets"]] == [
+        "waiting_for_staff"
+    ]
+    assert client.post("/api/tickets/1/reply", json=["text"], auth=auth).status_code == 400
+    assert client.post("/api/tickets/99999999999/takeover", auth=auth).status_code == 404
+    assert client.post("/api/tickets/1/reply", json={"text": "Aina here"}, auth=auth).json["state"] == "with_staff"
+    assert counter.send() == "Aina here"
+    assert client.post("/api/tickets/1/handback", auth=auth).json["state"] == "bot"
+
+
+def test_she_corrects_a_column_and_the_correction_holds_for_the_next_version(client, counter):
+    post(client, "/login", {"username": "aina", "password": counter.password})
+
+    def upload(price):
+        return post(
+            client, "/knowledge/files", {"file": (io.BytesIO(f"Benda,Duit\nTukul,{price}\n".encode()), "a.csv")}
+        )
+
+    unclear = upload(30)
+    assert "Nothing in this file was understood" in unclear.text
+    corrected = post(
+        client, unclear.request.path + "/columns", {"header": ["Benda", "Duit"], "role": ["name", "price"]}
+    )
+    assert "Use this file" in corrected.text
+    post(client, corrected.request.path + "/accept")
+    assert "RM30" in counter.ask("harga tukul berapa")
+    assert "RM31" in upload(31).text
