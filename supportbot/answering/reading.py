@@ -108,7 +108,7 @@ def _note_home(enquiry: Enquiry) -> None:
     for clause in clauses(enquiry.tokens):
         if floors := [token for token in clause if token.unit == "floor"]:
             facts.floor = int(floors[0].value)
-        if has(clause, r"(?:not|without) (?:have )?lift|lift (?:not|without|fault)|(?<!not )(?<!without )stair"):
+        if has(clause, r"(?:not|without) (?:have )?lift|lift (?:\w+ )?(?:not|without|fault)|(?<!not )(?<!without )stair"):
             facts.has_lift = False
         elif has(clause, "(?:have|with) lift"):
             facts.has_lift = True
