@@ -48,7 +48,7 @@ def inject(model: LanguageModel, cache: KVCache, content: Content) -> None:
     cos, sin = model.rotary_angles(len(cache), len(cache) + len(content.token_ids))
 
     def split_heads(tensor: Tensor) -> Tensor:
-        return tensor.unflatten(1, (model.geometry.kv_heads, -1)).transpose(0, 1)
+        return torch.unflatten(tensor, 1, (model.geometry.kv_heads, -1)).transpose(0, 1)
 
     layers = []
     for keys, values in zip(map(split_heads, content.keys), map(split_heads, content.values), strict=True):

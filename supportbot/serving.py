@@ -9,8 +9,8 @@ import threading
 import time
 from collections.abc import Callable
 
-import waitress
 from filelock import FileLock, Timeout
+from waitress.server import create_server
 
 from supportbot.database import Database
 from supportbot.errors import UserError
@@ -68,9 +68,7 @@ def serve(settings: Settings, database: Database, host: str, port: int, announce
 def _serve(settings: Settings, database: Database, host: str, port: int, announce: Callable[[str], None]) -> None:
     app = create_app(settings, database)
     try:
-        server = waitress.create_server(
-            app, host=host, port=port, threads=8, max_request_body_size=LARGEST_FILE + 2**20
-        )
+        server = create_server(app, host=host, port=port, threads=8, max_request_body_size=LARGEST_FILE + 2**20)
     except (OSError, ValueError) as error:
         raise UserError(f"Cannot listen on {host}:{port} ({error}). Choose another with --port or --host.") from error
     stopping = threading.Event()

@@ -22,19 +22,19 @@ class Settings(BaseSettings):
     broker_url: str = ""
     public_url: str = ""
     watch: Path | None = None
-    burst_seconds: float = Field(3, ge=0, le=60)
+    burst_seconds: float = Field(default=3, ge=0, le=60)
 
     encoder_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     small_model: str = ""
     large_model: str = ""
-    model_languages: str = Field("", pattern=r"^((en|ms|zh)(, ?|$))*$")
+    model_languages: str = Field(default="", pattern=r"^((en|ms|zh)(, ?|$))*$")
     precision: Literal["int8", "fp32"] = "int8"
     handoff: Literal["auto", "kv", "reread"] = "auto"
-    model_seconds: float = Field(120, gt=0, le=600)
+    model_seconds: float = Field(default=120, gt=0, le=600)
 
-    twilio_account_sid: str = Field("", validation_alias="TWILIO_ACCOUNT_SID")
-    twilio_auth_token: SecretStr = Field(SecretStr(""), validation_alias="TWILIO_AUTH_TOKEN")
-    twilio_whatsapp_from: str = Field("", validation_alias="TWILIO_WHATSAPP_FROM")
+    twilio_account_sid: str = Field(default="", validation_alias="TWILIO_ACCOUNT_SID")
+    twilio_auth_token: SecretStr = Field(default=SecretStr(""), validation_alias="TWILIO_AUTH_TOKEN")
+    twilio_whatsapp_from: str = Field(default="", validation_alias="TWILIO_WHATSAPP_FROM")
     twilio_api_url: str = ""
 
     @field_validator("home", "cache", "watch")

@@ -16,7 +16,7 @@ def requested_add_ons(enquiry: Enquiry) -> list[str]:
     """Those that this message asks for, and those quoted earlier that it does not withdraw."""
     refusal = r"(?:not|without|no need|exclude|self|already) (?:\w+ )?{0}|{0} (?:self|no need)"
     carried = enquiry.facts.add_ons if not enquiry.items else []
-    actions = [
+    actions: list[str] = [
         a for a in reversed(ADD_ONS) if (enquiry.says(a) or a in carried) and not enquiry.says(refusal.format(a))
     ]
     if "dismantle" in actions and any(

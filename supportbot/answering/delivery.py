@@ -127,8 +127,8 @@ def _add_rate(enquiry: Enquiry, draft: Draft, rate: DeliveryRate, charges: Seque
         elif not charge.amount and len(charges) == 1:
             draft.add("delivery_is_free", rate, place=place)
         else:
-            label, weight = re.sub(r"\(?\bRM\b\)?", "", charge.label).strip(), plain(_first_weight(charge))
-            draft.add(f"delivery_{charge.kind}", rate, place=place, amount=charge.amount, label=label, weight=weight)
+            label, first = re.sub(r"\(?\bRM\b\)?", "", charge.label).strip(), plain(_first_weight(charge))
+            draft.add(f"delivery_{charge.kind}", rate, place=place, amount=charge.amount, label=label, weight=first)
     weight = next((token.value for token in enquiry.asked if token.unit == "kg"), None)
     if charges[0].kind == "first_kg" and weight and (amount := amount_for(charges, weight)):
         draft.add("delivery_other_charge", rate, amount, place=place, label=f"{plain(weight)} kg", amount=amount)

@@ -1,6 +1,6 @@
 """What a customer has told us so far. It is kept on the ticket, for the bot's next turn and for staff."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 MOST_REMEMBERED = 12
 
@@ -46,4 +46,4 @@ class Facts:
 
     def for_new_episode(self) -> "Facts":
         """What they wanted and were quoted stays known; what the bot was in the middle of does not."""
-        return Facts(**vars(self) | {"last_cues": "", "is_asking": False, "collecting": "", "failures": 0})
+        return replace(self, last_cues="", is_asking=False, collecting="", failures=0)

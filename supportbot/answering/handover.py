@@ -78,7 +78,9 @@ def by_meaning(enquiry: Enquiry) -> Answer | None:
         return Answer.of(enquiry.for_staff("a refund to be decided", None), intent="return_refund")
     is_bargaining = enquiry.asks(
         r"(?:special|\d+ percent) discount|discount \d+ percent|"
-        r"dealer price|price dealer|better price|ago price|price ago|" r"can (?:\w+ )?(?:less|cheap|discount)|(?:get|have) discount|cheap bit"
+        r"dealer price|price dealer|better price|ago price|price ago|"
+        r"can (?:\w+ )?(?:less|cheap|discount)|"
+        r"(?:get|have) discount|cheap bit"
     )
     is_bulk = enquiry.says("bulk|member|many") or any(item.amount and item.amount.value >= 5 for item in enquiry.items)
     if enquiry.subjects() and (

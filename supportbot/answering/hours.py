@@ -28,7 +28,7 @@ def days_named(enquiry: Enquiry, tokens: Sequence[Token], text: str = "") -> lis
     if numbers := {int(n) for n in re.findall(r"(?<!\d)(\d\d?) ?(?:hb\b|haribulan|th\b|号|日)", normalise(text))}:
         return [day for ahead in range(62) if (day := today + timedelta(days=ahead)).day in numbers][: len(numbers)]
     calendar = enquiry.desk.knowledge.calendar
-    if festivals := [day for token in tokens if (day := calendar.festival(token.gloss, today))]:
+    if festivals := [festival for token in tokens if (festival := calendar.festival(token.gloss, today))]:
         return [day - timedelta(days=has(tokens, "eve")) for day in festivals]
     days = []
     for token in tokens:

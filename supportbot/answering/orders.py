@@ -17,7 +17,11 @@ GRACE = timedelta(days=2)  # past its date, before a person should explain
 # A status is translated only when all of it is understood; any other is quoted as it stands.
 STATUSES = {
     "done": "selesai|completed?|delivered|done|(sudah |dah )?(diterima|diambil)|已?完成|已送达",
-    "ready": (r"(dah |sudah )?(siap|sedia)\W*(boleh|untuk|utk) (di)?ambil|" r"ready( (for|to) (collect(ion)?|pick ?up))?|可取货?"),
+    "ready": (
+        r"(dah |sudah )?(siap|sedia)\W*(boleh|"
+        r"untuk|utk) (di)?ambil|"
+        r"ready( (for|to) (collect(ion)?|pick ?up))?|可取货?"
+    ),
     "shipped": "dalam penghantaran|(dah|sudah|telah) (di)?pos|shipped|in transit|dispatched|已(寄出|发货)",
     "scheduled": "dijadualkan|scheduled|已安排",
     "packing": "sedang (di)?bungkus|packing",

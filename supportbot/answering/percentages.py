@@ -52,14 +52,14 @@ def _add_sums(enquiry: Enquiry, answer: Answer) -> None:
     except NeedsStaff:
         return
     if len(products) == 2 and enquiry.asks("exchange"):
-        sums, gap = enquiry.draft(), abs((products[0].price or Decimal(0)) - (products[1].price or 0))
+        sums, gap = enquiry.draft(), abs((products[0].price or Decimal(0)) - (products[1].price or Decimal(0)))
         for product in products:
             add_price(enquiry, sums, product)
         sums.add("price_difference", gap, amount=gap)
         for option in answer.options:
             option.draft.lead_with(sums)
         return
-    price = sum(((p.price or 0) * count for p, count in zip(products, counts, strict=True)), Decimal(0))
+    price = Decimal(sum((product.price or 0) * count for product, count in zip(products, counts, strict=True)))
     name = " + ".join(
         p.title if count == 1 else f"{count} x {p.title}" for p, count in zip(products, counts, strict=True)
     )

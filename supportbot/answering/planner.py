@@ -79,7 +79,12 @@ def _small_talk(enquiry: Enquiry) -> Answer | None:
 
 def _from_knowledge(enquiry: Enquiry) -> Answer | None:
     is_named = any(not item.is_guess for item in enquiry.items)
-    if enquiry.is_about("out_of_scope") and enquiry.prediction.confidence >= handover.SURE and not is_named:
+    is_reply = enquiry.facts.collecting or enquiry.carried
+    if (
+        enquiry.is_about("out_of_scope")
+        and enquiry.prediction.confidence >= handover.SURE
+        and not (is_named or is_reply)
+    ):
         return answer_policy(enquiry, SURE)
     if answer := answer_order(enquiry) or answer_hours(enquiry) or answer_request(enquiry):
         return answer

@@ -7,7 +7,11 @@ from routing.language import detect_language
 from routing.tokens import gloss_of, read
 from supportbot.answering.facts import Facts
 
-INSTRUCTIONS = ("You are the assistant of a small shop in Malaysia. Answer " "the customer briefly, using only facts that you are given.")
+INSTRUCTIONS = (
+    "You are the assistant of a "
+    "small shop in Malaysia. Answer "
+    "the customer briefly, using only facts that you are given."
+)
 ADVICE_TOKENS = 40
 ADVICE_STARTS = {"en": "The", "ms": "", "zh": ""}
 

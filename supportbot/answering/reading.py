@@ -12,7 +12,10 @@ from supportbot.answering.enquiry import Enquiry, clauses, has, question_part
 from supportbot.answering.facts import Facts, Want
 from supportbot.answering.items import find_items, wants_of
 
-_HOME = r"live|home|delivery|courier|runner|lorry|area|address|flat|(?:i|we) (?:\w+ )?(?:at|from)|my (?:\w+ ){0,2}(?:area|shop|business)"
+_HOME = (
+    r"live|home|delivery|courier|runner|lorry|area|address|flat|"
+    r"(?:i|we) (?:\w+ )?(?:at|from)|my (?:\w+ ){0,2}(?:area|shop|business)"
+)
 _CARRIED = (
     "price",
     "how much",
@@ -108,7 +111,10 @@ def _note_home(enquiry: Enquiry) -> None:
     for clause in clauses(enquiry.tokens):
         if floors := [token for token in clause if token.unit == "floor"]:
             facts.floor = int(floors[0].value)
-        if has(clause, r"(?:not|without) (?:have )?lift|lift (?:\w+ )?(?:not|without|fault)|(?<!not )(?<!without )stair"):
+        if has(
+            clause,
+            r"(?:not|without) (?:have )?lift|lift (?:\w+ )?(?:not|" r"without|fault)|(?<!not )(?<!without )stair",
+        ):
             facts.has_lift = False
         elif has(clause, "(?:have|with) lift"):
             facts.has_lift = True

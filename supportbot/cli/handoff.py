@@ -60,11 +60,14 @@ def fit(text: Path | None, tokens: int | None) -> None:
 
     settings = load_settings()
     with progress_bars() as progress:
-        report = fit_and_gate(_models(settings), _knowledge(settings), text and read_text(text), tokens, progress)
+        report = fit_and_gate(
+            _models(settings), _knowledge(settings), read_text(text) if text else None, tokens, progress
+        )
     emit({"passed": not report["failure"], "failure": report["failure"]} | report["arms"])
     if report["failure"]:
         tell(
-            f"The mapper failed the gate: {report['failure']}. The large model will re-read unless SUPPORTBOT_HANDOFF=kv."
+            f"The mapper failed the gate: {report['failure']}. "
+            "The large model will re-read unless SUPPORTBOT_HANDOFF=kv."
         )
 
 

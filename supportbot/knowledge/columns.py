@@ -14,7 +14,10 @@ _INTERNAL = (
     r"\bmodal|internal|dalaman|sulit|staff?\b|komisen|commission|\bbeli\b|buying|purchase (price|cost)|landed|"
     r"成本|进[货价]|批发|代理|供应|利润|底价|内部"
 )
-_PRICE = r"price|harga|\bhrg\b|\brrp\b|\brsp\b|\bsrp\b|retail|runcit|\bfee\b|yuran|charge|\bcaj\b|upah|\brate\b|kadar|价|收费|费用"
+_PRICE = (
+    r"price|harga|\bhrg\b|\brrp\b|\brsp\b|\bsrp\b|retail|runcit|"
+    r"\bfee\b|yuran|charge|\bcaj\b|upah|\brate\b|kadar|价|收费|费用"
+)
 _PRICE_FILLER = (
     rf"{_PRICE}|\b(rm|myr|sell(ing)?|sales?|jual(an)?|list|nett?|unit|per|each|satu|customer|pelanggan|current|semasa|terkini|"
     r"new|baru|normal|biasa|standard|kedai|incl|inc|sst|se[a-z]+|pack|pek|pcs|kg|20\d\d)\b|[售零单卖格钱现令吉元]|[\W_]"
@@ -26,8 +29,14 @@ PATTERNS: dict[SheetKind, dict[str, str]] = {
     "prices": {
         "bulk_price": rf"(?=.*({_PRICE}|borong))(?=.*({_QUANTITY_BREAK}))",
         "bulk_from": r"^(?!.*(harga|price|rm))(?=.*\b(min\w*|qty|kuantiti)\b).*(borong|bulk|pukal)",
-        PRIVATE: r"cost|\bkos\b|borong|lama|\bold\b|\bmin\b|minimum|floor|lowest|terendah|reorder|sold|terjual|value|nilai",
-        "promo_price": r"(promo|offer|tawaran|special)\w* (price|harga)|harga (promo|tawaran|istimewa)|^promo\w*( \(rm\))?$|特价|促销价",
+        PRIVATE: (
+            r"cost|\bkos\b|borong|lama|\bold\b|\bmin\b|minimum|"
+            r"floor|lowest|terendah|reorder|sold|terjual|value|nilai"
+        ),
+        "promo_price": (
+            r"(promo|offer|tawaran|special)\w* (price|harga)|harga (promo|"
+            r"tawaran|istimewa)|^promo\w*( \(rm\))?$|特价|促销价"
+        ),
         "price": rf"(?=.*({_PRICE}|\brm\b|\bjual\b))({_PRICE_FILLER})*+$",
         "warranty": r"warrant|waranti|jaminan|gerenti|guarantee|保[修固用家]",
         "stock": r"stock|stok|\bbaki\b|^(qty|quantity|kuantiti|bal|balance)\b|on hand|availab|库存|存货|数量|现货",
@@ -37,17 +46,31 @@ PATTERNS: dict[SheetKind, dict[str, str]] = {
         "remark": r"remark|\bnotes?\b|\bnota\b|catatan|\beta\b|备注",
         "pack": r"\bisi\b|^(unit|uom|per|unit jual\w*)$|packing|pcs ?/|单位",
         "size": r"size|saiz|ukuran|berat|weight|colou?r|warna|varia|^pek$|尺寸|重量|颜色|包装",
-        "details": r"spec|spesifikasi|descri|keterangan|penerangan|butiran|detail|ciri|feature|^(date|tarikh|masa|tempoh|duration)$|sesuai|siap dalam|ready in|lead time|规格|说明|描述",
-        "name": r"name|nama|product|produk|item|barang|perkara|servi[cs]|perkhidmatan|kelas|class|menu|pakej|package|^jenis |[品名]|项目|服务",
+        "details": (
+            r"spec|spesifikasi|descri|keterangan|penerangan|butiran|detail|ciri|feature|"
+            r"^(date|tarikh|masa|tempoh|duration)$|sesuai|siap dalam|ready in|lead time|规格|说明|描述"
+        ),
+        "name": (
+            r"name|nama|product|produk|item|barang|perkara|servi[cs]|perkhidmatan|"
+            r"kelas|class|menu|pakej|package|^jenis |[品名]|项目|服务"
+        ),
     },
     "orders": {
         "tracking": r"track|jejak|kiriman|no\.? pos\b|\bawb\b|consignment|快递单|运单|追踪",
         "phone": r"phone|\btel\b|telefon|\bfon\b|\bh/?p\b|whats ?app|wasap|\bwa\b|mobile|contact|电话|手机|联络",
-        "due": r"\beta\b|expect|estimat|jangka|\bdue\b|(delivery|ready|collection|pickup) date|(tarikh|tkh) (hantar|siap|ambil|sampai)|预计|送货日|交货",
+        "due": (
+            r"\beta\b|expect|estimat|jangka|\bdue\b|(delivery|ready|collection|"
+            r"pickup) date|(tarikh|tkh) (hantar|siap|ambil|sampai)|预计|送货日|交货"
+        ),
         "placed": r"date|tarikh|\btkh\b|日期",
-        "status": r"^(order |job |delivery )?status( (pesanan|order|job|kerja|tempahan|hantar|penghantaran))?$|keadaan|kedudukan|peringkat|progress|^(订单)?状态|进度",
-        "number": r"(\bno\b|nombor|number|#|\bid\b).*(order|pesanan|resit|invoi|job|tempahan|rujukan|kerja|tiket|bil\b)|"
-        r"(order|invoice|inv|job|receipt|ref|so|do|booking|ticket) ?(no\b|number|#|id\b)|^(order|job|invoice|invois|resit|ref|rujukan)$|单号|编号",
+        "status": (
+            r"^(order |job |delivery )?status( (pesanan|order|job|kerja|tempahan|"
+            r"hantar|penghantaran))?$|keadaan|kedudukan|peringkat|progress|^(订单)?状态|进度"
+        ),
+        "number": r"(\bno\b|nombor|number|#|\bid\b).*(order|pesanan|"
+        r"resit|invoi|job|tempahan|rujukan|kerja|tiket|bil\b)|"
+        r"(order|invoice|inv|job|receipt|ref|so|do|booking|ticket) ?(no\b|"
+        r"number|#|id\b)|^(order|job|invoice|invois|resit|ref|rujukan)$|单号|编号",
         PRIVATE: r"cost|\bkos\b|deposit|baki|balance|caj|charge|nama (pelanggan|pembeli)|customer",
         "total": r"total|jumlah|amount|amaun|^harga|^price|金额|总",
         "courier": r"courier|kurier|cara hantar|快递|物流",
@@ -64,7 +87,8 @@ PATTERNS: dict[SheetKind, dict[str, str]] = {
         "small_charge": r"small|kecil|ringan|小",
         "large_charge": r"large|bulky|\bbig\b|besar|berat(?!.*kg)|大",
         PRIVATE: r"\bmin|(kos|cost).*(lori|minyak|sebenar|actual|driver|fuel)|(actual|our|fuel|driver) cost",
-        "charge": rf"(?=.*({_PRICE}|\brm\b|\bkos\b|cost|tambang|费))({_PRICE_FILLER}|delivery|shipping|postage|cost|kos|tambang|"
+        "charge": rf"(?=.*({_PRICE}|\brm\b|\bkos\b|cost|tambang|费))({_PRICE_FILLER}|"
+        r"delivery|shipping|postage|cost|kos|tambang|"
         r"(peng)?hantar(an)?|runner|pos|lori|trip|order|[运送货费])*+$",
         "other_charge": rf"{_PRICE}|\brm\b|\dkg|lori|lorry|\bvan\b|motor|费",
     },
@@ -93,10 +117,8 @@ def _role(kind: SheetKind, header: str) -> str:
         return PRIVATE
     if kind == "prices" and re.search(_PRICE, key) and not re.search(PATTERNS[kind][PRIVATE], key):
         tokens = read(variant_of(header))
-        sizes = ("big", "small", "s", "m", "l", "xl", "medium", "sederhana")
-        if tokens and all(
-            t.kind in (Kind.ATTRIBUTE, Kind.MEASURE) or t.gloss in sizes or t.text in sizes for t in tokens
-        ):
+        sizes = ("big", "small", "s", "m", "l", "xl", "medium", "sederhana", "adult", "child", "size")
+        if tokens and all(t.kind is Kind.MEASURE or t.gloss in sizes or t.text in sizes for t in tokens):
             return "variant_price"
     for role, pattern in PATTERNS[kind].items():
         # Any other kind of price, "Harga Barang Lama" say, must not pass for a name or a size.

@@ -17,7 +17,8 @@ _ANSWER_MARK = re.compile(r"(?:a|j|answer|jawapan|jawab|答)\s*\d*\s*[:：]\s*",
 _NUMBERING = re.compile(r"(\d{1,2}(?:\.\d{1,2})+)\.?\s+|(\d{1,2})[.)、]\s*(?!\d)")
 _BULLET = re.compile(r"[-*•]\s+")
 _FOR_STAFF = re.compile(
-    r"\binternal\b|\bdalaman\b|staff only|staf sahaja|untuk staf|do not (tell|share|forward)|jangan (bagitahu|beritahu|bagitau|kongsi)|内部",
+    r"\binternal\b|\bdalaman\b|staff only|staf sahaja|untuk staf|do not (tell|"
+    r"share|forward)|jangan (bagitahu|beritahu|bagitau|kongsi)|内部",
     re.IGNORECASE,
 )
 
@@ -99,9 +100,8 @@ def _read_table(
         return
     reading.skipped[:] = [skipped for skipped in reading.skipped if not skipped.where.startswith(f"{grid.name},")]
     reading.columns[:] = [column for column in reading.columns if column.table != grid.name]
-    header, *rows = grid.rows or [None]
-    for row in rows if header else ():
-        assert row and header
+    for row in grid.rows[1:]:
+        header = grid.rows[0]
         source = Source(file, f"{grid.name}, row {row.number}")
         if len(row.cells) == 2 and re.match("question|soalan|问", header.cells[0], re.IGNORECASE):
             found.append(Passage(row.cells[1], source, row.cells[0], section))

@@ -46,7 +46,7 @@ def read_csv(content: bytes) -> list[Grid]:
     text = decode(content)
     declared = re.match(r'"?sep=(.)"?\n', text)
     separator = declared[1] if declared else max(SEPARATORS, key=lambda mark: _regularity(text[:50_000], mark))
-    rows = []
+    rows: list[Row] = []
     try:
         for number, cells in enumerate(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True), 1):
             if number > MOST_ROWS or any(cells[MOST_COLUMNS:]):

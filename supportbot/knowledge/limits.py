@@ -2,9 +2,12 @@
 
 import io
 import zipfile
+from contextlib import suppress
 
 from charset_normalizer import from_bytes
 
+from routing.lexicon import lexicon
+from routing.text import normalise
 from supportbot.errors import UserError
 
 LARGEST_FILE = 20 * 2**20
@@ -14,7 +17,6 @@ MOST_COLUMNS = 100
 MOST_PAGES = 200
 MOST_CHARACTERS = 500_000
 LONGEST_CELL = 2_000
-ENCODINGS = ["gb18030", "big5", "cp1252", "utf_16_le", "utf_16_be"]
 
 
 class Refused(UserError):
@@ -43,11 +45,15 @@ def decode(content: bytes) -> str:
 
 
 def _guess(content: bytes) -> str:
-    if b"\0" not in content:
-        try:
-            return content.decode()
-        except UnicodeDecodeError:
-            # Chinese comes in runs of high bytes; a Western accent or dash stands alone.
-            if not any(min(content[i : i + 3]) > 127 for i in range(min(len(content), 100_000) - 2)):
-                return content.decode("cp1252", errors="replace")
-    return str(from_bytes(content, cp_isolation=ENCODINGS).best() or "\0")
+    if b"\0" in content:
+        return str(from_bytes(content, cp_isolation=["utf_16_le", "utf_16_be"]).best() or "\0")
+    with suppress(UnicodeDecodeError):
+        return content.decode()
+    # The same bytes are often valid in both Chinese encodings, but give everyday characters in only one.
+    chinese = max((content.decode(encoding, errors="replace") for encoding in ("gb18030", "big5")), key=_everyday_share)
+    return chinese if _everyday_share(chinese) > 0.5 else content.decode("cp1252", errors="replace")
+
+
+def _everyday_share(text: str) -> float:
+    foreign = [character for character in normalise(text[:100_000]) if not character.isascii()]
+    return sum(character in lexicon().words for character in foreign) / max(len(foreign), 1)

@@ -50,5 +50,6 @@ def require_facts(name: str, reading: Reading) -> None:
     if reading.is_empty and not reading.rules:
         raise Refused(
             f"{name} was not imported: no rows or text were understood. A sheet needs a header with a product name "
-            "and one price, an order number and phone, or an area and its charge; the preview lets you name the columns."
+            "and one price, an order number and phone, or an area "
+            "and its charge; the preview lets you name the columns."
         )

@@ -30,7 +30,8 @@ _ERROR = re.compile(r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|NO VALUE
 _NOT_OFFERED = re.compile(r"not |n/?a\b|\bno\b|tiada|tidak|tak |[不无没]|^[-–x]$")
 _WITHDRAWN = re.compile(r"discontinued|no longer|(tak|tidak|x) (di)?jual (lagi|dah)|dah (tak|x) jual|停[产售]")
 _FOR_STAFF = re.compile(
-    r"\brm ?\d|\d\.\d\d|\d ?%|\b\d{3,}\b(?! ?[a-z])|cost|\bkos\b|modal|margin|untung|supplier|pembekal|kilang|dealer|nego|"
+    r"\brm ?\d|\d\.\d\d|\d ?%|\b\d{3,}\b(?! ?[a-z])|cost|\bkos\b|"
+    r"modal|margin|untung|supplier|pembekal|kilang|dealer|nego|"
     r"price|harga|disc|diskaun|customer|pelanggan|\bask\b|tanya|boss|\bbos\b|push|slow|laku|internal|[成底]本|供应|价"
 )
 

@@ -31,7 +31,8 @@ _DATES = [
         r"(?<!\d)(?P<year>20\d\d)[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?!\d)",
         r"(?:(?P<year>20\d\d) ?年 ?)?(?P<month>\d\d?) ?月 ?(?P<day>\d\d?)(?!\d)",
         r"(?<![\d.])(?P<day>\d\d?)[-/.](?P<month>\d\d?)[-/.](?P<year>(?:20)?\d\d)(?!\d)",
-        rf"(?<![\d.])(?P<day>\d\d?)(?:st|nd|rd|th| ?hb)?(?: of)?[ -]?(?P<month>{_MONTH})\b(?:,? (?P<year>20\d\d)|-(?P<short>(?:20)?\d\d))?",
+        rf"(?<![\d.])(?P<day>\d\d?)(?:st|nd|rd|th| ?hb)?(?: of)?[ -]?(?P<month>{_MONTH})\b(?:,? (?P<year>20\d\d)|"
+        r"-(?P<short>(?:20)?\d\d))?",
         rf"\b(?P<month>{_MONTH}) (?P<day>\d\d?)(?:st|nd|rd|th)?\b(?:,? (?P<year>20\d\d))?",
         r"(?<![\d/])(?P<day>\d\d?)/(?P<month>\d\d?)(?![\d/])",
     )
@@ -99,7 +100,7 @@ def parse_phones(text: str) -> tuple[str, ...]:
         national = digits.removeprefix("00").removeprefix("60").removeprefix("0")
         is_foreign = "+" in part and not digits.startswith("60")
         for candidate in ([] if is_foreign else [f"+60{national}"]) + [f"+{digits.removeprefix('00')}"]:
-            if len(digits) >= 8 and phonenumbers.is_possible_number_string(candidate, None):
+            if len(digits) >= 8 and phonenumbers.is_possible_number_string(candidate, "MY"):
                 phones.append(candidate)
                 break
     return tuple(phones)

@@ -1,6 +1,8 @@
 """The sentence encoder, with a file of the vectors that it has computed for examples and shop documents."""
 
 import hashlib
+import os
+import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,7 +18,7 @@ LONGEST_TEXT = 128  # tokens; the encoder was trained on no more
 BATCH = 32
 # Single messages are customers' words and must not be kept; examples and documents come in batches.
 SMALLEST_STORED_BATCH = 12
-STORED_BATCHES = 200
+STORED_VECTORS = 30_000
 
 
 class SentenceEncoder:
@@ -27,24 +29,25 @@ class SentenceEncoder:
             self._network = AutoModel.from_pretrained(folder).eval()
         except (OSError, ValueError) as error:
             raise UserError(f"No encoder could be loaded from {folder}. Check SUPPORTBOT_ENCODER_MODEL.") from error
-        self._revision = revision
-        self._folder = cache_folder / "vectors"
+        self._path = cache_folder / "vectors" / f"{revision}.npz"
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         if len(texts) < SMALLEST_STORED_BATCH:
             return self._compute(texts)
-        digest = hashlib.sha256(repr((self._revision, list(texts))).encode()).hexdigest()
-        path = self._folder / f"{digest[:32]}.npy"
         try:
-            vectors: Vectors = np.load(path)
-            path.touch()
-        except (OSError, ValueError, EOFError):
-            vectors = self._compute(texts)
-            self._folder.mkdir(parents=True, exist_ok=True)
-            np.save(path, vectors)
-            for old in sorted(self._folder.iterdir(), key=lambda file: file.stat().st_mtime)[:-STORED_BATCHES]:
-                old.unlink(missing_ok=True)
-        return vectors
+            with np.load(self._path) as file:
+                stored = dict(zip(file["keys"].tolist(), file["vectors"], strict=True))
+        except (OSError, ValueError, EOFError, zipfile.BadZipFile):
+            stored = {}
+        keys = [hashlib.sha256(text.encode(errors="replace")).hexdigest()[:24] for text in texts]
+        if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in stored}:
+            stored |= zip(new, self._compute(list(new.values())), strict=True)
+            kept = list(stored)[-STORED_VECTORS:]
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            unfinished = self._path.with_suffix(f".{os.getpid()}.npz")
+            np.savez(unfinished, keys=kept, vectors=[stored[key] for key in kept])
+            unfinished.replace(self._path)
+        return np.array([stored[key] for key in keys])
 
     @torch.inference_mode()
     def _compute(self, texts: Sequence[str]) -> Vectors:

@@ -86,7 +86,10 @@ def pair_names(settings: Settings) -> tuple[str, str]:
 def fallback_notice(settings: Settings) -> str | None:
     if not _fallback_note(settings).exists() or (settings.small_model and settings.large_model):
         return None
-    return "Qwen3 could not be downloaded, so SmolLM2 is used. It writes only English; Malay and Chinese replies come from templates."
+    return (
+        "Qwen3 could not be downloaded, so SmolLM2 is used. It writes "
+        "only English; Malay and Chinese replies come from templates."
+    )
 
 
 def locate_pair(settings: Settings) -> Pair:

@@ -42,7 +42,8 @@ class LoadedPair:
         first, *others = [ChatFormat.load(files.folder) for files in (self.pair.large, self.pair.small) if files]
         if not all(first.shares_ids_with(other) for other in others):
             raise UserError(
-                "The two models have different tokenizers. Set SUPPORTBOT_SMALL_MODEL and SUPPORTBOT_LARGE_MODEL to one family."
+                "The two models have different tokenizers. Set SUPPORTBOT_SMALL_MODEL "
+                "and SUPPORTBOT_LARGE_MODEL to one family."
             )
         return first
 

@@ -54,7 +54,7 @@ def commit(
         "decided",
         audit.BOT,
         ticket.id,
-        message and message.id,
+        message.id if message else None,
         language=plan.language,
         intent=plan.intent,
         confidence=round(plan.confidence, 3),
