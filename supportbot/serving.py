@@ -15,7 +15,7 @@ from waitress.server import create_server
 from supportbot.database import Database
 from supportbot.errors import UserError
 from supportbot.knowledge.limits import LARGEST_FILE
-from supportbot.pipeline.queue import make_celery
+from supportbot.pipeline.queue import QUEUES, make_celery
 from supportbot.pipeline.worker import ROLES
 from supportbot.settings import Settings
 from supportbot.web.app import create_app
@@ -49,7 +49,9 @@ def _check_broker(settings: Settings) -> None:
     try:
         with make_celery(settings).connection_for_write() as connection:
             # Declaring a queue also creates the embedded broker's tables, before four processes race to.
-            connection.ensure_connection(max_retries=0).default_channel.queue_declare("fast")
+            channel = connection.ensure_connection(max_retries=0).default_channel
+            for queue in set(QUEUES.values()):
+                channel.queue_declare(queue)
     except Exception as error:  # each broker has errors of its own
         raise UserError("The broker cannot be reached. Start Redis, or check SUPPORTBOT_BROKER_URL.") from error
 

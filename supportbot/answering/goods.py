@@ -142,7 +142,7 @@ def answer_goods(enquiry: Enquiry) -> Answer | None:
     ):
         return None
     products = [enquiry.desk.products[number] for item in items for number in item.numbers]
-    is_party = enquiry.asks("both we|we both") or any(t.unit == "person" and t.value > 1 for t in enquiry.asked)
+    is_party = enquiry.asks("both (?:of )?we|we both") or any(t.unit == "person" and t.value > 1 for t in enquiry.asked)
     if is_party and enquiry.asks(cues.PRICE) and enquiry.says("class"):
         return Answer.of(enquiry.for_staff("no price", "quote_for_staff"))
     # Services have no stock to choose between, and a short list answers sooner than a question.

@@ -41,7 +41,8 @@ def find_items(enquiry: Enquiry) -> None:
         if m in wanted
     ]
     for item, mention in zip(items, wanted, strict=True):
-        if enquiry.asks("big") and enquiry.asks("small") and len(wanted) == 1:  # both sizes, not the nearer word's
+        names_two_sizes = enquiry.asks(r"big .*small|small .*big|\d\S* \w+ (?:and|or|vs) \d.* (?:each|both)")
+        if names_two_sizes and len(wanted) == 1:  # both of them, not only the nearer one
             kinds = [kin for token in item.tokens if (kin := enquiry.desk.index.headed_by(token))]
             item.numbers = sorted(kinds[0])[:MOST_CANDIDATES] if kinds else item.numbers
         _choose_by_adjective(enquiry, item, tokens[max(mention.start - 2, 0) : mention.end + 2])

@@ -14,6 +14,7 @@ from supportbot.answering.quotation import percent_of
 from supportbot.answering.wording import plain
 from supportbot.knowledge.records import Product, Rule
 
+_TOP_UP = "difference|top|extra"
 _PER_DAY = re.compile(r"RM[\d.]+ ?(per day|a day|/day|sehari|seminggu)", re.IGNORECASE)
 
 
@@ -21,10 +22,11 @@ def add_arithmetic(enquiry: Enquiry, answer: Answer) -> Answer:
     """A quoted rule does not answer "how much in all?". Where code cannot do that sum, staff do."""
     before = len(answer.options[0].draft.lines)
     _add_sums(enquiry, answer)
+    is_top_up = enquiry.asks("exchange") and enquiry.asks("how much") and enquiry.asks(_TOP_UP)
     is_daily = any(token.unit == "day" for token in enquiry.asked) and _PER_DAY.search(answer.options[0].draft.text)
     is_counted = is_daily or any(token.kind is Kind.COUNT and token.value > 1 for token in enquiry.asked)
     if len(answer.options[0].draft.lines) == before and (
-        enquiry.asks("total") or (is_counted and enquiry.asks(cues.PRICE))
+        is_top_up or enquiry.asks("total") or (is_counted and enquiry.asks(cues.PRICE))
     ):
         return Answer.of(answer.options[0].draft.extend(enquiry.for_staff("no price", "quote_for_staff")))
     return answer
@@ -34,7 +36,7 @@ def _add_sums(enquiry: Enquiry, answer: Answer) -> None:
     """Append the sums for any rule that a draft quotes, if the products are known."""
     items = next(iter(baskets(enquiry)), [])
     items = [item for item in items if len(item.numbers) == 1 or item.amount]  # "the box is sealed" names no product
-    if len(items) == 1 and enquiry.asks("exchange") and enquiry.asks("difference|top|extra"):
+    if len(items) == 1 and enquiry.asks("exchange") and enquiry.asks(_TOP_UP):
         items += [
             Item([enquiry.desk.numbers[key]])
             for key in enquiry.facts.mentioned[-2:]
@@ -58,6 +60,8 @@ def _add_sums(enquiry: Enquiry, answer: Answer) -> None:
         sums.add("price_difference", gap, amount=gap)
         for option in answer.options:
             option.draft.lead_with(sums)
+        return
+    if enquiry.asks("exchange") and enquiry.asks(_TOP_UP):
         return
     price = Decimal(sum((product.price or 0) * count for product, count in zip(products, counts, strict=True)))
     name = " + ".join(

@@ -1,7 +1,8 @@
 """Answers quoted from the FAQ and policies. The owner's words are quoted, never rewritten."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from dataclasses import replace
 
 from routing.lexicon import Kind
 from routing.passages import Hit
@@ -119,14 +120,19 @@ def _key_terms(enquiry: Enquiry) -> set[str]:
 def speaks_to(enquiry: Enquiry, hit: Hit) -> bool:
     """Whether a passage shares the question's topic, and not merely "price" or "sell"."""
     if enquiry.unlisted and enquiry.is_about("price", "availability") and not has(enquiry.rest, cues.POLICY):
-        return any(set(token.terms) <= hit.shared for token in enquiry.unlisted)
+        is_on_trade = has(read(enquiry.desk.passages.glosses[hit.number]), r"sell|stock|have|can|rent|price|rm[\d.]+")
+        return is_on_trade and any(set(token.terms) <= hit.shared for token in enquiry.unlisted)
     if hit.shared & enquiry.topic or (hit.shared and hit.score >= SURE):
         return True
     return not enquiry.topic and len(hit.shared) > 1
 
 
-def answer_policy(enquiry: Enquiry, weakest: float = WEAKEST) -> Answer | None:
+def answer_policy(enquiry: Enquiry, weakest: float = WEAKEST, about: Set[str] = frozenset()) -> Answer | None:
+    """Passages that share a term in `about` get a head start."""
     hits = best_passages(enquiry)
+    hits = sorted(
+        (replace(h, score=h.score + CLEAR_LEAD * bool(h.shared & about)) for h in hits), key=lambda hit: -hit.score
+    )
     # A long story dilutes every score, so there it is enough to share a word of policy with the question.
     allowance = 0.1 if enquiry.is_long and hits and hits[0].shared & _key_terms(enquiry) & enquiry.topic else 0
     fitting = [hit for hit in hits[:3] if hit.score >= weakest - allowance and speaks_to(enquiry, hit)]

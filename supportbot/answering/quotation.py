@@ -27,7 +27,7 @@ from supportbot.answering.facts import Want
 from supportbot.answering.goods import add_stock, add_warranty, ask_which, is_sold_out
 from supportbot.answering.wording import day_name, lead_time, plain
 from supportbot.knowledge.records import DeliveryRate, Rule
-from supportbot.knowledge.rules import LARGE_ITEMS
+from supportbot.knowledge.rules import ADD_ONS, LARGE_ITEMS
 
 SECOND_READING = -0.1  # the prior of a less likely basket
 
@@ -196,6 +196,9 @@ class _Quotation:
 
     def _add_work(self, rate: DeliveryRate | None) -> None:
         actions = requested_add_ons(self._enquiry)
+        earlier = [action for tokens in self._enquiry.earlier_tokens for action in ADD_ONS if has(tokens, action)]
+        if set(earlier) - set(actions) and self._enquiry.asks("all") and not self._enquiry.says(cues.ADD_ON):
+            raise NeedsStaff("work that was spoken of earlier may be wanted")
         if actions and rate and is_courier(rate):
             raise NeedsStaff("work outside the shop's own delivery area")
         for action in actions:

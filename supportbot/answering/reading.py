@@ -71,7 +71,7 @@ def read_enquiry(
 
 
 def _respelled(desk: Desk, text: str, language: str, tokens: list[Token]) -> list[Token]:
-    """The message with its typos corrected, if that names a product more exactly. A long one has too many near misses."""
+    """With typos corrected, if that names a product more exactly. A long message has too many near misses."""
     if len(tokens) > 20 or not any(token.kind is Kind.UNKNOWN for token in tokens):
         return tokens
     respelled = read(desk.index.respell(text), language)

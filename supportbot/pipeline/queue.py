@@ -23,7 +23,7 @@ def make_celery(settings: Settings) -> Celery:
         task_publish_retry=False,
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
-        broker_transport_options=redis_options if settings.broker_url else {"polling_interval": 0.2},
+        broker_transport_options=redis_options if settings.broker_url else {"connect_args": {"timeout": 3}},
         worker_enable_remote_control=False,
         worker_hijack_root_logger=False,
         beat_schedule_filename=str(settings.home / "schedule"),
