@@ -10,9 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.linalg import inv
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
 
 from routing.encoding import Encoder, Vectors
 from routing.guards import guarded_intent
@@ -53,6 +50,10 @@ def built_in_examples() -> list[Example]:
 
 class IntentClassifier:
     def __init__(self, encoder: Encoder | None, examples: Sequence[Example] | None = None) -> None:
+        # These take seconds to import, and most processes never classify.
+        from scipy.linalg import inv
+        from sklearn.feature_extraction.text import TfidfVectorizer
+
         self._is_built_in = examples is None
         examples = built_in_examples() if examples is None else examples
         self.intents = sorted({example.intent for example in examples})
@@ -93,6 +94,8 @@ class IntentClassifier:
 
     def _calibrate(self, scores: Vectors, targets: Vectors) -> None:
         """Learn how often the top intent is right, also for messages whose own intent was never taught."""
+        from sklearn.linear_model import LogisticRegression
+
         right = targets[np.arange(len(scores)), scores.argmax(1)]
         # With its own intent struck out, an example stands for a message that is out of scope.
         strangers = np.where(targets > 0, 0, scores)

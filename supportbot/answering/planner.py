@@ -51,7 +51,8 @@ def plan_reply(desk: Desk, turn: Turn) -> Plan:
     if answer := handover.by_rules(turn.text, language, turn.has_attachment, turn.has_opted_out):
         intent, confidence = (answer.intent, 1.0) if answer.intent else ("out_of_scope", 0.0)
         return Plan(answer, language, intent, confidence, "rules", facts, notice)
-    enquiry = read_enquiry(desk, text, language, facts, turn.earlier, turn.phones, turn.now)
+    earlier = [message[:LONGEST_MESSAGE] for message in turn.earlier]
+    enquiry = read_enquiry(desk, text, language, facts, earlier, turn.phones, turn.now)
     if len(turn.text) > LONGEST_MESSAGE:
         answer = Answer.of(enquiry.for_staff("the message is too long", None))
     else:

@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 from sqlalchemy import select
 
-from supportbot import accounts, serving
+from supportbot import accounts, clock, serving
+from supportbot.answering.desk import FRESH_FOR
 from supportbot.cli.lines import EXISTING_FOLDER, emit, tell
 from supportbot.database import Database, open_database
 from supportbot.errors import UserError
@@ -82,12 +83,12 @@ def demo(host: str, port: int) -> None:
         settings.home /= "demo"
     database = open_database(settings)
     with database.reading() as session:
-        is_new = not library.files(session, "current")
-        if not is_new and not (settings.home / "is-demo").exists():
+        current = library.files(session, "current")
+        if current and not (settings.home / "is-demo").exists():
             raise UserError(f"{settings.home} holds a real shop. Set SUPPORTBOT_HOME to another folder for the demo.")
     (settings.home / "is-demo").touch()
     _fetch_models(settings)
-    load_shop(database, SAMPLE_SHOP, refresh=is_new)
+    load_shop(database, SAMPLE_SHOP, refresh=any(clock.now() - file.imported_at > FRESH_FOR for file in current))
 
     def announce(address: str) -> None:
         with database.writing() as session:

@@ -6,6 +6,7 @@ import time
 from sqlalchemy.orm import Session
 
 from kvtransfer.errors import DeadlinePassed, ModelError
+from supportbot.answering.planner import LONGEST_MESSAGE
 from supportbot.database import Database
 from supportbot.models.assistant import Assistant, Transcript
 from supportbot.pipeline import leases, replies
@@ -19,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 def _transcript(session: Session, ticket: Ticket) -> Transcript:
-    return [(message.author, message.text) for message in leases.episode_messages(session, ticket)]
+    return [(message.author, message.text[:LONGEST_MESSAGE]) for message in leases.episode_messages(session, ticket)]
 
 
 class Escalation:

@@ -16,7 +16,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests import servers
 
-NO_LANGUAGE_MODELS = {"SUPPORTBOT_SMALL_MODEL": "off", "SUPPORTBOT_LARGE_MODEL": "off"}
+NO_MODELS = {f"SUPPORTBOT_{model}_MODEL": "off" for model in ("SMALL", "LARGE", "ENCODER")}
 CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
@@ -45,10 +45,8 @@ def running(environment, command):
 
 
 @pytest.mark.parametrize("deployment", ["embedded", "postgres and redis"])
-def test_a_signed_webhook_is_answered_through_real_workers(
-    request, deployment, tmp_path, shop_folder, twilio, classifier
-):
-    environment = twilio.environment | NO_LANGUAGE_MODELS | {"SUPPORTBOT_HOME": str(tmp_path / "home")}
+def test_a_signed_webhook_is_answered_through_real_workers(request, deployment, tmp_path, shop_folder, twilio):
+    environment = twilio.environment | NO_MODELS | {"SUPPORTBOT_HOME": str(tmp_path / "home")}
     if deployment != "embedded":
         environment["SUPPORTBOT_DATABASE_URL"] = request.getfixturevalue("postgres")()
         environment["SUPPORTBOT_BROKER_URL"] = request.getfixturevalue("redis_url")
@@ -125,7 +123,7 @@ def test_a_bad_setting_gets_one_line_that_says_how_to_mend_it(environment, argum
 
 
 def test_replay_triage_and_preview_work_with_no_model_at_all(tmp_path, shop_folder):
-    environment = NO_LANGUAGE_MODELS | {"SUPPORTBOT_ENCODER_MODEL": "off"}
+    environment = NO_MODELS
     cases = [
         {"id": "a", "from": "+60120000901", "turns": ["STOP"]},
         {"id": "b", "from": "+60120000901", "turns": ["hello", "KU-501?"]},
