@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from routing.lexicon import Kind
 from routing.tokens import gloss_of, read
 from supportbot.answering import cues
+from supportbot.answering.desk import text_of
 from supportbot.answering.drafts import Answer
 from supportbot.answering.enquiry import Enquiry, has
+from supportbot.answering.policy import add_quotes
 from supportbot.knowledge.records import Rule
 from supportbot.knowledge.rules import ADD_ONS
 
@@ -58,18 +60,18 @@ def answer_add_on(enquiry: Enquiry) -> Answer | None:
     ):
         return None
     numbers = [number for item in enquiry.subjects() for number in item.numbers]
-    rules = [rule for action in actions for rule in rules_for(enquiry, action, numbers) if rule.applies_to]
+    rules = [rule for action in actions for rule in rules_for(enquiry, action, numbers)]
+    rules = rules or [rule for rule in enquiry.desk.knowledge.rules(*actions) if not rule.applies_to]
     if not rules or len(rules) > 4:
         return None
     draft = enquiry.draft()
     for rule in rules:
         if rule.amount is None or may_need_more_length(enquiry, rule):
             return Answer.of(enquiry.for_staff("no price", "staff_quote", product=rule.applies_to))
-        is_row = rule.quote.startswith(rule.applies_to)
-        draft.add(
-            "add_on" if rule.amount else "add_on_free",
-            rule,
-            label=rule.quote if is_row else f"{rule.kind} ({rule.applies_to})",
-            price=rule.amount,
-        )
+        passages = enquiry.desk.knowledge.passages
+        if stated := [number for number, passage in enumerate(passages) if rule.quote in text_of(passage)]:
+            add_quotes(enquiry, draft, stated[:1])  # its sentence may carry conditions
+            continue
+        label = rule.quote if rule.quote.startswith(rule.applies_to) and rule.applies_to else rule.kind
+        draft.add("add_on" if rule.amount else "add_on_free", rule, label=label, price=rule.amount)
     return Answer.of(draft, intent="price")

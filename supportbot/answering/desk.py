@@ -9,6 +9,7 @@ from routing.intents import IntentClassifier
 from routing.language import detect_language
 from routing.lexicon import Kind
 from routing.passages import Entry, PassageIndex
+from routing.similar import SimilarNames
 from routing.tokens import read, terms_of
 from supportbot.knowledge.base import Knowledge
 from supportbot.knowledge.records import Order, Passage, Source, key_of
@@ -27,6 +28,8 @@ class Desk:
         self.products = knowledge.products
         self.index = knowledge.index
         self.numbers = {product.key: number for number, product in enumerate(self.products)}
+        names = [" ".join(t.gloss for t in name if t.kind in (Kind.NOUN, Kind.ATTRIBUTE)) for name in self.index.names]
+        self.similar = SimilarNames([name or p.name for name, p in zip(names, self.products, strict=True)], encoder)
         self.areas = AreaIndex([rate.area for rate in knowledge.rates])
         entries = [Entry(passage.question, text_of(passage), passage.section) for passage in knowledge.passages]
         self.passages = PassageIndex(entries, encoder)

@@ -1,5 +1,6 @@
 """Triage: decides what a message needs, and drafts the reply or the options that a model will choose among."""
 
+import re
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from datetime import datetime
 from routing.language import detect_language
 from routing.lexicon import Kind
 from routing.products import PARTS
+from routing.text import HAN
 from routing.tiers import Tier
 from routing.tokens import read, terms_of
 from supportbot.answering import cues, handover
@@ -16,9 +18,9 @@ from supportbot.answering.advice import answer_advice
 from supportbot.answering.delivery import answer_delivery
 from supportbot.answering.desk import Desk
 from supportbot.answering.drafts import Answer, Plan
-from supportbot.answering.enquiry import Enquiry, clauses, has, is_question
+from supportbot.answering.enquiry import Enquiry, Item, clauses, has, is_question
 from supportbot.answering.facts import Facts
-from supportbot.answering.goods import add_price, answer_goods, facts_draft
+from supportbot.answering.goods import add_price, answer_goods, ask_which, facts_draft
 from supportbot.answering.hours import answer_hours
 from supportbot.answering.orders import answer_order
 from supportbot.answering.percentages import add_arithmetic
@@ -168,5 +170,10 @@ def _no_answer(enquiry: Enquiry) -> Answer:
         and len(enquiry.tokens) < 15
     ):
         return Answer.of(enquiry.draft("ask").add("how_can_we_help"))
+    if enquiry.is_about("price", "availability") and not (enquiry.items or enquiry.unlisted or enquiry.is_long):
+        words = " ".join(token.text for token in enquiry.asked if token.kind in (Kind.UNKNOWN, Kind.ATTRIBUTE))
+        guesses = enquiry.desk.similar.closest(re.sub(rf"(?<=[{HAN}]) (?=[{HAN}])", "", words))
+        if guesses and (question := ask_which(enquiry, [Item(guesses, is_exact=False)])):
+            return question
     is_unlisted = enquiry.unlisted and not enquiry.items and enquiry.is_about("price", "availability", "quotation")
     return Answer.of(enquiry.for_staff("no source", "not_listed" if is_unlisted else "not_sure"), Tier.LOOKUP)

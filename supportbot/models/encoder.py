@@ -4,6 +4,7 @@ import hashlib
 import os
 import zipfile
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -29,11 +30,12 @@ class SentenceEncoder:
             self._network = AutoModel.from_pretrained(folder).eval()
         except (OSError, ValueError) as error:
             raise UserError(f"No encoder could be loaded from {folder}. Check SUPPORTBOT_ENCODER_MODEL.") from error
+        self._recent = lru_cache(maxsize=8)(self._compute)  # one message is searched for several times
         self._path = cache_folder / "vectors" / f"{revision}.npz"
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         if len(texts) < SMALLEST_STORED_BATCH:
-            return self._compute(texts)
+            return self._recent(tuple(texts))
         try:
             with np.load(self._path) as file:
                 stored = dict(zip(file["keys"].tolist(), file["vectors"], strict=True))

@@ -5,6 +5,7 @@ from routing.grounding import Evidence, line_fault, sentence_fault
 from routing.intents import Example, IntentClassifier
 from routing.products import Listing, ProductIndex
 from routing.quantities import assign_quantities
+from routing.similar import SimilarNames
 from routing.tiers import Tier, available_tier
 from routing.tokens import read
 
@@ -105,3 +106,9 @@ def test_taught_intents_are_unsure_of_a_stranger(encoder):
     known, stranger = classifier.predict_many(["is it going to rain", "my tooth hurts"])
     assert known.intent == "rain"
     assert stranger.confidence < 0.5 < known.confidence
+
+
+def test_the_encoder_guesses_at_names_that_the_vocabulary_lacks(encoder):
+    similar = SimilarNames(["hammer", "telescope", "butter"], encoder)
+    assert similar.closest("望远镜") == [1]
+    assert similar.closest("parliament") == []
