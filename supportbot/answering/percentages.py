@@ -10,7 +10,7 @@ from supportbot.answering.basket import NeedsStaff, baskets, quantity_of
 from supportbot.answering.drafts import Answer, Draft
 from supportbot.answering.enquiry import Enquiry, Item
 from supportbot.answering.goods import add_price
-from supportbot.answering.quotation import percent_of
+from supportbot.answering.pricing import percent_of
 from supportbot.answering.wording import plain
 from supportbot.knowledge.records import Product, Rule
 

@@ -8,7 +8,7 @@ from supportbot.answering.drafts import Answer, Draft
 from supportbot.answering.enquiry import Enquiry, is_question
 from supportbot.answering.goods import ask_which
 from supportbot.answering.hours import days_named
-from supportbot.answering.quotation import quote
+from supportbot.answering.pricing import quote
 from supportbot.answering.wording import say
 
 DETAILS = {"lead": ("product", "quantity", "place", "timing"), "appointment": ("service", "address", "time")}
