@@ -128,6 +128,13 @@ def _role(kind: SheetKind, header: str) -> str:
     return PRIVATE
 
 
+def is_price_header(text: str) -> bool:
+    """Of a selling price or a cost, and not a cell such as "price on request"."""
+    return _role("prices", text) == "price" or bool(
+        re.fullmatch(r"(harga )?(modal|kos|beli|borong)|cost( price)?|成本", header_key(text))
+    )
+
+
 def _roles(kind: SheetKind, headers: Sequence[str], chosen: Mapping[str, str]) -> list[str]:
     hers = [role if (role := chosen.get(header_key(header), "")) in ROLES[kind] else "" for header in headers]
     roles = [own or _role(kind, header) for own, header in zip(hers, headers, strict=True)]

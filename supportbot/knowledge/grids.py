@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 import warnings
 from collections import Counter
 from dataclasses import dataclass, field
@@ -39,7 +40,7 @@ def cell_text(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.6f}".rstrip("0").rstrip(".")
     text = re.sub("[\u200b\ufeff]", "", "" if value is None else str(value))
-    return " ".join(text.split())[:LONGEST_CELL]
+    return " ".join(unicodedata.normalize("NFC", text).split())[:LONGEST_CELL]
 
 
 def read_csv(content: bytes) -> list[Grid]:

@@ -4,13 +4,14 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date
+from itertools import zip_longest
 from typing import cast
 
 from routing.lexicon import Kind
 from routing.text import normalise
 from routing.tokens import read
 from supportbot.knowledge import values
-from supportbot.knowledge.columns import CHARGES, PRIVATE, header_key, recognise, variant_of
+from supportbot.knowledge.columns import CHARGES, PRIVATE, header_key, is_price_header, recognise, variant_of
 from supportbot.knowledge.grids import NO_VALUE, Grid, Row
 from supportbot.knowledge.records import (
     Charge,
@@ -27,6 +28,7 @@ from supportbot.knowledge.records import (
 )
 
 _ERROR = re.compile(r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|NO VALUE)|#{3,}$|Err:\d+|=[A-Z]+[\d(]")
+_TOTAL = re.compile(r"(sub|grand )?total|jumlah( besar)?|[合总]计")
 _NOT_OFFERED = re.compile(r"not |n/?a\b|\bno\b|tiada|tidak|tak |[不无没]|^[-–x]$")
 _WITHDRAWN = re.compile(r"discontinued|no longer|(tak|tidak|x) (di)?jual (lagi|dah)|dah (tak|x) jual|停[产售]")
 _FOR_STAFF = re.compile(
@@ -56,6 +58,24 @@ class _Table:
         return self.headers[self.roles.index(role)] if role in self.roles else ""
 
 
+def _heads_prices(row: Row) -> bool:
+    filled = [text for text in row.cells if text]
+    return (
+        len(filled) > 1
+        and all(values.parse_amount(text) is None for text in filled)
+        and any(map(is_price_header, filled))
+    )
+
+
+def _under(above: Row, row: Row) -> Row:
+    """A header in two rows, as one: "Harga" merged across "Modal" and "Jual"."""
+    cells, spanning = [], ""
+    for top, bottom in zip_longest(above.cells, row.cells, fillvalue=""):
+        spanning = top or spanning
+        cells.append(f"{spanning} {bottom}".strip() if bottom and bottom != top else top)
+    return replace(row, cells=cells)
+
+
 class SheetReader:
     def __init__(self, file: str, reading: Reading, chosen: Mapping[str, str], today: date) -> None:
         self._file = file
@@ -69,7 +89,7 @@ class SheetReader:
             self._skip(grid.name, "the tab is hidden")
             return False
         table = None
-        for row in grid.rows:
+        for above, row in zip([None, *grid.rows], grid.rows, strict=False):
             filled = [text for text in row.cells if text]
             where = f"{grid.name}, row {row.number}" if grid.name else f"row {row.number}"
             if not filled:
@@ -78,6 +98,11 @@ class SheetReader:
                 self._skip(where, "the row is hidden")
             elif headed := self._table_headed_by(row, grid, table):
                 table = headed
+            elif _heads_prices(row):
+                # Read under the last header, these columns could pass a cost off as a price.
+                table = self._table_headed_by(_under(above, row), grid, None) if above else None
+                if table is None:
+                    self._skip(where, "it looks like a header, but its columns were not understood")
             elif table is None:
                 self._skip(where, "it is above the header")
             elif len(filled) == 1:
@@ -105,8 +130,8 @@ class SheetReader:
         if not (found := recognise(headers, self._chosen)):
             return None
         kind, roles = found
-        # A product named "Item lama" priced "Tanya harga" is not a second header.
-        if current and sum(role != PRIVATE for role in roles) < min(3, len(filled)):
+        # A row of words such as "no tracking yet" and "status unknown" is not a second header.
+        if current and kind != "prices" and sum(role != PRIVATE for role in roles) < min(3, len(filled)):
             return None
         columns = [Column(grid.name, text, role) for text, role in zip(row.cells, roles, strict=True) if text]
         self._reading.columns += [column for column in columns if column not in self._reading.columns]
@@ -135,7 +160,7 @@ class SheetReader:
 
     def _add_product(self, table: _Table, row: Row, source: Source) -> None:
         name, remark, stock = table.text(row, "name"), table.text(row, "remark"), table.text(row, "stock")
-        if not name or re.fullmatch(r"(sub|grand )?total|jumlah( besar)?|[合总]计", normalise(name)):
+        if not name or _TOTAL.fullmatch(normalise(name)):
             return self._skip(source.where, "it names no product")
         if _WITHDRAWN.search(normalise(f"{name} {remark} {stock} {table.category}")):
             return self._skip(source.where, "it is marked as no longer sold")
@@ -200,7 +225,7 @@ class SheetReader:
             )
 
     def _add_rate(self, table: _Table, row: Row, source: Source) -> None:
-        if not (area := table.text(row, "area")):
+        if not (area := table.text(row, "area")) or _TOTAL.fullmatch(normalise(area)):
             return self._skip(source.where, "it names no area")
         charges = tuple(
             Charge(

@@ -183,3 +183,16 @@ def test_a_rules_key_survives_a_new_version_of_its_file():
         for name, text in [("a.txt", "Disposal is RM35 per unit."), ("b.md", "Hello.\n\nDisposal is RM35 per unit.")]
     )
     assert replace(old, source=new.source) == new
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("Barang,Harga,\n,Modal,Jual\nTukul,7,18\n", {"Tukul": 18}),
+        ("Item,Price,Cost\nHammer,18,7\nItem,Cost,Price\nSaw,9,25\n", {"Hammer": 18, "Saw": 25}),
+        ("Item,Price,Cost\nHammer,18,7\nThing,Cost,Ours\nSaw,9,25\n", {"Hammer": 18}),
+        ("Item,Price\nHammer,Price on request\nSaw,25\n", {"Hammer": None, "Saw": 25}),
+    ],
+)
+def test_a_second_header_row_never_turns_a_cost_into_a_price(content, expected):
+    assert prices(read("a.csv", content)) == expected
