@@ -19,6 +19,7 @@ from supportbot.answering.wording import day_name, money, say
 
 MOST_COMPARED = 4
 SURE_PASSAGE = 0.42
+ADVISORY = 0.15  # a passage that scores less than this as advice merely names the same goods
 
 
 def answer_advice(enquiry: Enquiry) -> Answer | None:
@@ -36,12 +37,15 @@ def answer_advice(enquiry: Enquiry) -> Answer | None:
         _add_rows(enquiry, draft := enquiry.draft().add("suggestion"), suited, with_details=True)
         draft.focus = wants_of(enquiry, [Item(suited)])
         return _for_large(enquiry, draft, suited)
+    if len(numbers) == 1 and enquiry.items and enquiry.asks("difference|vs"):
+        return Answer.of(enquiry.for_staff("no source"))
     if len(numbers) < 2 or not (is_comparison or is_advice):
         return None
     draft = enquiry.draft()
     if len(items) == 1 and not enquiry.asks("difference|vs|each"):
+        hits = [hit for hit in best_passages(enquiry)[:1] if hit.score >= SURE_PASSAGE and speaks_to(enquiry, hit)]
         quotes = [
-            hit.number for hit in best_passages(enquiry)[:1] if hit.score >= SURE_PASSAGE and speaks_to(enquiry, hit)
+            hit.number for hit in hits if enquiry.desk.passage_intents[hit.number].scores["product_advice"] > ADVISORY
         ]
         fitting = _fitting(enquiry, numbers, draft) or _best_described(enquiry, numbers)
         if fitting or quotes:

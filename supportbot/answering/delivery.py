@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from routing.quantities import is_quantity
-from routing.tokens import read
+from routing.tokens import read, terms_of
 from supportbot.answering import cues
 from supportbot.answering.drafts import Answer, Draft
 from supportbot.answering.enquiry import Enquiry, Item, has
@@ -51,6 +51,10 @@ def _first_weight(charge: Charge) -> Decimal:
     return next((token.value for token in read(charge.label) if token.unit == "kg"), Decimal(1))
 
 
+def _label(charge: Charge) -> str:
+    return " ".join(re.sub(r"\bRM\b|[()]", " ", charge.label).split())
+
+
 def amount_for(charges: Sequence[Charge], weight: Decimal | None) -> Decimal | None:
     """What one delivery costs, or None if the table does not settle it."""
     by_kind = {charge.kind: charge for charge in charges}
@@ -84,7 +88,10 @@ def answer_delivery(enquiry: Enquiry) -> Answer | None:
     wants_rate = enquiry.asks(f"{cues.PRICE}|free|how long|how many day|how much day|when arrive") and not enquiry.asks(
         "time|today|second"
     )
-    if not enquiry.place and not wants_rate:
+    asks_whether = (
+        enquiry.facts.is_place_stated and enquiry.asks("can") and not enquiry.topic - terms_of(read("delivery courier"))
+    )
+    if not (enquiry.place or wants_rate or asks_whether):
         return None
     if enquiry.asks(cues.TOTAL) and (enquiry.is_about("quotation") or any(map(is_quantity, enquiry.asked))):
         return Answer.of(enquiry.for_staff("no source", "quote_for_staff"))
@@ -118,7 +125,9 @@ def _add_rate(enquiry: Enquiry, draft: Draft, rate: DeliveryRate, charges: Seque
         return
     for charge in charges:
         if not charge.is_offered:
-            if charge.kind == "large_charge" or not any(other.is_offered for other in charges):
+            if charge.kind == "other_charge":
+                draft.add("delivery_not_offered", rate, place=f"{place} ({_label(charge)})")
+            elif charge.kind == "large_charge" or not any(other.is_offered for other in charges):
                 draft.add(
                     "delivery_large_not_offered" if charge.kind == "large_charge" else "delivery_not_offered",
                     rate,
@@ -127,7 +136,7 @@ def _add_rate(enquiry: Enquiry, draft: Draft, rate: DeliveryRate, charges: Seque
         elif not charge.amount and len(charges) == 1:
             draft.add("delivery_is_free", rate, place=place)
         else:
-            label, first = re.sub(r"\(?\bRM\b\)?", "", charge.label).strip(), plain(_first_weight(charge))
+            label, first = _label(charge), plain(_first_weight(charge))
             draft.add(f"delivery_{charge.kind}", rate, place=place, amount=charge.amount, label=label, weight=first)
     weight = next((token.value for token in enquiry.asked if token.unit == "kg"), None)
     if charges[0].kind == "first_kg" and weight and (amount := amount_for(charges, weight)):

@@ -49,7 +49,14 @@ def find_items(enquiry: Enquiry) -> None:
         for size in (m for m in mentions if not m.is_strong and any(t.kind is Kind.MEASURE for t in m.tokens)):
             item.numbers = [n for n in item.numbers if n in size.fits or len(wanted) > 1] or item.numbers
         item.is_exact |= _is_whole_packs(enquiry, item)
-    enquiry.items = _merged(items)
+        item.is_exact &= not (len(wanted) == 1 and _may_mean_another(enquiry, item, mention))
+    # In "a service for my bicycle" the bicycle is theirs.
+    theirs = [
+        i
+        for i, m in zip(items, wanted, strict=True)
+        if len(i.numbers) > 1 and has(tokens[max(m.start - 1, 0) : m.start], "my|for")
+    ]
+    enquiry.items = _merged([item for item in items if item not in theirs] or items)
     for item in enquiry.items:
         _choose_by_memory(enquiry, item)
     if enquiry.facts.is_asking and len(enquiry.items) == 1 and (whole := _into_focus(enquiry, enquiry.items[0])):
@@ -78,6 +85,16 @@ def _is_only_a_modifier(mention: Mention, tokens: Sequence[Token], mentions: Seq
         return False
     is_listed = any(other.is_strong and other.start <= position < other.end for other in mentions)
     return not is_listed and not has(tokens[position + 1 : position + 2], "use")
+
+
+def _may_mean_another(enquiry: Enquiry, item: Item, mention: Mention) -> bool:
+    """A word beside it belongs to another product's name, or it is only what some other thing comes with."""
+    index, before = enquiry.desk.index, enquiry.tokens[: mention.start]
+    if len(item.numbers) > 1 or len(mention.tokens) > 1:
+        return False
+    beside = [t for t in before[-1:] + enquiry.tokens[mention.end : mention.end + 1] if t.kind is Kind.ATTRIBUTE]
+    is_feature = has(before[-2:], "which have|with") and any(t.kind in (Kind.UNKNOWN, Kind.NOUN) for t in before[-5:])
+    return is_feature or any(index.named_by(token) and item.numbers[0] not in index.matching(token) for token in beside)
 
 
 def _wanted(enquiry: Enquiry, mentions: list[Mention]) -> list[Mention]:

@@ -150,14 +150,18 @@ def _with_goods(enquiry: Enquiry, answer: Answer) -> Answer:
 
 
 def _require_an_amount(enquiry: Enquiry, answer: Answer) -> None:
-    """Asked for a price, a quoted passage with no amount in it is at best half an answer."""
-    if not (enquiry.asks("price") and enquiry.is_about("price", "quotation", "product_advice")):
-        return
+    """A quoted passage is half an answer to a question on price if it has no amount, or leaves a sum to be done."""
+    is_priced = enquiry.is_about("price", "quotation", "product_advice")
+    wants_sum = (
+        is_priced
+        and enquiry.asks(cues.PRICE)
+        and enquiry.asks(f"{cues.TOTAL}|after discount|trade in .* pay|all .* how much")
+    )
+    passages = {passage.source for passage in enquiry.desk.knowledge.passages}
     for draft in (option.draft for option in answer.options if option.draft.outcome == "answer"):
         tokens = read(draft.text)
-        if not any(token.kind is Kind.MONEY or token.unit == "percent" for token in tokens) and not has(
-            tokens, "free|cannot"
-        ):
+        has_amount = any(t.kind is Kind.MONEY or t.unit == "percent" for t in tokens) or has(tokens, "free|cannot")
+        if (is_priced and enquiry.asks("price") and not has_amount) or (wants_sum and set(draft.sources) <= passages):
             draft.extend(enquiry.for_staff("no price", None))
 
 

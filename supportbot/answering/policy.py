@@ -119,6 +119,8 @@ def _key_terms(enquiry: Enquiry) -> set[str]:
 
 def speaks_to(enquiry: Enquiry, hit: Hit) -> bool:
     """Whether a passage shares the question's topic, and not merely "price" or "sell"."""
+    if enquiry.is_about("availability") and enquiry.asks("stock") and not hit.shared & terms_of(read("stock sell")):
+        return False
     if enquiry.unlisted and enquiry.is_about("price", "availability") and not has(enquiry.rest, cues.POLICY):
         is_on_trade = has(read(enquiry.desk.passages.glosses[hit.number]), r"sell|stock|have|can|rent|price|rm[\d.]+")
         return is_on_trade and any(set(token.terms) <= hit.shared for token in enquiry.unlisted)

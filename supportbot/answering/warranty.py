@@ -31,7 +31,7 @@ def answer_warranty(enquiry: Enquiry) -> Answer | None:
     has_exception = any(desk.passages.terms[number] & parts for number in clauses)
     if has_exception or enquiry.says(f"{cues.POLICY}|business|install|self|other"):
         answer = answer_policy(enquiry, about=WARRANTY_TERMS)
-        if answer and product and product.warranty_months and not has_exception:
+        if answer and product and product.warranty_months and not parts & PARTS:
             for option in answer.options:
                 add_warranty(enquiry, lead := enquiry.draft(), product)
                 option.draft.lead_with(lead)
