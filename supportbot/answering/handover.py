@@ -13,6 +13,7 @@ from supportbot.knowledge.calendar import Calendar
 SAFETY = "safety"
 OPT_OUT = "opt_out"
 OPT_IN = "opt_in"
+LIKELY = 0.35
 SURE = 0.8  # confidence at which the classifier alone may act in place of a rule
 
 
@@ -51,6 +52,9 @@ def by_rules(text: str, language: str, has_attachment: bool = False, has_opted_o
 
 def by_meaning(enquiry: Enquiry) -> Answer | None:
     intent, confidence = enquiry.prediction.intent, enquiry.prediction.confidence
+    # Small talk around a question resembles many things a little; the rules have already looked for real danger.
+    if enquiry.is_long and confidence < LIKELY and is_question(enquiry.asked):
+        intent = ""
     is_plain_question = enquiry.asks(f"{cues.PRICE}|{cues.STOCK}|warranty|cover|how long")
     if intent == SAFETY and (confidence >= SURE or not is_plain_question):
         return _safety(enquiry.language)

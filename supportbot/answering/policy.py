@@ -46,7 +46,8 @@ def best_passages(enquiry: Enquiry, part: Sequence[Token] | None = None) -> list
     for number, hit in hits.items():
         theirs, ours = enquiry.desk.passage_intents[number].scores, enquiry.prediction.scores
         agreement = min(sum(max(theirs[intent], 0) * max(ours[intent], 0) for intent in ours), 0.5) * 2
-        score = 0.6 * hit.score + 0.4 * (asked[number].score if number in asked else 0)
+        alone = asked[number].score if number in asked else 0
+        score = max(0.6 * hit.score + 0.4 * alone, 0.85 * alone)  # the story may be beside the point
         score += INTENT_BONUS * agreement + KEY_TERM_BONUS * min(len(hit.shared & key_terms), 2)
         ranked.append(Hit(number, score, hit.shared))
     return sorted(ranked, key=lambda hit: -hit.score)

@@ -149,3 +149,9 @@ def test_every_sentence_has_the_same_slots_in_each_language():
     for key, wordings in templates().items():
         slots = [sorted(re.findall(r"\{\w+\}", wording)) for wording in wordings]
         assert slots == [slots[0]] * 3, key
+
+
+def test_small_talk_before_a_question_is_no_emergency(chat):
+    story = "My back has been aching all week from the gardening, and my wife says the shed is a death trap. "
+    draft = chat(story + "Anyway, the kids are home and the house is very noisy. What payment methods do you accept?")
+    assert "DuitNow" in draft.text
