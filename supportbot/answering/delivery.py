@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
+from routing.lexicon import Kind
 from routing.quantities import is_quantity
 from routing.tokens import read, terms_of
 from supportbot.answering import cues
@@ -97,6 +98,8 @@ def answer_delivery(enquiry: Enquiry) -> Answer | None:
         return Answer.of(enquiry.for_staff("no source", "quote_for_staff"))
     if not enquiry.facts.place:
         has_rates = bool(enquiry.desk.knowledge.rates)
+        if has_rates and any(token.kind is Kind.UNKNOWN for token in enquiry.asked[-2:]):
+            return Answer.of(enquiry.draft("ask").add("which_place"))  # it may be a place that we do not know
         return answer_policy(enquiry, 0.62) or (
             Answer.of(enquiry.draft("ask").add("which_place")) if has_rates else None
         )

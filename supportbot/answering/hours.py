@@ -48,6 +48,12 @@ def answer_hours(enquiry: Enquiry) -> Answer | None:
     asks_place = enquiry.asks("address|where") and not enquiry.asks(f"{cues.DELIVERY}|{cues.POLICY}|order")
     if not enquiry.is_about("hours_location", within=0.3 if (asks_hours or asks_place) and not enquiry.items else 0):
         return None
+    if (
+        enquiry.prediction.confidence < 0.5
+        and not (asks_hours or enquiry.asks("address|shop|you|time"))
+        and enquiry.topic
+    ):
+        return None
     is_on_delivery = enquiry.asks(cues.DELIVERY) and not enquiry.asks("address")  # "send me your address"
     if is_on_delivery or enquiry.asks("parking|branch|technician|slot|class|pickup|service"):
         return answer_policy(enquiry) or Answer.of(enquiry.for_staff("no source"))

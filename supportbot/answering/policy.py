@@ -124,7 +124,7 @@ def speaks_to(enquiry: Enquiry, hit: Hit) -> bool:
         return False
     if enquiry.unlisted and enquiry.is_about("price", "availability") and not has(enquiry.rest, cues.POLICY):
         is_on_trade = has(read(enquiry.desk.passages.glosses[hit.number]), r"sell|stock|have|can|rent|price|rm[\d.]+")
-        return is_on_trade and any(set(token.terms) <= hit.shared for token in enquiry.unlisted)
+        return is_on_trade and all(set(token.terms) <= hit.shared for token in enquiry.unlisted)
     if hit.shared & enquiry.topic or (hit.shared and hit.score >= SURE):
         return True
     return not enquiry.topic and len(hit.shared) > 1

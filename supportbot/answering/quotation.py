@@ -1,6 +1,7 @@
 """Whether a message asks for a total, and of what."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from routing.tiers import Tier
 from supportbot.answering import cues
@@ -42,7 +43,12 @@ def answer_quotation(enquiry: Enquiry) -> Answer | None:
     if not wants_quotation(enquiry):
         return None
     readings = baskets(enquiry)
-    if question := ask_which(enquiry, readings[0]):
+    # Part of a name is enough to show one price beside the full name, but not to build a total on.
+    checked = [
+        replace(item, is_exact=False) if item.is_guess and len(item.tokens) < 2 and not item.is_recalled else item
+        for item in readings[0]
+    ]
+    if question := ask_which(enquiry, checked):
         return question
     if enquiry.asks(cues.DELIVERY) and not enquiry.facts.collects and not enquiry.facts.place:
         return Answer.of(enquiry.draft("ask").add("which_place"), intent="quotation")
