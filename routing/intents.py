@@ -16,7 +16,6 @@ from routing.guards import guarded_intent
 from routing.text import normalise
 from routing.tokens import gloss_of, read
 
-OUT_OF_SCOPE = "out_of_scope"
 MOST_EXAMPLES = 12_000  # the kernel matrix grows with the square
 RIDGE = 0.1
 SHARPNESS = 4.0
