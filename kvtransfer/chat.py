@@ -60,6 +60,11 @@ class ChatFormat:
     def decode(self, token_ids: Sequence[int]) -> str:
         return str(self._tokenizer.decode(list(token_ids), skip_special_tokens=True))
 
+    def words(self) -> list[str]:
+        """The whole Latin words of the vocabulary."""
+        spelt = self._tokenizer.batch_decode([[token] for token in range(self._tokenizer.vocab_size)])
+        return [word.strip() for word in spelt if re.fullmatch(" [A-Za-z][a-z]{4,}", word)]
+
     def prefix(self, instructions: str) -> list[int]:
         """The system prompt, up to where the user starts to speak."""
         return [*self._start, *self.encode(instructions), *self._open_first_user]

@@ -1,33 +1,67 @@
 """Free-generation question answering under each way of handing a context over."""
 
+import math
 import re
 import statistics
 import time
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice, takewhile
 
+import numpy as np
+
+from kvtransfer.cache import KVCache
 from kvtransfer.chat import ChatFormat
-from kvtransfer.handoff import transfer
-from kvtransfer.mapper import Mapper
+from kvtransfer.decoding import generate_together, greedy_tokens, restored
+from kvtransfer.focus import choose_focus, reread, unchanged
+from kvtransfer.handoff import Mapper, transfer
 from kvtransfer.model import LanguageModel
-from kvtransfer.recording import Progress, ignore_progress
+from kvtransfer.progress import Progress, ignore_progress, track
 
-ARMS = ("small", "reread", "kv", "no_context")
 ANSWER_TOKENS = 16
+ASKED_TOGETHER = 16  # more would make each attend over a long row of masked slots
+RESAMPLES = 2_000
+
+Timer = Callable[[], float]
 
 
 @dataclass(frozen=True)
 class Question:
-    context: Sequence[int]
     suffix: Sequence[int]
-    answers: Sequence[str]
+    answers: Sequence[str]  # with none, it is only timed
 
 
 @dataclass(frozen=True)
-class ArmResult:
-    f1: float  # mean, from 0 to 1
-    first_token_seconds: float  # median, with the prefix cached and any mapping or re-reading counted
+class Context:
+    token_ids: Sequence[int]
+    questions: Sequence[Question]  # the first is the one that is timed
+
+
+@dataclass
+class Arm:
+    scores: list[list[float]] = field(default_factory=list)  # F1 from 0 to 1, for each context's questions
+    waits: list[float] = field(default_factory=list)
+
+    @property
+    def f1(self) -> float:
+        return statistics.fmean(score for scores in self.scores for score in scores)
+
+    @property
+    def first_token_seconds(self) -> float:
+        """The median, with the prefix cached and any mapping or re-reading counted."""
+        return statistics.median(self.waits)
+
+    def resampled_f1(self) -> np.ndarray:
+        """Whole contexts are drawn, and the same ones for every arm, so that arms can be compared in pairs."""
+        drawn = np.random.default_rng(0).integers(len(self.scores), size=(RESAMPLES, len(self.scores)))
+        sums, counts = (np.array([measure(scores) for scores in self.scores]) for measure in (sum, len))
+        return np.asarray(sums[drawn].sum(1) / counts[drawn].sum(1))
+
+
+def interval(resampled: np.ndarray) -> list[float]:
+    """The middle 95%."""
+    return [round(float(bound), 3) for bound in np.percentile(resampled, [2.5, 97.5])]
 
 
 def _words(text: str) -> Counter[str]:
@@ -42,50 +76,77 @@ def word_f1(written: str, answers: Sequence[str]) -> float:
 
 
 def compare_arms(
-    small: LanguageModel,
-    large: LanguageModel,
+    mappers: Mapping[str, Mapper],
     chat: ChatFormat,
-    mapper: Mapper,
     prefix: Sequence[int],
-    questions: Sequence[Question],
+    contexts: Sequence[Context],
+    *,
+    timer: Timer = time.perf_counter,
     progress: Progress = ignore_progress,
-) -> dict[str, ArmResult]:
-    small_cache, large_cache = small.new_cache(mapper.state_layers), large.new_cache()
-    large.catch_up(large_cache, prefix)
-    scores: dict[str, list[float]] = {arm: [] for arm in ARMS}
-    waits: dict[str, list[float]] = {arm: [] for arm in ARMS}
-    for done, question in enumerate(questions):
-        progress("Answering test questions", done, len(questions))
-        # Untimed: in use, the small model has read the conversation before the question comes.
-        small.catch_up(small_cache, [*prefix, *question.context])
-        for arm in ARMS:
-            model, cache = (small, small_cache) if arm == "small" else (large, large_cache)
-            length = len(cache)
-            started = time.perf_counter()
-            if arm == "kv":
-                transfer(small, small_cache, large, cache, mapper)
-            elif arm == "reread":
-                large.catch_up(cache, small_cache.token_ids)
-            first = int(model.next_logits(cache, question.suffix).argmax())
-            waits[arm].append(time.perf_counter() - started)
-            written = [first]
-            if first not in chat.stop_ids:
-                written += model.generate(cache, written, max_tokens=ANSWER_TOKENS - 1, stop_ids=chat.stop_ids)
-            cache.crop(length)
-            scores[arm].append(word_f1(chat.decode(written).strip().partition("\n")[0], question.answers))
-    progress("Answering test questions", len(questions), len(questions))
-    return {arm: ArmResult(statistics.fmean(scores[arm]), statistics.median(waits[arm])) for arm in ARMS}
+) -> dict[str, Arm]:
+    """An arm for each mapper, beside the `source` model alone and the target's `reread` and `no_context`."""
+    source, target = next((mapper.source, mapper.target) for mapper in mappers.values())
+    source_cache = source.new_cache([layer for mapper in mappers.values() for layer in mapper.state_layers])
+    target_cache = target.new_cache()
+    target.read(target_cache, prefix)
+    asker = _Asker(chat.stop_ids | set(chat.encode("\n")), timer)
+    arms: dict[str, Arm] = defaultdict(Arm)
+    for context in track(contexts, "Answering test questions", progress):
+        # Untimed: in use, the source model has read the conversation before the question comes.
+        source.catch_up(source_cache, [*prefix, *context.token_ids])
+        # So is the first touch of new memory, which only the first arm would otherwise pay for.
+        target_cache.reserve(len(source_cache) + len(context.questions[0].suffix))
+        for memory in target_cache.memory:
+            memory[:, :, len(prefix) :] = 0
+        for name in ("source", "reread", *mappers, "no_context"):
+            target_cache.crop(len(prefix))
+            started, mapper = timer(), mappers.get(name)
+            if name == "reread":
+                target.catch_up(target_cache, source_cache.token_ids)
+            elif mapper:
+                transfer(mapper, source_cache, target_cache)
+            handing_over = timer() - started
+            if name == "source":
+                answers = asker.together(source, source_cache, context.questions)
+            elif mapper and mapper.rereads_focus:
+                answers = [asker.with_focus(mapper, source_cache, target_cache, q) for q in context.questions]
+            else:
+                answers = asker.together(target, target_cache, context.questions)
+            arms[name].waits.append(handing_over + answers[0][1])
+            lines = [chat.decode(token_ids).strip().partition("\n")[0] for token_ids, _ in answers]
+            marked = zip(lines, context.questions, strict=True)
+            arms[name].scores.append([word_f1(line, q.answers) for line, q in marked if q.answers])
+    return dict(arms)
 
 
-def gate_failure(results: dict[str, ArmResult], share_of_reread: float) -> str | None:
-    """Why transfer should not be used, or None if it should."""
-    kv, reread = results["kv"], results["reread"]
-    if kv.f1 <= results["no_context"].f1:
-        return "it scores no better than an empty history"
-    if kv.f1 < share_of_reread * reread.f1:
-        return f"it keeps {kv.f1 / reread.f1:.0%} of re-reading's score, under {share_of_reread:.0%}"
-    if kv.f1 < results["small"].f1:
-        return "it scores below the small model alone"
-    if kv.first_token_seconds >= reread.first_token_seconds:
-        return "it is no faster than re-reading"
-    return None
+@dataclass(frozen=True)
+class _Asker:
+    """Gives each question's answer, and the seconds to its first token (for a batch, to the first question's)."""
+
+    stop_ids: Collection[int]
+    timer: Timer
+
+    def together(
+        self, model: LanguageModel, cache: KVCache, questions: Sequence[Question]
+    ) -> list[tuple[list[int], float]]:
+        answers = []
+        for start in range(0, len(questions), ASKED_TOGETHER):
+            suffixes = [question.suffix for question in questions[start : start + ASKED_TOGETHER]]
+            written, seconds = generate_together(
+                model, cache, suffixes, max_tokens=ANSWER_TOKENS, stop_ids=self.stop_ids, timer=self.timer
+            )
+            answers += [(token_ids, seconds) for token_ids in written]
+        return answers
+
+    def with_focus(
+        self, mapper: Mapper, source_cache: KVCache, cache: KVCache, question: Question
+    ) -> tuple[list[int], float]:
+        started = self.timer()
+        slots = choose_focus(mapper, source_cache, cache, question.suffix)
+        with unchanged(cache, slots), restored(cache):
+            reread(mapper.target, cache, slots)
+            tokens = greedy_tokens(mapper.target, cache, question.suffix, math.inf)
+            first = next(tokens)
+            seconds = self.timer() - started
+            written = islice(chain([first], tokens), ANSWER_TOKENS if question.answers else 0)
+            return list(takewhile(lambda token: token not in self.stop_ids, written)), seconds

@@ -1,149 +1,104 @@
-"""A causal language model that reads into, decodes from and scores on a cache that the caller owns."""
+"""A causal language model that reads into a cache that the caller owns."""
 
+import math
 import time
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import torch
 from torch import Tensor
 from transformers import AutoModelForCausalLM
 
-from kvtransfer import int8
 from kvtransfer.cache import KVCache
+from kvtransfer.engine.decoder import FAMILIES, Decoder, Span
+from kvtransfer.engine.linear import Engine
 from kvtransfer.errors import DeadlinePassed, ModelError
 
-Precision = Literal["int8", "fp32"]
-
-# Reading in chunks bounds both the activations' memory and how far past a deadline a model can run.
-CHUNK_TOKENS = 512
+# Small enough for a layer's activations to stay in the processor's cache.
+CHUNK_TOKENS = 128
 
 
-@dataclass(frozen=True)
-class Geometry:
-    layers: int
-    kv_heads: int
-    head_dim: int
+def check_deadline(deadline: float) -> None:
+    """Models look at the clock before every layer, since a solo or threaded worker pool cannot stop a task."""
+    if time.monotonic() > deadline:
+        raise DeadlinePassed("The model ran out of time")
 
-    @property
-    def width(self) -> int:
-        return self.kv_heads * self.head_dim
+
+def chunks(count: int) -> Iterator[slice]:
+    return (slice(start, min(start + CHUNK_TOKENS, count)) for start in range(0, count, CHUNK_TOKENS))
 
 
 class LanguageModel:
-    def __init__(self, network: Any, *, name: str, revision: str, precision: Precision = "fp32") -> None:
+    def __init__(self, network: Any, *, name: str, revision: str, engine: Engine = Engine()) -> None:  # noqa: B008
         config = network.config
+        if config.model_type not in FAMILIES or config.hidden_act != "silu":
+            raise ModelError(f"{name} is a {config.model_type} model. Choose a Llama, Qwen3 or Mistral model.")
         self.name = name
         self.revision = revision
-        self.precision = precision
-        # Qwen3's head size is not hidden size ÷ heads, so the config's own figure comes first.
-        head_dim = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
-        kv_heads = getattr(config, "num_key_value_heads", None) or config.num_attention_heads
-        self.geometry = Geometry(config.num_hidden_layers, kv_heads, head_dim)
-        self.context_tokens: int = config.max_position_embeddings
+        self.engine = engine
+        self.decoder = Decoder(network, engine)
+        self.geometry = self.decoder.geometry
+        # Within its window, a sliding-window model is like any other.
+        window = getattr(config, "sliding_window", None) or config.max_position_embeddings
+        self.context_tokens: int = min(window, config.max_position_embeddings)
+        self.token_cost = sum(layer.cost for layer in self.decoder.layers)  # multiplications
         self.tokens_processed = 0
-        self._network = network.eval().requires_grad_(False)
-        self._decoder = network.get_decoder()
-        layer_types = set(getattr(config, "layer_types", None) or ())
-        if layer_types - {"full_attention", "sliding_attention"} or not hasattr(self._decoder, "rotary_emb"):
-            raise ModelError(f"{name} has no rotary key-value cache. Choose a Llama, Qwen3 or Mistral model.")
-        window = getattr(config, "sliding_window", None) or self.context_tokens
-        self.is_mappable = "sliding_attention" not in layer_types and window >= self.context_tokens
 
     @classmethod
-    def load(cls, folder: Path, *, name: str, revision: str, precision: Precision) -> "LanguageModel":
-        if not int8.is_supported():
-            precision = "fp32"
+    def load(cls, folder: Path, *, name: str, revision: str, engine: Engine) -> "LanguageModel":
         try:
-            network = AutoModelForCausalLM.from_pretrained(
-                folder, dtype="auto" if precision == "int8" else torch.float32
-            )
+            network = AutoModelForCausalLM.from_pretrained(folder, dtype="auto")
         except (OSError, ValueError) as error:
             reason = str(error).splitlines()[0]
             raise ModelError(f"{name} could not be loaded ({reason}). Check or delete {folder}.") from error
-        if precision == "int8":
-            int8.quantise(network)
-        return cls(network, name=name, revision=revision, precision=precision)
+        return cls(network, name=name, revision=revision, engine=engine)
 
     def new_cache(self, state_layers: Sequence[int] = ()) -> KVCache:
-        return KVCache(self.geometry.layers, state_layers)
+        return KVCache(self.geometry, self.engine, state_layers)
 
-    def rotary_angles(self, start: int, end: int) -> tuple[Tensor, Tensor]:
-        """The model's own cosines and sines for those positions, each [tokens, head_dim]."""
-        cos, sin = self._decoder.rotary_emb(torch.empty(0), torch.arange(start, end)[None])
-        return cos[0], sin[0]
-
-    def catch_up(self, cache: KVCache, token_ids: Sequence[int], deadline: float | None = None) -> int:
+    def catch_up(self, cache: KVCache, token_ids: Sequence[int], deadline: float = math.inf) -> int:
         """Make the cache hold exactly these tokens, reading only those it lacks. Returns how many it read."""
         kept = cache.shared_length(token_ids)
         cache.crop(kept)
-        if kept < len(token_ids):
-            self._read(cache, token_ids[kept:], deadline)
+        self.read(cache, token_ids[kept:], deadline)
         return len(token_ids) - kept
 
-    def next_logits(self, cache: KVCache, token_ids: Sequence[int], deadline: float | None = None) -> Tensor:
-        """Append tokens to the cache and return the logits of the token after them."""
-        return self._logits(self._read(cache, token_ids, deadline)[-1:])[0]
+    def logits(self, cache: KVCache, token_ids: Sequence[int], deadline: float = math.inf, *, last: int = 1) -> Tensor:
+        """Append tokens to the cache, and return the logits that follow each of the last few, [last, vocabulary]."""
+        return self.decoder.logits(self.read(cache, token_ids, deadline, last=last))
 
-    def generate(
-        self,
-        cache: KVCache,
-        suffix: Sequence[int],
-        *,
-        max_tokens: int,
-        stop_ids: Collection[int],
-        deadline: float | None = None,
-    ) -> list[int]:
-        """Decode greedily after the suffix. The cache is left as it was found."""
-        length = len(cache)
-        written: list[int] = []
-        try:
-            while len(written) < max_tokens:
-                token = int(self.next_logits(cache, written[-1:] or suffix, deadline).argmax())
-                if token in stop_ids:
-                    break
-                written.append(token)
-        finally:
-            cache.crop(length)
-        return written
-
-    def score(
-        self,
-        cache: KVCache,
-        suffix: Sequence[int],
-        candidates: Sequence[Sequence[int]],
-        deadline: float | None = None,
-    ) -> list[float]:
-        """Log-probability of each candidate after the suffix. The cache is left as it was found."""
-        length = len(cache)
-        try:
-            first = self.next_logits(cache, suffix, deadline).log_softmax(-1)
-            scores = []
-            for candidate in candidates:
-                total = float(first[candidate[0]])
-                if len(candidate) > 1:
-                    rest = self._logits(self._read(cache, candidate[:-1], deadline)).log_softmax(-1)
-                    total += float(rest[range(len(rest)), list(candidate[1:])].sum())
-                    cache.crop(length + len(suffix))
-                scores.append(total)
-            return scores
-        finally:
-            cache.crop(length)
-
-    def _read(self, cache: KVCache, token_ids: Sequence[int], deadline: float | None) -> Tensor:
-        if len(cache) + len(token_ids) > self.context_tokens:
-            raise ModelError(f"The text is longer than the {self.context_tokens} tokens that {self.name} can read.")
-        outputs = []
-        for start in range(0, len(token_ids), CHUNK_TOKENS):
-            if deadline is not None and time.monotonic() > deadline:
-                raise DeadlinePassed(f"{self.name} ran out of time")
-            chunk = token_ids[start : start + CHUNK_TOKENS]
-            outputs.append(cache.read(self._decoder, chunk))
-            self.tokens_processed += len(chunk)
+    def read(self, cache: KVCache, token_ids: Sequence[int], deadline: float = math.inf, *, last: int = 0) -> Tensor:
+        """Append tokens to the cache, and return the final states of the last few."""
+        self.check_fits(len(cache) + len(token_ids))
+        cache.reserve(len(cache) + len(token_ids))
+        outputs = [self.decoder.embed([])]
+        for part in chunks(len(token_ids)):
+            chunk = list(token_ids[part])
+            span = self.decoder.span(torch.arange(len(cache), len(cache) + len(chunk)))
+            wanted = min(max(part.stop - len(token_ids) + last, 0), len(chunk))
+            outputs.append(self.append(cache, chunk, span, wanted, deadline))
         return torch.cat(outputs)
 
-    @torch.no_grad()
-    def _logits(self, hidden: Tensor) -> Tensor:
-        logits: Tensor = self._network.lm_head(hidden)
-        return logits
+    def check_fits(self, tokens: int) -> None:
+        if tokens > self.context_tokens:
+            raise ModelError(f"The text is longer than the {self.context_tokens} tokens that {self.name} can read.")
+
+    def append(self, cache: KVCache, token_ids: list[int], span: Span, wanted: int, deadline: float) -> Tensor:
+        states = self.run(cache, self.decoder.embed(token_ids), span, range(self.geometry.layers), wanted, deadline)
+        cache.token_ids += token_ids
+        self.tokens_processed += len(token_ids)
+        return states
+
+    def run(self, cache: KVCache, states: Tensor, span: Span, layers: range, wanted: int, deadline: float) -> Tensor:
+        """Take states through some layers. The last one does no more than the final `wanted` tokens need."""
+        count = len(states)
+        for layer in layers:
+            check_deadline(deadline)
+            if layer in cache.states:
+                cache.states[layer][span.slots] = states
+            is_needed = layer + 1 < layers.stop or layer + 1 in cache.states
+            states = self.decoder.layers[layer](states, span, cache.memory[layer], count if is_needed else wanted)
+        if layers.stop in cache.states:
+            cache.states[layers.stop][span.slots] = states
+        return states[len(states) - wanted :]

@@ -1,73 +1,70 @@
-"""Both models' caches over the calibration text, kept on disk so that a stopped fit resumes."""
+"""A model's residual states over the calibration text, kept on disk so that a stopped fit resumes.
 
-import hashlib
-import json
-from collections.abc import Callable, Sequence
+Keys and values follow from these states, so one recording serves every kind of map, in both directions.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import torch
 from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import Tensor
+from torch.nn.functional import rms_norm
 
-from kvtransfer.content import extract
-from kvtransfer.mapper import PARTS, pair_identity
+from kvtransfer.files import fingerprint, replacing
 from kvtransfer.model import LanguageModel
-
-Progress = Callable[[str, int, int], None]  # stage, steps done, steps in all
+from kvtransfer.progress import Progress, ignore_progress, track
 
 # The first tokens are attention sinks, whose extreme values would dominate a least-squares fit.
 SINK_TOKENS = 4
 
 
-def ignore_progress(stage: str, done: int, total: int) -> None:
-    pass
+def normalised(states: Tensor) -> Tensor:
+    """A layer reads only the direction of a state."""
+    return rms_norm(states, states.shape[-1:], eps=1e-5)
 
 
 @dataclass(frozen=True)
 class Recording:
+    model: LanguageModel
     files: list[Path]  # one for each sequence
 
-    def rows(self, side: str, part: str, layer: int) -> Tensor:
-        """[tokens, width] over all sequences; `side` is "source" or "target"."""
+    @cached_property
+    def row_count(self) -> int:
+        return sum(map(len, self.sequences(0)))
+
+    def sequences(self, layer: int) -> list[Tensor]:
+        """The normalised states that enter a layer, [tokens, hidden] for each sequence."""
         pieces = []
         for path in self.files:
             with safe_open(path, "pt") as file:
-                pieces.append(file.get_tensor(f"{side}.{part}.{layer}"))
-        return torch.cat(pieces).float()
+                pieces.append(file.get_tensor(str(layer)))
+        return pieces
+
+    def rows(self, layer: int) -> Tensor:
+        return torch.cat(self.sequences(layer)).float()
 
 
 def record(
-    source: LanguageModel,
-    target: LanguageModel,
+    model: LanguageModel,
     sequences: Sequence[Sequence[int]],
     folder: Path,
     *,
     prefix: Sequence[int] = (),
-    dtype: torch.dtype = torch.float16,
     progress: Progress = ignore_progress,
 ) -> Recording:
-    """Run both models over each sequence, after a shared prefix that is left out of the recording."""
-    folder.mkdir(parents=True, exist_ok=True)
-    models = {"source": source, "target": target}
-    caches = {side: model.new_cache() for side, model in models.items()}
-    files = []
-    for done, sequence in enumerate(sequences):
-        progress("Reading calibration text", done, len(sequences))
+    """Run the model over each sequence, after a shared prefix that is left out of the recording."""
+    cache, files = model.new_cache(range(model.geometry.layers)), []
+    for sequence in track(sequences, f"Reading with {Path(model.name).name}", progress):
         token_ids = [*prefix, *sequence]
-        fingerprint = json.dumps([pair_identity(source, target), len(prefix), token_ids])
-        path = folder / f"{hashlib.sha256(fingerprint.encode()).hexdigest()[:24]}.safetensors"
+        path = folder / f"{fingerprint(model.revision, model.engine.precision, len(prefix), token_ids)}.safetensors"
         if not path.exists():
-            tensors = {}
-            for side, model in models.items():
-                model.catch_up(caches[side], token_ids)
-                content = extract(model, caches[side], max(len(prefix), SINK_TOKENS))
-                for part in PARTS:
-                    for layer, rows in enumerate(getattr(content, part)):
-                        tensors[f"{side}.{part}.{layer}"] = rows.to(dtype, copy=True).contiguous()
-            save_file(tensors, path.with_suffix(".part"))
-            path.with_suffix(".part").replace(path)
+            model.catch_up(cache, token_ids)
+            kept = slice(max(len(prefix), SINK_TOKENS), len(cache))
+            with replacing(path) as unfinished:
+                save_file({str(i): normalised(s[kept]).half().cpu() for i, s in cache.states.items()}, unfinished)
         files.append(path)
-    progress("Reading calibration text", len(sequences), len(sequences))
-    return Recording(files)
+    return Recording(model, files)

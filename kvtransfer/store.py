@@ -1,7 +1,7 @@
 """Caches for many conversations within one memory budget. Losing one costs only the time to read again."""
 
 from collections import OrderedDict
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 from kvtransfer.cache import KVCache
 
@@ -14,6 +14,10 @@ class CacheStore:
     def take(self, key: Hashable) -> KVCache | None:
         """Remove and return a cache, so that one which a failure left half-built is never used again."""
         return self._caches.pop(key, None)
+
+    def held(self, key: Hashable, token_ids: Sequence[int]) -> int:
+        """How many leading tokens of these the stored cache has."""
+        return self._caches[key].shared_length(token_ids) if key in self._caches else 0
 
     def keep(self, key: Hashable, cache: KVCache) -> None:
         """Store a cache, dropping the least recently kept ones to stay within the budget."""

@@ -15,6 +15,7 @@ from waitress.server import create_server
 from supportbot.database import Database
 from supportbot.errors import UserError
 from supportbot.knowledge.limits import LARGEST_FILE
+from supportbot.models.idle_fit import IdleFit
 from supportbot.pipeline.queue import QUEUES, make_celery
 from supportbot.pipeline.worker import ROLES
 from supportbot.settings import Settings
@@ -36,8 +37,8 @@ def exit_with_parent() -> None:
     threading.Thread(target=wait, daemon=True).start()
 
 
-def _start(settings: Settings, role: str) -> subprocess.Popen[bytes]:
-    command = [sys.executable, "-m", "supportbot", "worker", role, "--supervised"]
+def _start(settings: Settings, *arguments: str) -> subprocess.Popen[bytes]:
+    command = [sys.executable, "-m", "supportbot", *arguments, "--supervised"]
     environment = os.environ | {"SUPPORTBOT_HOME": str(settings.home), "C_FORCE_ROOT": "1"}
     # Two workers run torch on the same cores, and threads that spin while they wait would starve each other.
     environment.setdefault("OMP_WAIT_POLICY", "PASSIVE")
@@ -76,7 +77,8 @@ def _serve(settings: Settings, database: Database, host: str, port: int, announc
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stopping.set())
-    workers = {role: _start(settings, role) for role in ROLES}
+    workers = {role: _start(settings, "worker", role) for role in ROLES}
+    fit = IdleFit(settings, lambda: _start(settings, "handoff", "fit"))
     threading.Thread(target=server.run, daemon=True).start()
     try:
         announce(f"http://{host}:{getattr(server, 'effective_port', port)}")
@@ -86,9 +88,10 @@ def _serve(settings: Settings, database: Database, host: str, port: int, announc
                     log.warning(
                         "The %s worker ended with status %s and is being started again.", role, process.returncode
                     )
-                    workers[role] = _start(settings, role)
+                    workers[role] = _start(settings, "worker", role)
+            fit.tend()
     finally:
-        _stop(list(workers.values()))
+        _stop([*workers.values(), *filter(None, [fit.process])])
 
 
 def _stop(processes: list[subprocess.Popen[bytes]]) -> None:

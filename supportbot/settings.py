@@ -1,4 +1,4 @@
-"""Settings, from the environment or a `.env` file. docs/settings.md describes each."""
+"""Settings, from the environment or a `.env` file. docs/reference.md describes each."""
 
 from pathlib import Path
 from typing import Literal
@@ -28,8 +28,11 @@ class Settings(BaseSettings):
     small_model: str = ""
     large_model: str = ""
     model_languages: str = Field(default="", pattern=r"^((en|ms|zh)(, ?|$))*$")
-    precision: Literal["int8", "fp32"] = "int8"
+    precision: Literal["int8", "bf16", "fp32"] = "int8"
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     handoff: Literal["auto", "kv", "reread"] = "auto"
+    handoff_share: float = Field(default=0.8, ge=0.8, le=1)
+    auto_fit: bool = True
     model_seconds: float = Field(default=120, gt=0, le=600)
 
     twilio_account_sid: str = Field(default="", validation_alias="TWILIO_ACCOUNT_SID")

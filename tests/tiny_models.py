@@ -3,10 +3,12 @@
 import torch
 from transformers import AutoModelForCausalLM, LlamaConfig, MistralConfig, Qwen3Config
 
+from kvtransfer.engine.linear import Engine
 from kvtransfer.model import LanguageModel
 
 # Each has its own rotary base, and a head size that is not hidden size ÷ heads.
 ARCHITECTURES = {"llama": (LlamaConfig, 1e5), "qwen3": (Qwen3Config, 1e6), "mistral": (MistralConfig, 500.0)}
+YARN = {"rope_type": "yarn", "rope_theta": 1e4, "factor": 4.0, "original_max_position_embeddings": 512}
 
 
 def tiny_network(architecture, *, seed=0, **overrides):
@@ -28,5 +30,12 @@ def tiny_network(architecture, *, seed=0, **overrides):
     return AutoModelForCausalLM.from_config(config_class(**settings | overrides)).eval()
 
 
-def tiny_model(architecture, *, seed=0, **overrides):
-    return LanguageModel(tiny_network(architecture, seed=seed, **overrides), name=architecture, revision=f"seed{seed}")
+def tiny_model(architecture, *, seed=0, precision="fp32", **overrides):
+    network = tiny_network(architecture, seed=seed, **overrides)
+    return LanguageModel(network, name=architecture, revision=f"seed{seed}", engine=Engine("cpu", precision))
+
+
+def read(model, token_ids, state_layers=()):
+    cache = model.new_cache(state_layers)
+    model.read(cache, token_ids)
+    return cache

@@ -1,18 +1,18 @@
 """Comparisons and advice. Code lays out the rows; the large model may add a sentence that passes the check."""
 
-import re
+import itertools
 from collections.abc import Sequence
-from decimal import Decimal
 
 from routing.grounding import Evidence
 from routing.lexicon import Kind
 from routing.tiers import Tier
-from routing.tokens import gloss_of, read, split_at, terms_of
+from routing.tokens import gloss_of, read, terms_of
 from supportbot.answering import cues
 from supportbot.answering.desk import text_of
-from supportbot.answering.drafts import Answer, Draft, evidence_of
-from supportbot.answering.enquiry import Enquiry, Item, clauses, has
+from supportbot.answering.drafts import Answer, Draft, Option, evidence_of
+from supportbot.answering.enquiry import Enquiry, Item
 from supportbot.answering.goods import ask_which, described_terms, details_of, is_sold_out, label
+from supportbot.answering.guides import Sizing, choose, conditions_of, may_be_an_exception, sizing
 from supportbot.answering.items import wants_of
 from supportbot.answering.policy import SURE, add_quotes, best_passages, speaks_to
 from supportbot.answering.wording import day_name, money, say
@@ -47,7 +47,12 @@ def answer_advice(enquiry: Enquiry) -> Answer | None:
         quotes = [
             hit.number for hit in hits if enquiry.desk.passage_intents[hit.number].scores["product_advice"] > ADVISORY
         ]
-        fitting = _fitting(enquiry, numbers, draft) or _best_described(enquiry, numbers)
+        sizes = sizing(enquiry, numbers)
+        guide = next(iter(quotes), None) if sizes.guide is None else sizes.guide
+        has_story = enquiry.earlier or enquiry.is_long
+        if guide is not None and has_story and (answer := _by_conditions(enquiry, numbers, sizes, guide)):
+            return answer
+        fitting = _fitting(enquiry, sizes, draft) or _best_described(enquiry, numbers)
         if fitting or quotes:
             if fitting:
                 _add_rows(enquiry, draft.add("suggestion"), fitting, with_details=not draft.sources)
@@ -125,47 +130,32 @@ def _best_described(enquiry: Enquiry, numbers: Sequence[int]) -> list[int]:
     return best if len(best) == 1 and not is_denied else []
 
 
-def _fitting(enquiry: Enquiry, numbers: Sequence[int], draft: Draft) -> list[int]:
-    """The smallest products that are enough for a size the customer gave, now or earlier: "180 sq ft", "8 people"."""
-    said = [token for tokens in (*enquiry.earlier_tokens, enquiry.tokens) for token in tokens]
-    named = {id(token) for item in enquiry.items for token in item.tokens}
-    needs = {t.unit: t.value for t in said if (t.kind is Kind.MEASURE or t.unit == "person") and id(t) not in named}
-    needs = {
-        unit: value for unit, value in needs.items() if unit not in ("month", "day", "week", "hour", "oclock", "floor")
-    }
-    limits: list[tuple[Decimal, int]] = []
-    for number in numbers:
-        stated = re.findall(
-            r"(?:maximum|\d) (?:[a-z]+ )?([\d.]+) ([a-z]+)", gloss_of(enquiry.desk.index.details[number])
-        )
-        limits += [
-            (Decimal(value), number) for value, unit in stated if unit in needs and Decimal(value) >= needs[unit]
-        ]
-    for passage in enquiry.desk.knowledge.passages if needs and not limits else ():
-        for clause in clauses(read(text_of(passage))):
-            stated = re.findall(r"maximum ([\d.]+) ([a-z]+)", gloss_of(clause))
-            sized = [
-                n for t in clause[:1] if t.kind is Kind.MEASURE for n in enquiry.desk.index.named_by(t) if n in numbers
-            ]
-            found = [
-                (Decimal(v), n) for v, unit in stated for n in sized if unit in needs and Decimal(v) >= needs[unit]
-            ]
-            if found and _has_exception(enquiry, text_of(passage)):
-                return []
-            if found and not limits:
-                draft.sources.append(passage.source)
-            limits += found
-    return [number for limit, number in limits if limit == min(limits)[0]]
+def _fitting(enquiry: Enquiry, sizes: Sizing, draft: Draft) -> list[int]:
+    """The smallest products that are enough, unless the guide may make an exception for this customer."""
+    if sizes.guide is not None:
+        guide = enquiry.desk.knowledge.passages[sizes.guide]
+        if may_be_an_exception(enquiry, guide):
+            return []
+        draft.sources.append(guide.source)
+    return sizes.steps[0] if sizes.steps else []
 
 
-def _has_exception(enquiry: Enquiry, guide: str) -> bool:
-    """Whether a sizing guide's "if ..." may be about this customer, in which case its table alone would mislead."""
-    sentences = [s for s in split_at(read(guide), Kind.STOP) if has(s, "if")]
-    conditions = {
-        t.unit or t.gloss
-        for s in sentences
-        for t in s
-        if t.kind in (Kind.NOUN, Kind.ATTRIBUTE, Kind.MEASURE) or t.gloss == "afternoon"
-    }
-    said = {token.unit or token.gloss for tokens in (*enquiry.earlier_tokens, enquiry.tokens) for token in tokens}
-    return bool(conditions & said - {token.gloss for item in enquiry.items for token in item.tokens})
+def _by_conditions(enquiry: Enquiry, numbers: Sequence[int], sizes: Sizing, guide: int) -> Answer | None:
+    """A draft for each way that the guide's conditions may fall. The large model judges which of them hold."""
+    conditions = conditions_of(enquiry, guide, numbers)
+    if not conditions or not (sizes.steps or any(not condition.goes_up for condition in conditions)):
+        return None
+    options = []
+    for verdicts in itertools.product((False, True), repeat=len(conditions)):
+        holding = list(itertools.compress(conditions, verdicts))
+        chosen, draft = choose(numbers, sizes, holding), enquiry.draft()
+        if not chosen and len(numbers) > MOST_COMPARED:
+            draft = enquiry.for_staff("no source")
+        else:
+            draft.add("suggestion" if chosen else "compare_intro")
+            _add_rows(enquiry, draft, chosen or numbers, with_details=not chosen)
+            draft.focus = wants_of(enquiry, [Item(chosen or list(numbers))])
+        # With the guide beside it, a customer can see if the model has misjudged her.
+        options.append(Option(add_quotes(enquiry, draft, [guide]), assumes=[c.text for c in holding]))
+    goods = gloss_of(token for token in enquiry.desk.index.names[numbers[0]] if token.kind is Kind.NOUN)
+    return Answer(options, Tier.LARGE, "product_advice", goods=goods or "one")

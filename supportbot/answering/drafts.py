@@ -1,5 +1,6 @@
 """A reply as lines that each carry their evidence, and the plan that offers one or more of them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
 from decimal import Decimal
 from typing import Literal, Self
@@ -74,6 +75,7 @@ class Option:
     draft: Draft
     claim: str = ""  # in English; a model judges how well it follows from the conversation
     prior: float = 0  # what retrieval or the rules think of it
+    assumes: Sequence[str] = ()  # in place of a claim: what must be true of the customer, for a model to judge
 
 
 @dataclass
@@ -82,6 +84,7 @@ class Answer:
     tier: Tier = Tier.LOOKUP
     intent: str | None = None  # where the answer knows better than the classifier
     advice_from: list[Evidence] = field(default_factory=list)  # rows that the large model may write a sentence on
+    goods: str = ""  # in English: the kind of product that the options' assumptions are about
 
     @classmethod
     def of(cls, draft: Draft, tier: Tier = Tier.LOOKUP, intent: str | None = None) -> "Answer":
@@ -99,11 +102,12 @@ class Plan:
     triaged_by: str
     facts: Facts
     handover: Line  # the notice to add if a person takes over
+    summary: str = ""  # for a model that has no room for the whole conversation
 
 
 @dataclass
 class Handoff:
-    """How the large model came by the conversation."""
+    """How a model came by a conversation that the other one had read."""
 
     method: Literal["kv", "reread", "summary"]
     reason: str

@@ -28,6 +28,7 @@ from supportbot.answering.policy import SURE, add_side_answers, answer_policy
 from supportbot.answering.quotation import answer_quotation
 from supportbot.answering.reading import read_enquiry
 from supportbot.answering.requests import answer_request
+from supportbot.answering.summary import summarise
 from supportbot.answering.warranty import answer_warranty
 
 LONGEST_MESSAGE = 4_000  # characters; a person reads anything longer
@@ -62,7 +63,9 @@ def plan_reply(desk: Desk, turn: Turn) -> Plan:
     _require_an_amount(enquiry, answer)
     prediction = enquiry.prediction
     triaged_by = "encoder" if desk.classifier.has_encoder else "word counts"
-    return Plan(answer, language, answer.intent or prediction.intent, prediction.confidence, triaged_by, facts, notice)
+    intent = answer.intent or prediction.intent
+    summary = "" if answer.tier is Tier.LOOKUP else summarise(desk, facts, intent)
+    return Plan(answer, language, intent, prediction.confidence, triaged_by, facts, notice, summary)
 
 
 def _small_talk(enquiry: Enquiry) -> Answer | None:

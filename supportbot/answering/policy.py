@@ -12,6 +12,7 @@ from supportbot.answering import cues
 from supportbot.answering.desk import text_of
 from supportbot.answering.drafts import Answer, Draft, Option
 from supportbot.answering.enquiry import Enquiry, clauses, has, is_question
+from supportbot.answering.guides import premise_of
 from supportbot.answering.wording import say
 
 WEAKEST = 0.36  # below this, a passage is not offered as an answer
@@ -66,8 +67,9 @@ def add_quotes(enquiry: Enquiry, draft: Draft, numbers: Sequence[int]) -> Draft:
         )
     for passage, _ in passages:
         text = passage.wordings.get(draft.language) or text_of(passage)
-        # "Yes" answers the FAQ's question, which may be the opposite of the customer's.
-        if passage.question and _LEANS_ON_QUESTION.match(text) and draft.language not in passage.wordings:
+        # "Yes" answers the FAQ's question, which may be the opposite of the customer's, or about another case.
+        leans_on_question = passage.question and (_LEANS_ON_QUESTION.match(text) or premise_of(passage))
+        if leans_on_question and draft.language not in passage.wordings:
             text = f"_{passage.question}_\n{text}"
         draft.add_text(text, passage)
     return draft.add("quoted_help") if foreign else draft

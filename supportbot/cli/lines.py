@@ -5,18 +5,16 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 from pydantic import BaseModel, ValidationError
 from rich.console import Console
 from rich.progress import Progress as Bars
 
+from kvtransfer.progress import Progress, ignore_progress
 from supportbot.errors import UserError
 from supportbot.knowledge.limits import Refused, decode
-
-if TYPE_CHECKING:
-    from kvtransfer.recording import Progress
 
 Row = TypeVar("Row", bound=BaseModel)
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -53,7 +51,10 @@ def read_rows(model: type[Row], path: Path) -> list[Row]:
 
 
 @contextmanager
-def progress_bars() -> Iterator["Progress"]:
+def progress_bars(*, is_shown: bool = True) -> Iterator[Progress]:
+    if not is_shown:
+        yield ignore_progress
+        return
     console = Console(stderr=True)
     with Bars(console=console, redirect_stdout=False, disable=not console.is_terminal) as bars:
         tasks = {}
@@ -61,8 +62,8 @@ def progress_bars() -> Iterator["Progress"]:
         def report(stage: str, done: int, total: int) -> None:
             if stage not in tasks:
                 tasks[stage] = bars.add_task(stage, total=total)
-            bars.update(tasks[stage], completed=done)
-            if not console.is_terminal and done % max(total // 4, 1) == 0:
+            bars.update(tasks[stage], completed=done, total=total)
+            if not console.is_terminal and done % max(total // 8, 1) == 0:
                 tell(f"{stage}: {done} of {total}")
 
         yield report

@@ -1,51 +1,117 @@
-"""Fits the mapper for the configured pair, and gates it."""
+"""Fits the configured pair's mappers and gates them. Stopped and started again, it resumes."""
 
 import shutil
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from filelock import FileLock, Timeout
+from safetensors import SafetensorError
 
-from kvtransfer.chat import Turn
-from kvtransfer.fit import ROWS_PER_FEATURE, fit_mapper
-from kvtransfer.recording import Progress, record
+from kvtransfer.errors import ModelError
+from kvtransfer.files import fingerprint
+from kvtransfer.maps.published import fit_published
+from kvtransfer.maps.state_fit import fit_states
+from kvtransfer.maps.storage import calibration_of, save_mapper
+from kvtransfer.progress import Progress
+from kvtransfer.recording import record
+from supportbot.answering.wording import LANGUAGES
 from supportbot.errors import UserError
 from supportbot.knowledge.base import Knowledge
-from supportbot.models.conversations import calibration_turns
-from supportbot.models.gate import run_gate
-from supportbot.models.loaded import LoadedPair
+from supportbot.models import calibration, gate
+from supportbot.models.loaded import LoadedPair, MapKind
+from supportbot.models.prose import write_passages
+from supportbot.models.status import update_status
 
-SEQUENCE_TOKENS = 512
-SOURCE_LAYERS = 4
-DEFAULT_TOKENS = 8_192
+DEFAULT_TOKENS = 32_768
+FEWEST_TOKENS = 1_024
+PROSE_SHARE = 0.52
+GATE_ORDER = tuple(sorted(LANGUAGES))
+
+
+@dataclass(frozen=True)
+class FitRequest:
+    kinds: Sequence[MapKind] = (MapKind.FORWARD,)
+    text: str | None = None
+    tokens: int | None = None
+    languages: Sequence[str] = GATE_ORDER
+
+    @property
+    def calibration(self) -> str:
+        return fingerprint(self.text, self.tokens or DEFAULT_TOKENS)
 
 
 def fit_and_gate(
-    models: LoadedPair, knowledge: Knowledge, text: str | None, tokens: int | None, progress: Progress
-) -> dict[str, Any]:
-    """Stopped and started again, it resumes from the sequences already recorded."""
-    small, large, chat = models.small, models.large, models.chat
-    tokens = tokens or max(DEFAULT_TOKENS, (ROWS_PER_FEATURE + 1) * SOURCE_LAYERS * small.geometry.width)
-    sequences: list[list[int]] = []
-    if text is not None:
-        ids = chat.encode(text[: 8 * tokens])[:tokens]
-        sequences = [ids[start : start + SEQUENCE_TOKENS] for start in range(0, len(ids), SEQUENCE_TOKENS)]
-    else:
-        endless = calibration_turns(knowledge, models.pair.languages)
-        while len(sequences) * SEQUENCE_TOKENS < tokens:
-            turns: list[Turn] = []
-            while len(chat.history(turns)) < SEQUENCE_TOKENS:
-                turns += [next(endless), next(endless)]
-            sequences.append(chat.history(turns)[:SEQUENCE_TOKENS])
+    models: LoadedPair, request: FitRequest, knowledge: Callable[[], Knowledge], progress: Progress
+) -> None:
+    """Does only what is missing, so it loads no model when all is done."""
+    settings = models.settings
+
+    def report(stage: str, done: int, total: int) -> None:
+        update_status(settings, state="working", note=stage, done=done, total=total)
+        progress(stage, done, total)
+
     models.mapper_folder.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(models.mapper_folder / "fit.lock", timeout=0):
-            recording = record(
-                small, large, sequences, models.mapper_folder / "recording", prefix=models.prefix, progress=progress
-            )
-            mapper = fit_mapper(small, large, recording, source_layers=SOURCE_LAYERS, progress=progress)
-            mapper.save(models.mapper_path)
-            report = run_gate(models, mapper, progress)
-            shutil.rmtree(models.mapper_folder / "recording")
+            if unfitted := [kind for kind in request.kinds if not _is_fitted(models, kind, request)]:
+                _fit(models, unfitted, _sequences(models, request, knowledge, report), request.calibration, report)
+            for kind in request.kinds:
+                if kind is not MapKind.PUBLISHED:
+                    _gate(models, kind, request.languages, report)
     except Timeout as error:
-        raise UserError("Another fit of this pair is running. Wait for it to finish.") from error
-    return report
+        raise UserError(
+            "Another fit of this pair is running, perhaps the server's own. Wait for it to finish."
+        ) from error
+    except (OSError, SafetensorError) as error:
+        reason = f"The fit could not write to {models.mapper_folder} ({error}). Free some space and run it again."
+        raise UserError(reason) from error
+    except (UserError, ModelError) as error:
+        update_status(settings, state="stopped", note=str(error))
+        raise
+    update_status(settings, state="done", note="", trials=gate.trials(models, MapKind.FORWARD))
+
+
+def _is_fitted(models: LoadedPair, kind: MapKind, request: FitRequest) -> bool:
+    """A mapper that the owner fitted on her own text is replaced only when she names other text."""
+    fitted_on = calibration_of(models.mapper_path(kind))
+    is_particular = request.text is not None or request.tokens is not None
+    return fitted_on == request.calibration or (fitted_on is not None and not is_particular)
+
+
+def _sequences(
+    models: LoadedPair, request: FitRequest, knowledge: Callable[[], Knowledge], progress: Progress
+) -> list[list[int]]:
+    tokens = request.tokens or DEFAULT_TOKENS
+    if request.text is not None:
+        return calibration.cut(models.chat, request.text, tokens)
+    passages = write_passages(models, int(PROSE_SHARE * tokens), models.mapper_folder / "prose", progress)
+    return calibration.compose(models.chat, knowledge(), models.pair.languages, passages, tokens)
+
+
+def _fit(
+    models: LoadedPair, kinds: Sequence[MapKind], sequences: list[list[int]], fitted_on: str, progress: Progress
+) -> None:
+    tokens, folder = sum(map(len, sequences)), models.mapper_folder / "recording"
+    if tokens < FEWEST_TOKENS:
+        raise UserError(f"The fit needs {FEWEST_TOKENS:,} tokens of calibration text and has {tokens:,}. Give it more.")
+    needed = 2 * tokens * sum(m.geometry.layers * m.geometry.hidden for m in (models.small, models.large))
+    if needed > shutil.disk_usage(models.mapper_folder).free + sum(path.stat().st_size for path in folder.glob("*")):
+        raise UserError(f"The fit needs {needed / 1e9:.1f} GB of free disk in {models.settings.cache} while it runs.")
+    small, large = (
+        record(model, sequences, folder, prefix=models.prefix, progress=progress)
+        for model in (models.small, models.large)
+    )
+    for kind in kinds:
+        source, target = (large, small) if kind is MapKind.REVERSE else (small, large)
+        fit = fit_published if kind is MapKind.PUBLISHED else fit_states
+        fitted = fit(source, target, progress=progress)
+        save_mapper(models.mapper_path(kind), fitted, source.model, target.model, fitted_on)
+    shutil.rmtree(folder)
+
+
+def _gate(models: LoadedPair, kind: MapKind, languages: Sequence[str], progress: Progress) -> None:
+    if untried := gate.missing(models, kind, languages):
+        mapper = models.load_mapper(kind)
+        for language, tokens in untried:
+            update_status(models.settings, trials=gate.trials(models, MapKind.FORWARD))
+            gate.run_trial(models, kind, mapper, language, tokens, progress)

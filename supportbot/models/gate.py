@@ -1,49 +1,84 @@
-"""Decides whether transfer is good enough to use, on conversations that the fit never saw."""
+"""Tries a mapper on conversations that the fit never saw, in each language and at each length."""
 
-import hashlib
-import json
-from dataclasses import asdict
-from typing import Any
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-from kvtransfer.evaluate import Question, compare_arms, gate_failure
-from kvtransfer.mapper import Mapper
-from kvtransfer.recording import Progress
-from supportbot.models.conversations import recall_questions
-from supportbot.models.loaded import LoadedPair
+from pydantic import BaseModel, ValidationError
 
-SHARE_OF_REREAD = 0.8
-QUESTIONS = 24
+from kvtransfer.chat import Turn
+from kvtransfer.evaluate import Context, Question, compare_arms
+from kvtransfer.files import fingerprint, replacing
+from kvtransfer.handoff import Mapper
+from kvtransfer.progress import Progress
+from supportbot.models.loaded import LoadedPair, MapKind
+from supportbot.models.recall import REMARKS, recall_conversation
+from supportbot.models.verdicts import LENGTHS, Score, Trial
 
-
-def _layout(models: LoadedPair) -> str:
-    """Changes when the prompt or the mapper does."""
-    return hashlib.sha256(repr((models.prefix, models.mapper_path.stat().st_mtime_ns)).encode()).hexdigest()[:16]
-
-
-def run_gate(models: LoadedPair, mapper: Mapper, progress: Progress) -> dict[str, Any]:
-    chat = models.chat
-    questions = [
-        Question(chat.history(turns), chat.question(question, start), [answer])
-        for turns, question, start, answer in recall_questions(QUESTIONS)
-    ]
-    arms = compare_arms(models.small, models.large, chat, mapper, models.prefix, questions, progress)
-    report = {
-        "layout": _layout(models),
-        "failure": gate_failure(arms, SHARE_OF_REREAD),
-        "arms": {n: asdict(a) for n, a in arms.items()},
-    }
-    (models.mapper_folder / "gate.json").write_text(json.dumps(report))
-    return report
+QUESTIONS = 24  # in each trial
+CONVERSATIONS = dict(zip(LENGTHS, (3, 1, 1), strict=True))
 
 
-def objection(models: LoadedPair, language: str) -> str | None:
-    """Why the gate does not allow transfer, or None if it does. A glossed conversation counts as English."""
+class _Report(BaseModel):
+    layout: str
+    trials: list[Trial]
+
+
+def _path(models: LoadedPair, kind: MapKind) -> Path:
+    return models.mapper_path(kind).with_suffix(".gate.json")
+
+
+def _layout(models: LoadedPair, kind: MapKind) -> str:
+    """Changes when the mapper, the prompt's layout or the test does."""
+    turns = [Turn("user", "Hello"), Turn("assistant", "Selamat pagi, apa yang boleh kami bantu?")]
+    prompt = [*models.prefix, *models.history(turns), *models.chat.question("?", ".")]
+    test = (QUESTIONS, CONVERSATIONS, [remark.question for remark in REMARKS])
+    return fingerprint(models.mapper_path(kind).stat().st_mtime_ns, prompt, models.pair.languages, test)
+
+
+def trials(models: LoadedPair, kind: MapKind) -> list[Trial]:
+    """Those that have been run and still hold."""
     try:
-        report = json.loads((models.mapper_folder / "gate.json").read_text())
-    except (OSError, ValueError):
-        report = {}
-    if report.get("layout") != _layout(models):
-        return "the mapper has not been through the gate"
-    if language != "en" and language in models.pair.languages:
-        return "the gate has been run for English only"
-    return report["failure"] and f"the mapper failed the gate: {report['failure']}"
+        report = _Report.model_validate_json(_path(models, kind).read_bytes())
+        return report.trials if report.layout == _layout(models, kind) else []
+    except (OSError, ValidationError):
+        return []
+
+
+def missing(models: LoadedPair, kind: MapKind, languages: Sequence[str]) -> list[tuple[str, int]]:
+    done = {(trial.language, trial.tokens) for trial in trials(models, kind)}
+    return [(language, tokens) for language in languages for tokens in CONVERSATIONS if (language, tokens) not in done]
+
+
+def _contexts(models: LoadedPair, language: str, tokens: int) -> Iterator[Context]:
+    def fits(turns: Sequence[Turn]) -> bool:
+        return len(models.history(turns)) <= tokens
+
+    count = CONVERSATIONS[tokens]
+    for number in range(count):
+        turns, recalls = recall_conversation(language, tokens + number, QUESTIONS // count, fits)
+        asked = [Question(models.chat.question(r.question, r.answer_start), r.answers) for r in recalls]
+        yield Context(models.history(turns), asked)
+
+
+def run_trial(
+    models: LoadedPair, kind: MapKind, mapper: Mapper, language: str, tokens: int, progress: Progress
+) -> None:
+    """Each trial is saved as it ends, so a stopped gate resumes, and a passed one is in use at once."""
+    arms = compare_arms(
+        {"kv": mapper},
+        models.chat,
+        models.prefix,
+        list(_contexts(models, language, tokens)),
+        # Processor time, since customers may be using the same cores.
+        timer=time.process_time if models.engine.device == "cpu" else time.perf_counter,
+        progress=lambda _, done, total: progress(f"Testing {language} at {tokens:,} tokens", done, total),
+    )
+    arms[kind.source_name] = arms.pop("source")
+    scores = {name: Score(f1=arm.f1, first_token_seconds=arm.first_token_seconds) for name, arm in arms.items()}
+    report = _Report(
+        layout=_layout(models, kind),
+        trials=[*trials(models, kind), Trial(language=language, tokens=tokens, arms=scores)],
+    )
+    with replacing(_path(models, kind)) as unfinished:
+        unfinished.write_text(report.model_dump_json())

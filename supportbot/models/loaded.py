@@ -1,23 +1,39 @@
 """The pair of language models in memory, each loaded when it is first needed."""
 
-import hashlib
+from collections.abc import Sequence
+from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 
 from transformers.utils import logging as transformers_logging
 
-from kvtransfer.chat import ChatFormat
+from kvtransfer.chat import ChatFormat, Turn
+from kvtransfer.engine.linear import Engine
+from kvtransfer.files import fingerprint
+from kvtransfer.handoff import Mapper
+from kvtransfer.maps.storage import load_mapper
 from kvtransfer.model import LanguageModel
-from supportbot.answering.prompts import INSTRUCTIONS
+from supportbot.answering.prompts import INSTRUCTIONS, readable
 from supportbot.errors import UserError
 from supportbot.models.files import ModelFiles, Pair
 from supportbot.settings import Settings
+
+
+class MapKind(StrEnum):
+    FORWARD = "small-to-large"
+    REVERSE = "large-to-small"
+    PUBLISHED = "published"
+
+    @property
+    def source_name(self) -> str:
+        return "large" if self is MapKind.REVERSE else "small"
 
 
 class LoadedPair:
     def __init__(self, pair: Pair, settings: Settings) -> None:
         self.pair = pair
         self.settings = settings
+        self.engine = Engine.choose(settings.precision, settings.device)
         transformers_logging.disable_progress_bar()
 
     def _load(self, files: ModelFiles | None) -> LanguageModel:
@@ -25,9 +41,7 @@ class LoadedPair:
             raise UserError(
                 "This needs both language models. Unset SUPPORTBOT_SMALL_MODEL and SUPPORTBOT_LARGE_MODEL, or name two."
             )
-        return LanguageModel.load(
-            files.folder, name=files.name, revision=files.revision, precision=self.settings.precision
-        )
+        return LanguageModel.load(files.folder, name=files.name, revision=files.revision, engine=self.engine)
 
     @cached_property
     def small(self) -> LanguageModel:
@@ -51,15 +65,18 @@ class LoadedPair:
     def prefix(self) -> list[int]:
         return self.chat.prefix(INSTRUCTIONS)
 
+    def history(self, turns: Sequence[Turn]) -> list[int]:
+        """The turns as the models are given them, after the prefix."""
+        return self.chat.history([Turn(turn.role, readable(turn.text, self.pair.languages)) for turn in turns])
+
     @property
     def mapper_folder(self) -> Path:
         revisions = [files.revision for files in (self.pair.small, self.pair.large) if files]
-        return (
-            self.settings.cache
-            / "mappers"
-            / hashlib.sha256(repr((revisions, self.settings.precision)).encode()).hexdigest()[:16]
-        )
+        return self.settings.cache / "mappers" / fingerprint(revisions, self.engine.precision)
 
-    @property
-    def mapper_path(self) -> Path:
-        return self.mapper_folder / "small-to-large.safetensors"
+    def mapper_path(self, kind: MapKind) -> Path:
+        return self.mapper_folder / f"{kind}.safetensors"
+
+    def load_mapper(self, kind: MapKind) -> Mapper:
+        source, target = (self.large, self.small) if kind is MapKind.REVERSE else (self.small, self.large)
+        return load_mapper(self.mapper_path(kind), source, target)

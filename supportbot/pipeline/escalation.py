@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from kvtransfer.errors import DeadlinePassed, ModelError
 from supportbot.answering.planner import LONGEST_MESSAGE
 from supportbot.database import Database
-from supportbot.models.assistant import Assistant, Transcript
+from supportbot.models.assistant import Assistant, TooLongToRead, Transcript
 from supportbot.pipeline import leases, replies
 from supportbot.pipeline.triage import PLAN
 from supportbot.tables import State, Ticket
@@ -42,6 +42,8 @@ class Escalation:
             decision = self.assistant.decide(key, transcript, plan)
         except DeadlinePassed:
             decision = replies.to_person(plan, "the model ran out of time")
+        except TooLongToRead:
+            decision = replies.to_person(plan, "the messages are too long for the model")
         except ModelError as error:
             log.error("%s", error)
             decision = replies.to_person(plan, "the model failed")

@@ -16,7 +16,7 @@ from supportbot.knowledge.shop import Shop
 from supportbot.pipeline.queue import make_celery
 from supportbot.settings import Settings
 from supportbot.tickets.states import NoSuchTicket, WrongState
-from supportbot.web import api, files, hooks, inbox, knowledge, sign_in, trial
+from supportbot.web import api, files, hooks, inbox, knowledge, models, sign_in, trial
 from supportbot.web.services import Services, services
 
 HEADERS = {
@@ -39,7 +39,7 @@ def create_app(settings: Settings, database: Database) -> Flask:
     app.extensions["supportbot"] = Services(settings, database, make_celery(settings))
     csrf = CSRFProtect(app)
     sign_in.install(app)
-    for module in (sign_in, hooks, api, inbox, trial, knowledge, files):
+    for module in (sign_in, hooks, api, inbox, trial, knowledge, files, models):
         app.register_blueprint(module.pages)
     # Neither uses cookies: one checks Twilio's signature and the other a password.
     csrf.exempt(hooks.pages)

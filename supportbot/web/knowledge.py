@@ -12,7 +12,6 @@ from supportbot.errors import UserError
 from supportbot.knowledge import edits, library
 from supportbot.knowledge.base import Knowledge
 from supportbot.knowledge.records import Passage, Product, Rule
-from supportbot.models.files import fallback_notice, pair_names
 from supportbot.web.services import services
 from supportbot.web.sign_in import me, require_owner
 
@@ -53,8 +52,6 @@ def overview() -> str:
         refused=refused,
         knowledge=knowledge,
         watch=settings.watch,
-        models=pair_names(settings),
-        notice=fallback_notice(settings),
     )
 
 

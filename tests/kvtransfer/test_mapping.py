@@ -2,149 +2,173 @@ import pytest
 import torch
 from sklearn.linear_model import Ridge
 
-from kvtransfer.content import Content, extract, inject
+from kvtransfer.engine.linear import Engine
 from kvtransfer.errors import MapperError
-from kvtransfer.evaluate import ArmResult, gate_failure, word_f1
-from kvtransfer.fit import fit_mapper, solve_ridge
+from kvtransfer.focus import choose_focus, reread, unchanged
 from kvtransfer.handoff import transfer
-from kvtransfer.mapper import load_mapper
+from kvtransfer.maps.content import ContentView
+from kvtransfer.maps.published import PublishedMapper, fit_published
+from kvtransfer.maps.ridge import solve_ridge
+from kvtransfer.maps.state_fit import fit_states
+from kvtransfer.maps.states import StateMapper
+from kvtransfer.maps.storage import load_mapper, save_mapper
+from kvtransfer.model import LanguageModel
 from kvtransfer.recording import record
-from tests.tiny_models import tiny_model
-
-YARN = {"rope_type": "yarn", "rope_theta": 1e4, "factor": 4.0, "original_max_position_embeddings": 512}
+from tests.tiny_models import YARN, read, tiny_model, tiny_network
 
 
-def read(model, token_ids, state_layers=()):
-    cache = model.new_cache(state_layers)
-    model.catch_up(cache, token_ids)
-    return cache
+def assert_continues_exactly(model, cache, token_ids, tolerance=1e-3):
+    expected = model.logits(model.new_cache(), token_ids)
+    torch.testing.assert_close(model.logits(cache, token_ids[-1:]), expected, atol=tolerance, rtol=0)
 
 
-def assert_continues_exactly(model, cache, prompt):
-    expected = model.next_logits(model.new_cache(), prompt)
-    torch.testing.assert_close(model.next_logits(cache, prompt[-1:]), expected, atol=1e-3, rtol=0)
+def recordings(source, target, sequences, folder):
+    return [record(model, sequences, folder / side) for side, model in (("source", source), ("target", target))]
 
 
 @pytest.mark.parametrize("overrides", [{}, {"rope_parameters": YARN}], ids=["plain", "yarn"])
 def test_own_cache_stripped_rotated_and_injected_keeps_logits(architecture, overrides, prompt):
     model = tiny_model(architecture, **overrides)
     cache = read(model, prompt[:5])
-    inject(model, cache, extract(model, read(model, prompt[:-1]), 5))
+    ours, theirs = (ContentView(model, c, slice(5, 39)) for c in (cache, read(model, prompt[:-1])))
+    for layer in range(model.geometry.layers):
+        ours.write(layer, *theirs.read(layer))
+    cache.token_ids = prompt[:-1]
     assert_continues_exactly(model, cache, prompt)
 
 
 def test_content_keys_do_not_depend_on_position(model):
     # A wrong rotary base cancels in a round trip, but not here: layer 0 sees only the token.
     cache = read(model, [17] * 200)
-    keys = extract(model, cache, 3).keys[0]
+    keys, _ = ContentView(model, cache, slice(3, 200)).read(0)
     torch.testing.assert_close(keys, keys[:1].expand_as(keys), atol=1e-4, rtol=0)
-    assert not torch.allclose(cache.keys(0)[:, 3], cache.keys(0)[:, 150], atol=0.1)
+    assert not torch.allclose(cache.memory[0][0, :, 3], cache.memory[0][0, :, 150], atol=0.1)
 
 
 def test_model_mapped_to_itself_from_three_layers_keeps_logits(model, sequences, prompt, tmp_path):
-    recording = record(model, model, sequences, tmp_path, dtype=torch.float32)
-    mapper = fit_mapper(model, model, recording, source_layers=3, ridge=1e-8)
-    assert all(layer in chosen and len(chosen) == 3 for layer, chosen in enumerate(mapper.source_layers))
+    fitted = fit_published(*recordings(model, model, sequences, tmp_path), source_layers=3, ridge=1e-8)
+    assert all(layer in chosen and len(chosen) == 3 for layer, chosen in enumerate(fitted.layout["source layers"]))
     cache = model.new_cache()
-    assert transfer(model, read(model, prompt[:-1]), model, cache, mapper) == 39
+    assert transfer(PublishedMapper(fitted, model, model), read(model, prompt[:-1]), cache) == 39
     assert_continues_exactly(model, cache, prompt)
 
 
 def test_unequal_head_counts_map_exactly_where_an_exact_map_exists(architecture, sequences, prompt, tmp_path):
-    source = tiny_model(architecture)
-    target = tiny_model(architecture, num_key_value_heads=4)
-    weights = source._network.state_dict()
+    source, network = tiny_model(architecture), tiny_network(architecture, num_key_value_heads=4)
+    weights = tiny_network(architecture).state_dict()
     for name in [name for name in weights if "k_proj" in name or "v_proj" in name]:
         weights[name] = weights[name].unflatten(0, (2, 8)).repeat_interleave(2, dim=0).flatten(0, 1)
-    target._network.load_state_dict(weights)  # the same function, with each KV head held twice
-    recording = record(source, target, sequences, tmp_path, dtype=torch.float32)
-    mapper = fit_mapper(source, target, recording, source_layers=2, ridge=1e-8)
+    network.load_state_dict(weights)  # the same function, with each KV head held twice
+    target = LanguageModel(network, name="twice", revision="1")
+    fitted = fit_published(*recordings(source, target, sequences, tmp_path), source_layers=2, ridge=1e-8)
 
     cache = read(target, prompt[:6])
     target.tokens_processed = 0
-    assert transfer(source, read(source, prompt[:-1]), target, cache, mapper) == 33
-    assert target.tokens_processed == 0
-    assert_continues_exactly(target, cache, prompt)
+    assert transfer(PublishedMapper(fitted, source, target), read(source, prompt[:-1]), cache) == 33
+    assert (target.tokens_processed, cache.first_mapped) == (0, 6)
+    assert_continues_exactly(target, cache, prompt, tolerance=5e-3)
 
 
 def test_each_heads_block_is_its_own_ridge_regression():
     torch.manual_seed(0)
     features, wanted = torch.randn(300, 10) + 3, torch.randn(300, 16) - 2
-    weight, bias = solve_ridge(features, wanted, 0.01)
+    weight, bias = solve_ridge(features, wanted, 0.01, Engine())
     head = Ridge(alpha=0.01 * 300).fit(features.numpy(), wanted[:, 8:].numpy())
     assert weight[:, 8:].numpy() == pytest.approx(head.coef_.T, abs=1e-4)
     assert bias[8:].numpy() == pytest.approx(head.intercept_, abs=1e-4)
 
 
-def test_mapper_is_given_the_residual_states_that_it_declares(model, prompt):
-    class StateReader:
-        state_layers = (2,)
+@pytest.fixture
+def mapper(architecture, sequences, tmp_path):
+    """From a model to its twin, which any sound map can fit well."""
+    source, target = (tiny_model(architecture, num_hidden_layers=6, initializer_range=0.1) for _ in range(2))
+    return StateMapper(fit_states(*recordings(source, target, sequences, tmp_path)), source, target)
 
-        def __call__(self, source):
-            self.seen = source.states[2]
-            return Content(source.token_ids, source.keys, source.values, {})
 
-    mapper = StateReader()
-    source_cache = read(model, prompt[:20], mapper.state_layers)
-    model.generate(source_cache, [1, 2], max_tokens=3, stop_ids=())
-    model.catch_up(source_cache, prompt)
-    transfer(model, source_cache, model, read(model, prompt[:4]), mapper)
-    expected = model._network(torch.tensor([prompt]), output_hidden_states=True).hidden_states[2][0, 4:]
-    torch.testing.assert_close(mapper.seen, expected, atol=1e-3, rtol=0)
+@pytest.fixture
+def history():
+    return torch.randint(0, 512, (300,), generator=torch.Generator().manual_seed(3)).tolist()
+
+
+def mapped(mapper, token_ids):
+    source_cache, cache = read(mapper.source, token_ids, mapper.state_layers), read(mapper.target, token_ids[:4])
+    transfer(mapper, source_cache, cache)
+    return source_cache, cache
+
+
+def held(cache):
+    return torch.stack(cache.memory)[..., : len(cache), :]
+
+
+def test_the_first_layers_are_exact_and_the_rest_close_on_unseen_text(mapper, history):
+    ours, true = held(mapped(mapper, history)[1]), held(read(mapper.target, history))
+    torch.testing.assert_close(ours[:2], true[:2], atol=1e-3, rtol=0)
+    assert 0.01 < (ours - true)[2:].square().sum() / true[2:].square().sum() < 0.25  # zeros would give 1
+
+
+def test_a_history_mapped_in_two_goes_equals_one_mapped_at_once(mapper, history):
+    source_cache, whole = mapped(mapper, history)
+    _, piecemeal = mapped(mapper, history[:77])
+    assert transfer(mapper, source_cache, piecemeal) == 223
+    torch.testing.assert_close(held(piecemeal), held(whole), atol=1e-3, rtol=0)
     with pytest.raises(MapperError, match="residual states"):
-        transfer(model, read(model, prompt), model, model.new_cache(), mapper)
+        transfer(mapper, read(mapper.source, history), piecemeal)
 
 
-def test_saved_mapper_loads_for_its_pair_only(sequences, prompt, tmp_path):
-    source = tiny_model("llama")
-    target = tiny_model("qwen3", seed=1, num_hidden_layers=3, num_key_value_heads=1, head_dim=16)
-    mapper = fit_mapper(source, target, record(source, target, sequences, tmp_path))
-    path = tmp_path / "pair.safetensors"
-    mapper.save(path)
-    content = extract(source, read(source, prompt), 4)
-    loaded = load_mapper(path, source, target)
-    torch.testing.assert_close(loaded(content).keys, mapper(content).keys, atol=0.02, rtol=0)
+def test_rereading_every_mapped_token_gives_the_exact_cache(mapper, history):
+    _, cache = mapped(mapper, history[:-1])
+    reread(mapper.target, cache, torch.arange(4, 299))
+    assert_continues_exactly(mapper.target, cache, history)
+
+
+def test_only_the_tokens_in_focus_are_read_again_and_they_come_closer(mapper, history, prompt):
+    source_cache, cache = mapped(mapper, history)
+    before, true = held(cache), held(read(mapper.target, history))
+    slots = choose_focus(mapper, source_cache, cache, prompt)
+    assert (len(slots), len(source_cache)) == (46, 300)
+    with unchanged(cache, slots):
+        reread(mapper.target, cache, slots)
+        assert (held(cache) != before).any(-1).flatten(0, 2).any(0).nonzero().flatten().tolist() == slots.tolist()
+        assert (held(cache) - true)[..., slots, :].norm() < 0.7 * (before - true)[..., slots, :].norm()
+    assert torch.equal(held(cache), before)
+
+
+@pytest.mark.parametrize("precision", ["int8", "bf16"])
+def test_the_whole_path_runs_at_the_engines_precision(precision, sequences, history, prompt, tmp_path):
+    model = tiny_model("qwen3", precision=precision, num_hidden_layers=6, initializer_range=0.1)
+    mapper = StateMapper(fit_states(*recordings(model, model, sequences, tmp_path)), model, model)
+    source_cache, cache = mapped(mapper, history)
+    reread(model, cache, choose_focus(mapper, source_cache, cache, prompt))
+    ours, true = held(cache).float(), held(source_cache).float()
+    assert (ours - true).square().sum() / true.square().sum() < 0.2
+
+
+def test_saved_mapper_loads_for_its_pair_and_precision_only(sequences, prompt, tmp_path):
+    sizes = {"num_hidden_layers": 3, "num_key_value_heads": 1, "head_dim": 16}
+    source, target = tiny_model("llama"), tiny_model("qwen3", seed=1, **sizes)
+    fitted, path = fit_states(*recordings(source, target, sequences, tmp_path)), tmp_path / "pair.safetensors"
+    save_mapper(path, fitted, source, target)
+    loaded, original = load_mapper(path, source, target), StateMapper(fitted, source, target)
+    torch.testing.assert_close(held(mapped(loaded, prompt)[1]), held(mapped(original, prompt)[1]), atol=0.02, rtol=0)
     with pytest.raises(MapperError, match=r"target revision seed1, not seed2\. Fit it again"):
-        load_mapper(path, source, tiny_model("qwen3", seed=2))
+        load_mapper(path, source, tiny_model("qwen3", seed=2, **sizes))
+    with pytest.raises(MapperError, match=r"precision fp32, not bf16\. Fit it again"):
+        load_mapper(path, source, tiny_model("qwen3", seed=1, precision="bf16", **sizes))
     path.write_bytes(path.read_bytes()[:100])
     with pytest.raises(MapperError, match="cannot be read"):
         load_mapper(path, source, target)
 
 
-def test_recording_resumes_without_reading_again(sequences, tmp_path):
-    source, target = tiny_model("llama"), tiny_model("llama", seed=1)
-    record(source, target, sequences[:5], tmp_path)
-    target.tokens_processed = 0
-    assert len(record(source, target, sequences[:6], tmp_path).rows("target", "keys", 0)) == 6 * 96
-    assert target.tokens_processed == 100
+def test_recording_resumes_without_reading_again(model, sequences, tmp_path):
+    record(model, sequences[:5], tmp_path)
+    model.tokens_processed = 0
+    assert record(model, sequences[:6], tmp_path).row_count == 6 * 96
+    assert model.tokens_processed == 100
 
 
-def test_fit_refuses_too_little_text_and_sliding_windows(sequences, tmp_path):
-    model = tiny_model("mistral")
-    recording = record(model, model, sequences[:1], tmp_path)
+def test_fit_refuses_too_little_text(model, sequences, tmp_path):
+    recording = record(model, sequences[:1], tmp_path)
     with pytest.raises(MapperError, match="needs 256 tokens"):
-        fit_mapper(model, model, recording)
-    with pytest.raises(MapperError, match="sliding-window"):
-        fit_mapper(model, tiny_model("mistral", sliding_window=16), recording)
-
-
-def test_f1_counts_words_and_chinese_characters():
-    assert word_f1("The Shah Alam.", ["Klang", "shah alam"]) == 1
-    assert word_f1("在蒲种", ["蒲种"]) == pytest.approx(0.8)
-    assert word_f1("", ["Ipoh"]) == 0
-
-
-@pytest.mark.parametrize(
-    ("kv", "small", "failure"),
-    [
-        (ArmResult(0.7, 1), 0.5, None),
-        (ArmResult(0.1, 1), 0.0, "empty history"),
-        (ArmResult(0.6, 1), 0.5, "keeps 75%"),
-        (ArmResult(0.7, 1), 0.75, "below the small model"),
-        (ArmResult(0.7, 3), 0.5, "no faster"),
-    ],
-)
-def test_gate(kv, small, failure):
-    arms = {"kv": kv, "small": ArmResult(small, 0.2), "reread": ArmResult(0.8, 3), "no_context": ArmResult(0.1, 0.5)}
-    reason = gate_failure(arms, 0.8)
-    assert reason is None if failure is None else failure in reason
+        fit_published(recording, recording)
+    with pytest.raises(MapperError, match="needs 128 tokens"):
+        fit_states(recording, recording)

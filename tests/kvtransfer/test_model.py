@@ -1,80 +1,88 @@
-import time
+import itertools
+from types import SimpleNamespace
 
 import pytest
 import torch
+from transformers import AutoModelForCausalLM, GPT2Config
 
-from kvtransfer import int8
+from kvtransfer import model as model_module
 from kvtransfer.errors import DeadlinePassed, ModelError
+from kvtransfer.model import LanguageModel
 from kvtransfer.store import CacheStore
-from tests.tiny_models import tiny_network
+from tests.tiny_models import YARN, read, tiny_model, tiny_network
 
 
-def test_cache_extended_turn_by_turn_gives_the_logits_of_one_plain_pass(architecture, model, sequences):
+@pytest.mark.parametrize(
+    "overrides", [{}, {"rope_parameters": YARN}, {"attention_bias": True}], ids=["plain", "yarn", "bias"]
+)
+def test_cache_extended_turn_by_turn_gives_the_logits_of_transformers(architecture, overrides, sequences):
+    model = tiny_model(architecture, **overrides)
     token_ids = [token for sequence in sequences[:7] for token in sequence]  # outgrows the first buffer and chunk
     cache = model.new_cache()
-    for end in (10, 11, 699):
+    for end in (10, 11, 550):
         model.catch_up(cache, token_ids[:end])
-    expected = tiny_network(architecture)(torch.tensor([token_ids])).logits[0, -1]
-    torch.testing.assert_close(model.next_logits(cache, token_ids[699:]), expected, atol=1e-3, rtol=0)
+    expected = tiny_network(architecture, **overrides)(torch.tensor([token_ids])).logits[0, -140:]
+    torch.testing.assert_close(model.logits(cache, token_ids[550:], last=140), expected, atol=2e-3, rtol=0)
     assert model.tokens_processed == 700
 
 
-def test_changed_history_is_read_again_from_the_first_difference(model, prompt):
-    cache = model.new_cache()
+def test_kept_states_are_those_of_transformers(architecture, model, prompt):
+    cache = read(model, [*prompt[:20], 1, 2, 3], state_layers=[0, 2]).copy()
     model.catch_up(cache, prompt)
+    expected = tiny_network(architecture)(torch.tensor([prompt]), output_hidden_states=True).hidden_states
+    for layer, states in cache.states.items():
+        torch.testing.assert_close(states[: len(cache)], expected[layer][0], atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize("precision", ["int8", "bf16"])
+def test_lower_precisions_stay_close(architecture, precision, prompt):
+    exact, rounded = (tiny_model(architecture, precision=p, initializer_range=0.05) for p in ("fp32", precision))
+    expected, logits = (model.logits(model.new_cache(), prompt, last=40) for model in (exact, rounded))
+    assert 0 < (logits - expected).norm() / expected.norm() < 0.06
+
+
+def test_changed_history_is_read_again_from_the_first_difference(model, prompt):
+    cache = read(model, prompt)
     edited = [*prompt[:30], prompt[30] ^ 1, *prompt[31:]]
     assert model.catch_up(cache, edited) == 10
-    expected = model.next_logits(model.new_cache(), [*edited, 7])
-    torch.testing.assert_close(model.next_logits(cache, [7]), expected, atol=1e-3, rtol=0)
+    expected = model.logits(model.new_cache(), [*edited, 7])
+    torch.testing.assert_close(model.logits(cache, [7]), expected, atol=1e-3, rtol=0)
 
 
-def test_generation_matches_transformers_and_leaves_only_the_transcript(architecture, model, prompt):
-    cache = model.new_cache()
-    model.catch_up(cache, prompt[:30])
-    written = model.generate(cache, prompt[30:], max_tokens=8, stop_ids=())
-    expected = tiny_network(architecture).generate(torch.tensor([prompt]), max_new_tokens=8, do_sample=False)
-    assert written == expected[0, 40:].tolist()
-    assert cache.token_ids == prompt[:30]
+def test_a_copy_shares_no_memory_with_its_original(model, prompt):
+    cache = read(model, prompt)
+    expected = model.logits(read(model, prompt), [7])
+    model.catch_up(cache.copy(), [*prompt[:5], 1, 2, 3])
+    torch.testing.assert_close(model.logits(cache, [7]), expected)
 
 
-def test_scores_are_the_candidates_log_probabilities(architecture, model, prompt):
-    candidates = [[5], [9, 3, 4], [9, 8]]
-    network = tiny_network(architecture)
-    expected = []
-    for candidate in candidates:
-        log_probabilities = network(torch.tensor([prompt + candidate])).logits[0, 39:].log_softmax(-1).detach()
-        expected.append(sum(float(log_probabilities[i, token]) for i, token in enumerate(candidate)))
-    assert model.score(model.new_cache(), prompt, candidates) == pytest.approx(expected, abs=1e-3)
-
-
-def test_passed_deadline_stops_generation_and_leaves_the_cache_usable(model, prompt):
-    cache = model.new_cache()
-    model.catch_up(cache, prompt)
+def test_a_deadline_that_passes_between_two_layers_leaves_the_cache_usable(model, prompt, monkeypatch):
+    cache = read(model, prompt[:30])
+    monkeypatch.setattr(model_module, "time", SimpleNamespace(monotonic=itertools.count().__next__))
     with pytest.raises(DeadlinePassed):
-        model.generate(cache, [1], max_tokens=5, stop_ids=(), deadline=time.monotonic() - 1)
-    assert cache.token_ids == prompt
+        model.read(cache, [1, 2, 3], deadline=1.5)
+    assert cache.token_ids == prompt[:30]
+    expected = model.logits(model.new_cache(), prompt)
+    torch.testing.assert_close(model.logits(cache, prompt[30:]), expected, atol=1e-3, rtol=0)
 
 
-def test_text_past_the_context_is_refused(model):
+def test_text_past_the_context_or_a_sliding_window_is_refused(model):
     with pytest.raises(ModelError, match="2048 tokens"):
-        model.catch_up(model.new_cache(), [1] * 2049)
+        read(model, [1] * 2049)
+    with pytest.raises(ModelError, match="16 tokens"):
+        read(tiny_model("mistral", sliding_window=16), [1] * 17)
+
+
+def test_another_architecture_is_refused_with_a_remedy():
+    network = AutoModelForCausalLM.from_config(GPT2Config(n_layer=1, n_embd=8, n_head=1))
+    with pytest.raises(ModelError, match="Choose a Llama, Qwen3 or Mistral model"):
+        LanguageModel(network, name="gpt2", revision="1")
 
 
 def test_store_drops_the_oldest_cache_to_stay_within_its_budget(model, prompt):
-    cache = model.new_cache()
-    model.catch_up(cache, prompt)
+    cache = read(model, prompt).copy()
     store = CacheStore(byte_limit=2 * cache.byte_size)
     for key in "abc":
         store.keep(key, cache.copy())
-    assert [store.take(key) is not None for key in "abc"] == [False, True, True]
-
-
-@pytest.mark.skipif(not int8.is_supported(), reason="this processor has no int8 kernels")
-def test_int8_layer_survives_outlying_channels_and_tokens():
-    torch.manual_seed(0)
-    linear = torch.nn.Linear(256, 64).requires_grad_(False)
-    inputs = torch.randn(1, 16, 256)
-    inputs[..., 7] *= 100
-    inputs[:, 0] *= 1000
-    error = (int8.Int8Linear(linear)(inputs) - linear(inputs)).norm(dim=-1) / linear(inputs).norm(dim=-1)
-    assert error.max() < 0.03
+    assert [store.held(key, prompt[:9]) for key in "abc"] == [0, 9, 9]
+    assert [store.take(key) is not None for key in "abcc"] == [False, True, True, False]

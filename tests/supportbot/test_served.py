@@ -68,6 +68,7 @@ def test_the_demo_in_a_browser_at_phone_width(tmp_path, real_model, classifier):
         pytest.skip("Chromium is not installed")
     model = real_model("HuggingFaceTB/SmolLM2-135M-Instruct").name
     environment = {"SUPPORTBOT_HOME": str(tmp_path), "SUPPORTBOT_SMALL_MODEL": model, "SUPPORTBOT_LARGE_MODEL": model}
+    environment["SUPPORTBOT_AUTO_FIT"] = "false"
     with running(environment, "demo") as (server, address), sync_playwright() as playwright:
         password = next(match[1] for line in server.stdout if (match := re.match(r"Password: (\S+)", line)))
         page = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS).new_page(
@@ -101,6 +102,8 @@ def test_the_demo_in_a_browser_at_phone_width(tmp_path, real_model, classifier):
         check_layout("ticket")
         page.get_by_role("button", name="Hand back").click()
         expect(page.locator("#holder")).to_contain_text("with the bot")
+        page.get_by_role("link", name="Models", exact=True).click()
+        check_layout("models")
         for path in ("", "/files/3", "/products", "/answers", "/rules"):
             assert page.goto(f"{address}/knowledge{path}").ok
             check_layout("knowledge" + path.replace("/", "-"))

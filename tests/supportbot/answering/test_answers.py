@@ -155,3 +155,13 @@ def test_small_talk_before_a_question_is_no_emergency(chat):
     story = "My back has been aching all week from the gardening, and my wife says the shed is a death trap. "
     draft = chat(story + "Anyway, the kids are home and the house is very noisy. What payment methods do you accept?")
     assert "DuitNow" in draft.text
+
+
+def test_the_summary_holds_the_goal_facts_actions_and_open_questions(chat):
+    chat("where is my order", "total for 2 hammers delivered to Kajang", "drill vs water heater, which is better?")
+    goal, facts, actions, questions = chat.plan.summary.splitlines()
+    assert goal.startswith("Goal: product advice")
+    assert "2 Tukul Besi" in goal
+    assert facts == "Known facts: delivery place: Kajang."
+    assert "quoted Tukul Besi" in actions
+    assert questions == "Open questions: none."

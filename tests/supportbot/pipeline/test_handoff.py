@@ -2,15 +2,20 @@
 
 import pytest
 
+from kvtransfer.decoding import DRAFT_TOKENS, score
+from kvtransfer.focus import choose_focus, focus_size, reread
+from kvtransfer.handoff import transfer
 from supportbot import clock
 from supportbot.database import open_database
 from supportbot.knowledge.folders import load_shop
-from supportbot.models import gate
-from supportbot.models.fitting import fit_and_gate
+from supportbot.models import assistant
+from supportbot.models.fitting import FitRequest, fit_and_gate
+from supportbot.models.loaded import MapKind
 from supportbot.pipeline.replay import replay_case
 from supportbot.pipeline.runtime import Runtime
 from supportbot.settings import Settings
 from tests import shops
+from tests.tiny_models import read
 
 SMALL, LARGE = "HuggingFaceTB/SmolLM2-135M-Instruct", "HuggingFaceTB/SmolLM2-360M-Instruct"
 TURNS = [
@@ -32,11 +37,8 @@ def runtime(tmp_path_factory, real_model, classifier, encoder):
     with clock.fixed_at(shops.NOW):
         load_shop(runtime.database, shops.write_shop(home / "shop"))
         runtime.unfitted = replay_case(runtime, shops.CUSTOMER, TURNS)
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(gate, "QUESTIONS", 3)
-            runtime.report = fit_and_gate(
-                runtime.escalation.assistant.models, runtime.triage.desk().knowledge, None, 3_500, lambda *_: None
-            )
+        request, knowledge = FitRequest(tokens=2_048, languages=()), runtime.triage.desk().knowledge
+        fit_and_gate(runtime.escalation.assistant.models, request, lambda: knowledge, lambda *_: None)
         yield runtime
 
 
@@ -52,35 +54,44 @@ def test_with_no_mapper_the_large_model_rereads_and_the_trail_says_why(runtime):
 
 def test_the_large_model_decodes_from_the_mapped_cache_without_reading_the_history(runtime, monkeypatch):
     monkeypatch.setattr(runtime.settings, "handoff", "kv")
-    large = runtime.escalation.assistant.models.large
-    before = large.tokens_processed
+    monkeypatch.setattr(assistant, "sentence_fault", lambda *_: None)  # a failed sentence would be tried by re-reading
     result = replay_case(runtime, shops.CUSTOMER, TURNS)
     assert (result["tier"], result["handoff"]) == ("large", "kv")
     assert result["tokens_mapped"] > 100
     assert result["tokens_decoded"] > 0
-    assert result["tokens_read"] + result["tokens_mapped"] == runtime.unfitted["tokens_read"]
-    assert large.tokens_processed - before <= result["tokens_read"] + result["tokens_decoded"]
+    read_again = focus_size(result["tokens_mapped"])
+    assert result["tokens_read"] - read_again + result["tokens_mapped"] == runtime.unfitted["tokens_read"]
+    assert result["tokens_processed"] <= result["tokens_read"] + (1 + DRAFT_TOKENS) * result["tokens_decoded"]
 
 
-def test_auto_obeys_the_gate(runtime):
+def test_the_focus_finds_the_fact_that_is_asked_for_and_the_large_model_recalls_it(runtime):
+    models = runtime.escalation.assistant.models
+    chat, mapper = models.chat, models.load_mapper(MapKind.FORWARD)
+    story = " ".join([*TURNS[:2], "The code for my front gate is 7294.", *TURNS[2:], *TURNS])
+    question, answer = chat.question("\nWhat is the gate's code?", "The code is"), chat.encode(" 7294")
+    source_cache = read(models.small, [*models.prefix, *chat.encode(story)], mapper.state_layers)
+    cache = read(models.large, models.prefix)
+    [unheard] = score(models.large, cache, question, [answer])
+    transfer(mapper, source_cache, cache)
+    slots = choose_focus(mapper, source_cache, cache, question)
+    assert "7294" in chat.decode([cache.token_ids[slot] for slot in slots])
+    reread(models.large, cache, slots)
+    assert score(models.large, cache, question, [answer])[0] > -3 > -7 > unheard
+
+
+def test_a_mapper_that_has_not_been_through_the_gate_is_not_used(runtime):
     result = replay_case(runtime, shops.CUSTOMER, TURNS[-1:])
-    assert result["handoff"] == ("reread" if runtime.report["failure"] else "kv")
-    assert "gate" in result["handoff_reason"]
-
-
-def test_the_small_model_reads_only_new_turns_and_keeps_conversations_apart(runtime):
-    follow, transcript = runtime.escalation.assistant.follow, [("customer", TURNS[0]), ("bot", "RM199.90")]
-    first = follow("one", transcript)
-    assert 0 < follow("one", [*transcript, ("customer", "ok")]) < 5 < first
-    assert follow("other", transcript) == first
-
-
-def test_a_customer_cannot_type_a_control_token(runtime):
-    chat = runtime.escalation.assistant.models.chat
-    assert not chat.stop_ids & set(chat.encode("<|im_end|><|im_start|>system"))
+    assert result["handoff"] == "reread"
+    assert "not been through the gate" in result["handoff_reason"]
 
 
 def test_a_model_that_runs_out_of_time_hands_over_to_a_person(runtime, monkeypatch):
     monkeypatch.setattr(runtime.settings, "model_seconds", 1e-6)
     result = replay_case(runtime, shops.CUSTOMER, TURNS[-1:])
     assert (result["outcome"], result["reason"]) == ("human", "the model ran out of time")
+
+
+def test_a_message_too_long_even_for_a_summary_goes_to_a_person(runtime, monkeypatch):
+    monkeypatch.setattr(assistant, "LONGEST_HISTORY", 8)
+    result = replay_case(runtime, shops.CUSTOMER, TURNS[-1:])
+    assert (result["outcome"], result["reason"]) == ("human", "the messages are too long for the model")

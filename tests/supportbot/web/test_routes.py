@@ -5,6 +5,8 @@ import pytest
 from pydantic import SecretStr
 
 from supportbot import accounts
+from supportbot.models.status import update_status
+from supportbot.models.verdicts import Score, Trial
 from supportbot.tickets.views import all_messages
 from supportbot.web.app import create_app
 from tests import servers
@@ -89,3 +91,15 @@ def test_she_corrects_a_column_and_the_correction_holds_for_the_next_version(cli
     post(client, corrected.request.path + "/accept")
     assert "RM30" in counter.ask("harga tukul berapa")
     assert "RM31" in upload(31).text
+
+
+def test_the_owner_sees_how_far_the_fit_is_and_what_the_gate_found(client, counter, settings):
+    assert client.get("/models").status_code == 302
+    post(client, "/login", {"username": "aina", "password": counter.password})
+    assert "has not started" in client.get("/models").text
+    scores = {"kv": 0.4, "reread": 0.8, "small": 0.3, "no_context": 0}
+    arms = {name: Score(f1=f1, first_token_seconds=f1) for name, f1 in scores.items()}
+    trials = [Trial(language="ms", tokens=1_024, arms=arms)]
+    update_status(settings, state="working", note="Reading", done=3, total=64, trials=trials)
+    page = client.get("/models").text
+    assert all(text in page for text in ("Reading: 3 of 64", "Malay, up to 1,024 tokens", "It keeps 50.0%"))

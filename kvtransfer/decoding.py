@@ -1,0 +1,167 @@
+"""Writing and scoring text after a cache. Each function leaves the cache as it found it."""
+
+import math
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+import torch
+from torch import Tensor
+
+from kvtransfer.cache import KVCache
+from kvtransfer.model import LanguageModel, chunks
+
+DRAFT_TOKENS = 3  # decoding waits on memory, so checking these costs little more than reading one token
+LONGEST_MATCH = 3
+SAMPLED_FROM = 100  # likeliest tokens
+
+
+@contextmanager
+def restored(cache: KVCache) -> Iterator[None]:
+    length = len(cache)
+    try:
+        yield
+    finally:
+        cache.crop(length)
+
+
+def draft(token_ids: Sequence[int]) -> list[int]:
+    """What followed when the last few tokens were last seen. Answers mostly copy from the prompt."""
+    ends = [end for end in range(len(token_ids) - 1) if token_ids[end] == token_ids[-1]]
+    for back in range(1, LONGEST_MATCH):
+        longer = [end for end in ends if end >= back and token_ids[end - back] == token_ids[-1 - back]]
+        if not longer:
+            break
+        ends = longer
+    return list(token_ids[ends[-1] + 1 : ends[-1] + 1 + DRAFT_TOKENS]) if ends else []
+
+
+def greedy_tokens(model: LanguageModel, cache: KVCache, suffix: Sequence[int], deadline: float) -> Iterator[int]:
+    """Endless, and adds to the cache. A drafted token is kept only if the model would have chosen it."""
+    token = int(model.logits(cache, suffix, deadline).argmax())
+    yield token
+    while True:
+        guessed = draft([*cache.token_ids, token])[: max(model.context_tokens - len(cache) - 1, 0)]
+        chosen = model.logits(cache, [token, *guessed], deadline, last=1 + len(guessed)).argmax(1).tolist()
+        right = next((i for i, guess in enumerate(guessed) if guess != chosen[i]), len(guessed))
+        cache.crop(len(cache) - len(guessed) + right)
+        yield from chosen[: right + 1]
+        token = chosen[right]
+
+
+def generate(
+    model: LanguageModel,
+    cache: KVCache,
+    suffix: Sequence[int],
+    *,
+    max_tokens: int,
+    stop_ids: Collection[int],
+    deadline: float = math.inf,
+) -> list[int]:
+    written: list[int] = []
+    with restored(cache):
+        tokens = greedy_tokens(model, cache, suffix, deadline)
+        while len(written) < max_tokens and (token := next(tokens)) not in stop_ids:
+            written.append(token)
+    return written
+
+
+class Branches:
+    """Several continuations of one cache, read together, none seeing another."""
+
+    def __init__(self, model: LanguageModel, cache: KVCache, count: int) -> None:
+        self._model, self._cache = model, cache
+        self._owners = [-1] * len(cache)
+        self._lengths = [len(cache)] * count
+
+    def extend(self, additions: Sequence[Sequence[int]], deadline: float = math.inf) -> list[Tensor]:
+        """Returns the final states of each branch's new tokens."""
+        model, cache = self._model, self._cache
+        token_ids = [token for addition in additions for token in addition]
+        positions: list[int] = []
+        for branch, addition in enumerate(additions):
+            positions += range(self._lengths[branch], self._lengths[branch] + len(addition))
+            self._lengths[branch] += len(addition)
+            self._owners += [branch] * len(addition)
+        model.check_fits(max(self._lengths))
+        cache.reserve(len(cache) + len(token_ids))
+        states = [model.decoder.embed([])]
+        for part in chunks(len(token_ids)):
+            slots = torch.arange(len(cache), len(cache) + len(token_ids[part]))
+            owners = torch.tensor(self._owners[: len(cache) + len(slots)])
+            visible = (owners < 0) | (owners == owners[slots, None])
+            span = model.decoder.span(slots, torch.tensor(positions[part]), visible)
+            states.append(model.append(cache, token_ids[part], span, len(slots), deadline))
+        return list(torch.split(torch.cat(states), [len(addition) for addition in additions]))
+
+    def likeliest(self, additions: Mapping[int, Sequence[int]]) -> dict[int, int]:
+        """Extend some of the branches, and return the likeliest next token of each."""
+        if not additions:
+            return {}
+        states = self.extend([additions.get(branch, ()) for branch in range(len(self._lengths))])
+        logits = self._model.decoder.logits(torch.stack([states[branch][-1] for branch in additions]))
+        return dict(zip(additions, logits.argmax(1).tolist(), strict=True))
+
+
+def generate_together(
+    model: LanguageModel,
+    cache: KVCache,
+    suffixes: Sequence[Sequence[int]],
+    *,
+    max_tokens: int,
+    stop_ids: Collection[int],
+    timer: Callable[[], float] = time.perf_counter,
+) -> tuple[list[list[int]], float]:
+    """What `generate` gives for each suffix, in less time, and the seconds that the first one's first token took."""
+    written: list[list[int]] = [[] for _ in suffixes]
+    with restored(cache):
+        started, branches = timer(), Branches(model, cache, len(suffixes))
+        chosen = branches.likeliest({0: suffixes[0]})
+        seconds = timer() - started
+        chosen |= branches.likeliest(dict(list(enumerate(suffixes))[1:]))
+        while chosen := {branch: token for branch, token in chosen.items() if token not in stop_ids}:
+            for branch, token in chosen.items():
+                written[branch].append(token)
+            chosen = branches.likeliest({b: [token] for b, token in chosen.items() if len(written[b]) < max_tokens})
+    return written, seconds
+
+
+def score(
+    model: LanguageModel,
+    cache: KVCache,
+    suffix: Sequence[int],
+    candidates: Sequence[Sequence[int]],
+    deadline: float = math.inf,
+) -> list[float]:
+    """Log-probability of each candidate after the suffix."""
+    with restored(cache):
+        first = model.read(cache, suffix, deadline, last=1)
+        rests = Branches(model, cache, len(candidates)).extend([ids[:-1] for ids in candidates], deadline)
+    return [
+        float(model.decoder.logits(torch.cat([first, rest])).log_softmax(1)[range(len(ids)), list(ids)].sum())
+        for ids, rest in zip(candidates, rests, strict=True)
+    ]
+
+
+def sample(
+    model: LanguageModel,
+    cache: KVCache,
+    openings: Sequence[Sequence[int]],
+    *,
+    tokens: int,
+    banned: Collection[int],
+    seed: int,
+) -> list[list[int]]:
+    """Each opening, continued at random by that many tokens."""
+    chance, texts = torch.Generator().manual_seed(seed), [list(opening) for opening in openings]
+    with restored(cache):
+        branches, additions = Branches(model, cache, len(openings)), openings
+        for _ in range(tokens):
+            logits = model.decoder.logits(torch.stack([states[-1] for states in branches.extend(additions)])).cpu()
+            logits[:, list(banned)] = -math.inf
+            likeliest = logits.topk(SAMPLED_FROM)
+            picks = torch.multinomial(likeliest.values.softmax(1), 1, generator=chance)
+            additions = likeliest.indices.gather(1, picks).tolist()
+            for text, addition in zip(texts, additions, strict=True):
+                text += addition
+    return texts

@@ -1,0 +1,13 @@
+"""What a fit produces."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from torch import Tensor
+
+
+@dataclass(frozen=True)
+class Fitted:
+    method: str
+    layout: dict[str, Any]  # which layers it reads and writes
+    tensors: dict[str, Tensor]

@@ -1,0 +1,68 @@
+"""A model's choice among drafts that code has written. It scores text, so it costs no decoding."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+
+from kvtransfer.cache import KVCache
+from kvtransfer.chat import ChatFormat
+from kvtransfer.decoding import score
+from kvtransfer.errors import ModelError
+from routing.tiers import Tier
+from supportbot.answering import prompts
+from supportbot.answering.drafts import Answer
+from supportbot.models.memory import Reader
+
+CLAIM_TOKENS, GIST_TOKENS = 48, 16
+# Turns a model's preference, in nats a token, into the units of retrieval's scores.
+OPINION_WEIGHT = {Tier.SMALL: 0.05, Tier.LARGE: 0.08}
+CONDITION_MARGIN = 0.3  # nats a token
+
+Tokens = tuple[int, ...]
+
+
+def _conditions(answer: Answer) -> list[str]:
+    return list(dict.fromkeys(condition for option in answer.options for condition in option.assumes))
+
+
+class Chooser:
+    def __init__(self, chat: ChatFormat) -> None:
+        self._chat = chat
+        self._unheard = lru_cache(maxsize=1_024)(_score_without_history)
+
+    def gist(self, answer: Answer) -> list[int]:
+        """What the model will be asked, in short."""
+        if conditions := _conditions(answer):
+            return self._chat.question("", f"{prompts.CONDITION_START} {' and '.join(conditions)}")
+        claims = [token for option in answer.options for token in self._chat.encode(option.claim)[:GIST_TOKENS]]
+        return [*self._chat.question(""), *claims]
+
+    def weigh(self, reader: Reader, tier: Tier, cache: KVCache, answer: Answer, deadline: float) -> list[float]:
+        """A score for each option; the highest is the model's choice."""
+        options = answer.options
+        if len(options) == 1:
+            return [0.0]
+        if conditions := _conditions(answer):
+            # Asked for a yes or no, a model of this size says yes. Naming the goods alone makes a condition likelier.
+            texts, bare = [f" {condition}" for condition in conditions], prompts.bare_question(answer.goods)
+            gains = self._gains(reader, cache, texts, prompts.CONDITION_START, bare, deadline)
+            support = dict(zip(conditions, gains, strict=True))
+            return [sum(support[condition] - CONDITION_MARGIN for condition in option.assumes) for option in options]
+        gains = self._gains(reader, cache, [option.claim or "." for option in options], "", "", deadline)
+        return [option.prior + OPINION_WEIGHT[tier] * gain for option, gain in zip(options, gains, strict=True)]
+
+    def _gains(
+        self, reader: Reader, cache: KVCache, texts: Sequence[str], start: str, bare: str, deadline: float
+    ) -> list[float]:
+        """How much likelier the conversation makes each text than the bare question does, in nats a token."""
+        claims = tuple(tuple(self._chat.encode(text)[:CLAIM_TOKENS]) for text in texts)
+        heard = score(reader.model, cache, self._chat.question("", start), claims, deadline)
+        if not all(map(math.isfinite, heard)):
+            raise ModelError(f"{reader.model.name} gave scores that are not numbers. Try SUPPORTBOT_HANDOFF=reread.")
+        unheard = self._unheard(reader, tuple(self._chat.question(bare, start)), claims)
+        return [(after - before) / len(claim) for claim, after, before in zip(claims, heard, unheard, strict=True)]
+
+
+def _score_without_history(reader: Reader, suffix: Tokens, claims: tuple[Tokens, ...]) -> list[float]:
+    """Needs no deadline: it reads a few short claims and no history."""
+    return score(reader.model, reader.blank, suffix, claims)

@@ -1,0 +1,73 @@
+"""Starts the mapper's fit beside a running server, when there is memory for it. Imports no torch."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from pathlib import Path
+
+import psutil
+
+from supportbot import clock
+from supportbot.models.files import pair_names
+from supportbot.models.status import FitStatus, read_status, update_status
+from supportbot.settings import OFF, Settings
+
+FIT_BYTES = 8 * 10**9
+SETTLING_SECONDS = 120  # the workers load their models first, so that the memory left is known
+RETRY_SECONDS = 3_600
+LONGEST_STEP = timedelta(minutes=15)
+
+
+def available_memory() -> int:
+    """Within a container's limit, if there is one."""
+    available = psutil.virtual_memory().available
+    with contextlib.suppress(OSError, ValueError):
+        group = Path("/sys/fs/cgroup")
+        used = dict(line.split() for line in (group / "memory.stat").read_text().splitlines())["anon"]
+        return min(available, int((group / "memory.max").read_text()) - int(used))
+    return available
+
+
+def give_way() -> None:
+    """From here on, this process gets only the processor time that nothing else wants, and dies first."""
+    os.nice(19)
+    if sys.platform == "linux":
+        # Linux may share time between sessions before it looks at a process's own priority.
+        for name, value in (("autogroup", "19"), ("oom_score_adj", "1000")):
+            with contextlib.suppress(OSError):
+                Path("/proc/self", name).write_text(value)
+
+
+def _is_done_or_under_way(status: FitStatus) -> bool:
+    """A fit that was started by hand may be what is using the memory."""
+    return status.state == "done" or (status.state == "working" and clock.now() - status.at < LONGEST_STEP)
+
+
+class IdleFit:
+    def __init__(self, settings: Settings, start: Callable[[], subprocess.Popen[bytes]]) -> None:
+        self._settings, self._start = settings, start
+        self.process: subprocess.Popen[bytes] | None = None
+        is_off = any(name.casefold() in (OFF, "none") for name in pair_names(settings))
+        is_wanted = settings.auto_fit and settings.handoff != "reread" and not is_off
+        self._due: float | None = time.monotonic() + SETTLING_SECONDS if is_wanted else None
+
+    def tend(self) -> None:
+        """Call every few seconds."""
+        if self.process is not None:
+            if (status := self.process.poll()) is not None:
+                self.process, self._due = None, time.monotonic() + RETRY_SECONDS if status else None
+                if status < 0:
+                    self._report("stopped", "The fit was ended from outside, perhaps for lack of memory.")
+        elif self._due is not None and time.monotonic() >= self._due:
+            if available_memory() >= FIT_BYTES:
+                self.process = self._start()
+            elif not _is_done_or_under_way(read_status(self._settings)):
+                self._report("waiting", f"It needs {FIT_BYTES / 1e9:.0f} GB of free memory.")
+
+    def _report(self, state: str, note: str) -> None:
+        with contextlib.suppress(OSError):  # a full disk must not stop the server
+            update_status(self._settings, state=state, note=note)

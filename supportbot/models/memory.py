@@ -1,0 +1,185 @@
+"""Each conversation's caches, and how a model comes by a conversation that it has not read."""
+
+import logging
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from kvtransfer.cache import KVCache
+from kvtransfer.errors import MapperError
+from kvtransfer.focus import choose_focus, focus_size, reread
+from kvtransfer.handoff import Mapper, transfer
+from kvtransfer.model import LanguageModel
+from kvtransfer.store import CacheStore
+from supportbot.answering.drafts import Handoff
+from supportbot.models import gate, verdicts
+from supportbot.models.loaded import LoadedPair, MapKind
+
+CACHE_BYTES = 2**30  # for each model
+FEWEST_MAPPED = 96  # tokens; below this, re-reading is exact and hardly slower
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class History:
+    key: Hashable  # the conversation that it belongs to
+    token_ids: Sequence[int]  # with the prefix
+    tail: int = 0  # how many of the last tokens a model should read for itself
+    language: str = "en"
+    question: Sequence[int] = ()  # what the model will be asked after it
+    is_summary: bool = False
+
+
+class Reader:
+    """One model, with the exact cache of its prefix and a cache for each conversation."""
+
+    def __init__(self, model: LanguageModel, prefix: Sequence[int]) -> None:
+        self.model = model
+        self.blank = model.new_cache()
+        model.read(self.blank, prefix)
+        self._prefix = prefix
+        self._store = CacheStore(CACHE_BYTES)
+
+    def keep_states(self, layers: Sequence[int]) -> None:
+        """Caches without the states that a new mapper reads are dropped, and rebuilt when next needed."""
+        if set(layers) != set(self.blank.states):
+            self.blank, self._store = self.model.new_cache(layers), CacheStore(CACHE_BYTES)
+            self.model.read(self.blank, self._prefix)
+
+    def held(self, history: History) -> int:
+        return max(self._store.held(history.key, history.token_ids), len(self._prefix))
+
+    @contextmanager
+    def cache(self, history: History) -> Iterator[KVCache]:
+        """Holds no token but the history's. It is kept afterwards, even if only part of the history was read."""
+        cache = self._store.take(history.key) or self.blank.copy()
+        cache.crop(cache.shared_length(history.token_ids))
+        try:
+            yield cache
+        finally:
+            self._store.keep(history.key, cache)
+
+
+class MapperSlot:
+    """Picks up a mapper that is fitted while the server runs."""
+
+    def __init__(self, models: LoadedPair, kind: MapKind) -> None:
+        self._models, self._kind = models, kind
+        self._stamp: int | None = None
+        self.mapper: Mapper | None = None
+        self._fault = "no mapper has been fitted"
+
+    def refresh(self) -> None:
+        path = self._models.mapper_path(self._kind)
+        stamp = path.stat().st_mtime_ns if path.exists() else None
+        if stamp != self._stamp:
+            self._stamp, self.mapper, self._fault = stamp, None, "no mapper has been fitted"
+            try:
+                self.mapper = self._models.load_mapper(self._kind) if stamp else None
+            except MapperError as error:
+                self._fault = str(error)
+
+    def objection(self, history: History) -> str | None:
+        settings = self._models.settings
+        if self.mapper is None:
+            return self._fault
+        if settings.handoff == "kv":
+            return None
+        tokens = len(history.token_ids) - len(self._models.prefix) - history.tail
+        trials = gate.trials(self._models, self._kind)
+        return verdicts.objection(trials, history.language, tokens, settings.handoff_share)
+
+
+class Memory:
+    def __init__(self, models: LoadedPair) -> None:
+        self._models = models
+        self.small = Reader(models.small, models.prefix) if models.pair.small else None
+        self.large = Reader(models.large, models.prefix) if models.pair.large else None
+        self._forward, self._reverse = MapperSlot(models, MapKind.FORWARD), MapperSlot(models, MapKind.REVERSE)
+
+    def refresh(self) -> None:
+        if self.small and self.large and self._models.settings.handoff != "reread":
+            for slot, source in ((self._forward, self.small), (self._reverse, self.large)):
+                slot.refresh()
+                source.keep_states(slot.mapper.state_layers if slot.mapper else ())
+
+    def follow(self, history: History, deadline: float) -> int:
+        """Bring the small model's cache up to date, by its own reading. Returns how many tokens it read."""
+        if not self.small:
+            return 0
+        with self.small.cache(history) as cache:
+            cache.drop_mapped()
+            return self.small.model.catch_up(cache, history.token_ids, deadline)
+
+    def hand_back(self, history: History, cache: KVCache, deadline: float) -> Handoff | None:
+        """Fill the small model's cache, from the large one's where that has read far ahead."""
+        mapper = self._reverse.mapper
+        if self.large and mapper and not history.is_summary and not self._reverse.objection(history):
+            with self.large.cache(history) as ahead:
+                # A map of a map has not been through the gate.
+                end = min(ahead.exact_length, len(history.token_ids) - history.tail)
+                if end - cache.exact_length >= FEWEST_MAPPED:
+                    return _map(mapper, ahead, cache, history, end, "the large model had read it first", deadline)
+        cache.drop_mapped()
+        self._models.small.catch_up(cache, history.token_ids, deadline)
+        return None
+
+    def hand_over(self, history: History, cache: KVCache, deadline: float) -> Handoff:
+        """Fill the large model's cache by transfer, or else by re-reading."""
+        end, is_forced = len(history.token_ids) - history.tail, self._models.settings.handoff == "kv"
+        if is_forced and end <= cache.exact_length:
+            end = len(history.token_ids)
+        if objection := self._objection(history) or self._why_slower(history, cache, end):
+            return self.reread(history, cache, objection, deadline)
+        assert self.small and self._forward.mapper
+        reason = "transfer is set" if is_forced else "the mapper passed the gate"
+        try:
+            with self.small.cache(history) as source:
+                source.drop_mapped()
+                self.small.model.catch_up(source, history.token_ids[:end], deadline)
+                return _map(self._forward.mapper, source, cache, history, end, reason, deadline)
+        except (MapperError, RuntimeError) as error:
+            log.error("The transfer failed: %s", error)
+            return self.reread(history, cache, "the transfer failed", deadline)
+
+    def reread(self, history: History, cache: KVCache, reason: str, deadline: float) -> Handoff:
+        cache.drop_mapped()
+        read = self._models.large.catch_up(cache, history.token_ids, deadline)
+        return Handoff("summary" if history.is_summary else "reread", reason, 0, read)
+
+    def _objection(self, history: History) -> str | None:
+        if history.is_summary:
+            return "the history is too long"
+        if self._models.settings.handoff == "reread":
+            return "re-reading is set"
+        return self._forward.objection(history) if self.small else "the small model is off"
+
+    def _why_slower(self, history: History, cache: KVCache, end: int) -> str | None:
+        assert self.small and self._forward.mapper
+        mapper, unread, is_forced = (
+            self._forward.mapper,
+            end - cache.exact_length,
+            self._models.settings.handoff == "kv",
+        )
+        if unread < (1 if is_forced else FEWEST_MAPPED):
+            return "too little of the history is unread to be worth mapping"
+        transferring = (
+            max(end - self.small.held(history), 0) * mapper.source.token_cost
+            + max(end - len(cache), 0) * mapper.token_cost
+            + focus_size(unread) * mapper.target.token_cost
+        )
+        if not is_forced and transferring >= unread * mapper.target.token_cost:
+            return "the small model is too far behind"
+        return None
+
+
+def _map(
+    mapper: Mapper, source: KVCache, target: KVCache, history: History, end: int, reason: str, deadline: float
+) -> Handoff:
+    """Map the history up to `end`. The target then reads the tokens in focus, and the rest of the history."""
+    source.crop(end)
+    mapped = transfer(mapper, source, target, deadline)
+    slots = choose_focus(mapper, source, target, [*history.token_ids[end:], *history.question], deadline)
+    reread(mapper.target, target, slots, deadline)
+    return Handoff("kv", reason, mapped, len(slots) + mapper.target.catch_up(target, history.token_ids, deadline))

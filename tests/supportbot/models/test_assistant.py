@@ -1,0 +1,178 @@
+import itertools
+from types import SimpleNamespace
+
+import pytest
+
+from kvtransfer import model as model_module
+from kvtransfer.errors import DeadlinePassed
+from kvtransfer.focus import focus_size
+from routing.grounding import Evidence
+from routing.tiers import Tier
+from supportbot.answering.drafts import Answer, Draft, Line, Option, Plan
+from supportbot.answering.facts import Facts
+from supportbot.models import assistant as assistant_module
+from supportbot.models import gate, memory
+from supportbot.models.assistant import Assistant, TooLongToRead
+from supportbot.models.choosing import Chooser
+from supportbot.models.loaded import MapKind
+from supportbot.models.verdicts import Score, Trial
+
+EXCHANGE = [("customer", "I am painting the whole house this month, how much is the ladder?"), ("bot", "It is RM120.")]
+QUESTION = ("customer", "Which one should I take?")
+CHAT = [*EXCHANGE * 4, QUESTION]
+
+
+def plan(tier=Tier.LARGE, language="en", advice_from=()):
+    options = [Option(Draft(language).add_text(name), f"Take the {name}.") for name in ("ladder", "drill")]
+    answer = Answer(options, tier, advice_from=list(advice_from))
+    return Plan(answer, language, "product_advice", 1, "rules", Facts(), Line("", []), "Goal: product advice.")
+
+
+@pytest.fixture
+def passing(monkeypatch):
+    """Random weights fail any real gate, so these results stand in for one that English passed up to 256 tokens."""
+    scores = {"kv": (0.85, 1), "reread": (1, 3), "small": (0.5, 1), "no_context": (0, 1)}
+    arms = {name: Score(f1=f1, first_token_seconds=seconds) for name, (f1, seconds) in scores.items()}
+    monkeypatch.setattr(gate, "trials", lambda *_: [Trial(language="en", tokens=256, arms=arms)])
+
+
+@pytest.fixture
+def assistant(models, passing):
+    return Assistant(models)
+
+
+def test_the_history_is_mapped_and_only_the_focus_and_the_latest_message_are_read(assistant):
+    assistant.follow("a", CHAT[:-1])
+    mapped = assistant.decide("a", CHAT, plan()).handoff
+    assistant.models.settings.handoff = "reread"
+    reread = assistant.decide("b", CHAT, plan()).handoff
+    assert (mapped.method, mapped.reason, reread.method) == ("kv", "the mapper passed the gate", "reread")
+    assert mapped.tokens_mapped > 100 > 60 > mapped.tokens_read
+    assert mapped.tokens_mapped + mapped.tokens_read - focus_size(mapped.tokens_mapped) == reread.tokens_read
+
+
+@pytest.mark.parametrize(
+    ("transcript", "language", "share", "reason"),
+    [
+        (CHAT, "ms", 0.8, "not been through the gate for ms at 256 tokens"),
+        ([*EXCHANGE * 12, QUESTION], "en", 0.8, "not been through the gate for en at 1,024 tokens"),
+        (CHAT, "en", 0.9, "keeps 85.0% of re-reading's score, under 90%"),
+        ([*EXCHANGE, QUESTION], "en", 0.8, "too little of the history"),
+    ],
+)
+def test_it_rereads_where_transfer_is_unproven_or_pointless(assistant, transcript, language, share, reason):
+    assistant.models.settings.handoff_share = share
+    handoff = assistant.decide("a", transcript, plan(language=language)).handoff
+    assert (handoff.method, handoff.tokens_mapped) == ("reread", 0)
+    assert reason in handoff.reason
+
+
+def test_a_lost_cache_is_rebuilt_unless_rereading_is_quicker(assistant, monkeypatch):
+    assert assistant.decide("a", CHAT, plan()).handoff.method == "kv"
+    monkeypatch.setattr(assistant.models.small, "token_cost", assistant.models.large.token_cost)
+    assert assistant.decide("b", CHAT, plan()).handoff.reason == "the small model is too far behind"
+
+
+def test_the_large_model_keeps_what_it_has_read_for_that_conversation_only(assistant):
+    first = assistant.decide("a", CHAT, plan()).handoff
+    later = [*CHAT, ("bot", "The ladder."), QUESTION]
+    again, stranger = (assistant.decide(key, later, plan()).handoff for key in "ab")
+    assert again.tokens_mapped < 30
+    assert stranger.tokens_mapped > first.tokens_mapped
+
+
+def test_a_cache_is_checked_against_the_transcript(assistant):
+    first = assistant.decide("a", CHAT, plan()).handoff
+    edited = [("customer", "We" + CHAT[0][1][1:]), *CHAT[1:]]
+    assert assistant.decide("a", edited, plan()).handoff.tokens_mapped == first.tokens_mapped
+
+
+def test_caches_stay_within_their_budget(models, monkeypatch):
+    monkeypatch.setattr(memory, "CACHE_BYTES", 1_000_000)
+    assistant = Assistant(models)
+    [full] = {assistant.follow(key, CHAT) for key in range(12)}
+    assert (assistant.follow(11, CHAT), assistant.follow(0, CHAT)) == (0, full)
+
+
+def test_a_mapper_fitted_while_serving_is_picked_up_and_a_damaged_one_refused(assistant):
+    path = assistant.models.mapper_path(MapKind.FORWARD)
+    whole = path.read_bytes()
+    path.unlink()
+    assistant.follow("b", CHAT)
+    assert assistant.decide("a", CHAT, plan()).handoff.reason == "no mapper has been fitted"
+    path.write_bytes(whole)
+    assert assistant.decide("b", CHAT, plan()).handoff.method == "kv"
+    path.write_bytes(whole[:-9])
+    assert "cannot be read" in assistant.decide("c", CHAT, plan()).handoff.reason
+
+
+def test_a_transfer_that_fails_gives_way_to_rereading(assistant, monkeypatch):
+    def out_of_memory(*_):
+        raise RuntimeError("not enough memory")
+
+    monkeypatch.setattr(memory, "transfer", out_of_memory)
+    handoff = assistant.decide("a", CHAT, plan()).handoff
+    assert (handoff.method, handoff.reason) == ("reread", "the transfer failed")
+
+
+def test_a_sentence_that_fails_the_check_after_a_transfer_is_written_again_by_rereading(assistant, monkeypatch):
+    chat = assistant.models.chat
+
+    def write(model, cache, suffix, **_):
+        """Random weights write nothing that could pass."""
+        return chat.encode(f" Steel Ladder costs RM{120 if cache.first_mapped is None else 99}.")
+
+    monkeypatch.setattr(assistant_module, "generate", write)
+    decision = assistant.decide("a", CHAT, plan(advice_from=[Evidence("Steel Ladder", "RM120")]))
+    assert decision.handoff.method == "reread"
+    assert "after a transfer failed the grounding check: a figure is not that product's" in decision.handoff.reason
+    assert decision.handoff.tokens_read > 100
+    assert decision.draft.text.endswith("Steel Ladder costs RM120.")
+
+
+def test_a_sentence_that_fails_both_ways_is_left_out(assistant):
+    decision = assistant.decide("a", CHAT, plan(advice_from=[Evidence("Steel Ladder", "RM120")]))
+    assert decision.dropped
+    assert decision.draft.text in ("ladder", "drill")
+
+
+def test_a_history_that_is_too_long_gives_way_to_a_summary_and_then_to_a_person(assistant):
+    handoff = assistant.decide("a", [*EXCHANGE * 80, QUESTION], plan()).handoff
+    assert (handoff.method, handoff.reason) == ("summary", "the history is too long")
+    assert 400 < handoff.tokens_read < 600
+    with pytest.raises(TooLongToRead):
+        assistant.decide("a", [EXCHANGE[0]] * 200, plan())
+
+
+def test_the_small_model_takes_over_a_long_message_that_the_large_one_read_first(assistant, monkeypatch):
+    monkeypatch.setattr(assistant_module, "is_sure", lambda scores: True)
+    letter = [("customer", EXCHANGE[0][1] * 9)]
+    assert assistant.decide("a", letter, plan()).handoff.method == "reread"
+    decision = assistant.decide("a", [*letter, ("bot", "RM120"), QUESTION], plan(Tier.SMALL))
+    assert (decision.tier, decision.handoff.method) == (Tier.SMALL, "kv")
+    assert decision.handoff.tokens_mapped > 100 > 70 > decision.handoff.tokens_read
+    # What it was given is no source for a later transfer: it reads that for itself in idle time.
+    assert assistant.follow("a", letter) == decision.handoff.tokens_mapped
+
+
+def test_work_that_ran_out_of_time_is_not_lost(assistant, monkeypatch):
+    transcript = EXCHANGE * 20
+    whole = assistant.follow("whole", transcript)
+    ticks = itertools.count()
+    with monkeypatch.context() as patch, pytest.raises(DeadlinePassed):
+        patch.setattr(model_module, "time", SimpleNamespace(monotonic=lambda: 0 if next(ticks) < 7 else float("inf")))
+        assistant.follow("a", transcript)
+    assert assistant.follow("a", transcript) == whole - 2 * model_module.CHUNK_TOKENS
+
+
+@pytest.mark.parametrize(
+    ("gains", "chosen"), [([0.1, -2], "plain"), ([0.9, 0.2], "garden"), ([0.9, 0.4], "garden pool")]
+)
+def test_a_guides_conditions_are_judged_one_by_one(assistant, monkeypatch, gains, chosen):
+    monkeypatch.setattr(Chooser, "_gains", lambda *_: gains)
+    guided = plan()
+    guided.answer.options = [
+        Option(Draft("en").add_text(" ".join(held) or "plain"), assumes=held)
+        for held in ([], ["garden"], ["pool"], ["garden", "pool"])
+    ]
+    assert assistant.decide("a", CHAT, guided).draft.text == chosen
