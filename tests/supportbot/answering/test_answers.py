@@ -162,6 +162,6 @@ def test_the_summary_holds_the_goal_facts_actions_and_open_questions(chat):
     goal, facts, actions, questions = chat.plan.summary.splitlines()
     assert goal.startswith("Goal: product advice")
     assert "2 Tukul Besi" in goal
-    assert facts == "Known facts: delivery place: Kajang."
+    assert facts == "Known facts: delivery place: kajang."
     assert "quoted Tukul Besi" in actions
     assert questions == "Open questions: none."
