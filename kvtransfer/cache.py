@@ -20,6 +20,7 @@ class KVCache:
     def __init__(self, geometry: Geometry, engine: Engine, state_layers: Sequence[int] = ()) -> None:
         self.token_ids: list[int] = []
         self.first_mapped: int | None = None  # from here on, the cache depends on another model's reading
+        self.dimming = torch.empty(0)  # taken from the attention scores of the leading slots
         self._geometry, self._engine = geometry, engine
         # For each layer, [keys and values, heads, capacity, head_dim]. The keys are rotated to their positions.
         self.memory = [
@@ -46,6 +47,7 @@ class KVCache:
 
     def crop(self, length: int) -> None:
         del self.token_ids[length:]
+        self.dimming = self.dimming[:length]
         if self.first_mapped is not None and self.first_mapped >= length:
             self.first_mapped = None
 
@@ -60,7 +62,7 @@ class KVCache:
     def copy(self) -> "KVCache":
         twin = KVCache(self._geometry, self._engine)
         twin.token_ids, twin.memory, twin.states = list(self.token_ids), list(self.memory), dict(self.states)
-        twin.first_mapped = self.first_mapped
+        twin.first_mapped, twin.dimming = self.first_mapped, self.dimming
         twin._resize(len(self))
         return twin
 

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import islice
 
 import torch
 from torch import Tensor
@@ -57,12 +58,16 @@ def generate(
     max_tokens: int,
     stop_ids: Collection[int],
     deadline: float = math.inf,
+    is_enough: Callable[[Sequence[int]], bool] = lambda written: False,
 ) -> list[int]:
     written: list[int] = []
     with restored(cache):
-        tokens = greedy_tokens(model, cache, suffix, deadline)
-        while len(written) < max_tokens and (token := next(tokens)) not in stop_ids:
+        for token in islice(greedy_tokens(model, cache, suffix, deadline), max_tokens):
+            if token in stop_ids:
+                break
             written.append(token)
+            if is_enough(written):
+                break
     return written
 
 

@@ -31,6 +31,7 @@ def transfer(mapper: Mapper, source_cache: KVCache, target_cache: KVCache, deadl
     kept = target_cache.shared_length(token_ids)
     mapper.target.check_fits(len(token_ids))
     target_cache.crop(kept)
+    target_cache.dimming = target_cache.dimming[:0]  # it served the last question
     target_cache.reserve(len(token_ids))
     for part in chunks(len(token_ids) - kept):
         check_deadline(deadline)

@@ -92,7 +92,7 @@ class LanguageModel:
 
     def run(self, cache: KVCache, states: Tensor, span: Span, layers: range, wanted: int, deadline: float) -> Tensor:
         """Take states through some layers. The last one does no more than the final `wanted` tokens need."""
-        count = len(states)
+        count, span = len(states), span.dimmed(cache.dimming)
         for layer in layers:
             check_deadline(deadline)
             if layer in cache.states:

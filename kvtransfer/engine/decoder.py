@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import rms_norm, scaled_dot_product_attention, silu
+from torch.nn.functional import pad, rms_norm, scaled_dot_product_attention, silu
 
 from kvtransfer.engine.linear import Engine, Linear
 
@@ -54,6 +54,11 @@ class Span:
     def last(self, count: int) -> "Span":
         rotation = Rotation(self.rotation.cos[-count:], self.rotation.sin[-count:])
         return Span(self.slots[-count:], rotation, self.mask[-count:])
+
+    def dimmed(self, dimming: Tensor) -> "Span":
+        """Looks less at the leading slots, each by its own amount."""
+        dimming = dimming[: self.mask.shape[1]].to(self.mask)
+        return Span(self.slots, self.rotation, self.mask - pad(dimming, (0, self.mask.shape[1] - len(dimming))))
 
 
 class _Norm:

@@ -63,12 +63,7 @@ def _steps(limits: Sequence[tuple[Decimal, int]]) -> list[list[int]]:
 def may_be_an_exception(enquiry: Enquiry, guide: Passage) -> bool:
     """Whether a sizing guide's "if ..." shares a word with this customer, so that its table alone might mislead."""
     sentences = [s for s in split_at(read(text_of(guide)), Kind.STOP) if has(s, "if")]
-    words = {
-        t.unit or t.gloss
-        for s in sentences
-        for t in s
-        if t.kind in (Kind.NOUN, Kind.ATTRIBUTE, Kind.MEASURE) or t.gloss == "afternoon"
-    }
+    words = {t.unit or t.gloss for s in sentences for t in s if t.kind in (Kind.NOUN, Kind.ATTRIBUTE, Kind.MEASURE)}
     said = {token.unit or token.gloss for tokens in (*enquiry.earlier_tokens, enquiry.tokens) for token in tokens}
     return bool(words & said - {token.gloss for item in enquiry.items for token in item.tokens})
 

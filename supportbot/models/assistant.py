@@ -1,5 +1,6 @@
 """The language models at work: they choose among a plan's drafts, and the large one may add a sentence of advice."""
 
+import re
 import time
 from collections.abc import Hashable, Sequence
 from copy import deepcopy
@@ -10,7 +11,6 @@ from kvtransfer.chat import Turn
 from kvtransfer.decoding import generate
 from kvtransfer.errors import DeadlinePassed, ModelError
 from routing.grounding import sentence_fault
-from routing.text import sentences
 from routing.tiers import Tier, is_sure
 from supportbot.answering import prompts
 from supportbot.answering.drafts import Decision, Handoff, Plan
@@ -119,6 +119,12 @@ class Assistant:
         start = prompts.ADVICE_STARTS[plan.language]
         suffix = chat.question(prompts.advice_question(rows), start)
         handoff.tokens_read += len(suffix) - len(chat.question(""))
+
+        def is_enough(written: Sequence[int]) -> bool:
+            text = start + chat.decode(written)
+            # A full stop after a digit may be a decimal point.
+            return bool(prompts.finished_advice(text)) and not re.search(r"\d\.$", text)
+
         written = generate(
             self.models.large,
             cache,
@@ -126,11 +132,12 @@ class Assistant:
             max_tokens=prompts.ADVICE_TOKENS,
             stop_ids=chat.stop_ids,
             deadline=deadline,
+            is_enough=is_enough,
         )
         handoff.tokens_decoded = len(written)
-        sentence = next(iter(sentences(start + chat.decode(written))), "")
-        fault = sentence_fault(sentence, rows) if sentence.endswith((".", "。")) else "it is unfinished"
-        if not fault:
+        if not (sentence := prompts.finished_advice(start + chat.decode(written))):
+            return "it is unfinished"
+        if not (fault := sentence_fault(sentence, rows)):
             decision.draft.add_text(sentence, *(f"{row.subject} {row.text}" for row in rows))
         return fault
 

@@ -1,6 +1,5 @@
 """Finds a model's files, downloading them on first use. Imports no torch."""
 
-import hashlib
 import json
 import logging
 import re
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from huggingface_hub import snapshot_download
 
+from kvtransfer.files import fingerprint
 from supportbot.errors import UserError
 from supportbot.settings import OFF, Settings
 
@@ -39,18 +39,20 @@ def _is_whole(folder: Path) -> bool:
     return all((folder / name).exists() for name in ("config.json", "tokenizer_config.json", *weights))
 
 
+def is_off(name: str) -> bool:
+    return name.casefold() in (OFF, "none")
+
+
 def locate(name: str, setting: str) -> ModelFiles | None:
     """None for a model that is switched off."""
-    if name.casefold() in (OFF, "none"):
+    if is_off(name):
         return None
     if (folder := Path(name).expanduser()).is_dir():
         if not _is_whole(folder):
             raise UserError(f"{folder} lacks config.json, a tokenizer or safetensors weights. Check {setting}.")
         listing = sorted((p.name, p.stat().st_size, p.stat().st_mtime_ns) for p in folder.glob("*.safetensors"))
         is_snapshot = re.fullmatch("[0-9a-f]{40}", folder.name)
-        return ModelFiles(
-            name, folder, folder.name if is_snapshot else hashlib.sha256(repr(listing).encode()).hexdigest()[:40]
-        )
+        return ModelFiles(name, folder, folder.name if is_snapshot else fingerprint(listing))
     for is_local in (True, False):
         try:
             folder = Path(
@@ -97,7 +99,7 @@ def locate_pair(settings: Settings) -> Pair:
     try:
         small, large = locate(names[0], "SUPPORTBOT_SMALL_MODEL"), locate(names[1], "SUPPORTBOT_LARGE_MODEL")
     except UserError:
-        chosen = [name for name in (settings.small_model, settings.large_model) if name and name != OFF]
+        chosen = [name for name in (settings.small_model, settings.large_model) if name and not is_off(name)]
         if chosen or _fallback_note(settings).exists():
             raise
         for name, off in zip(FALLBACK_PAIR, (settings.small_model, settings.large_model), strict=True):

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from kvtransfer.chat import Turn
 from kvtransfer.evaluate import Context, Question, compare_arms
 from kvtransfer.files import fingerprint, replacing
+from kvtransfer.focus import FOCUS_VERSION
 from kvtransfer.handoff import Mapper
 from kvtransfer.progress import Progress
 from supportbot.models.loaded import LoadedPair, MapKind
@@ -29,10 +30,10 @@ def _path(models: LoadedPair, kind: MapKind) -> Path:
 
 
 def _layout(models: LoadedPair, kind: MapKind) -> str:
-    """Changes when the mapper, the prompt's layout or the test does."""
+    """Changes when the mapper, the focus, the prompt's layout or the test does."""
     turns = [Turn("user", "Hello"), Turn("assistant", "Selamat pagi, apa yang boleh kami bantu?")]
     prompt = [*models.prefix, *models.history(turns), *models.chat.question("?", ".")]
-    test = (QUESTIONS, CONVERSATIONS, [remark.question for remark in REMARKS])
+    test = (QUESTIONS, CONVERSATIONS, [remark.question for remark in REMARKS], FOCUS_VERSION)
     return fingerprint(models.mapper_path(kind).stat().st_mtime_ns, prompt, models.pair.languages, test)
 
 

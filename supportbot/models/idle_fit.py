@@ -12,9 +12,9 @@ from pathlib import Path
 import psutil
 
 from supportbot import clock
-from supportbot.models.files import pair_names
+from supportbot.models.files import is_off, pair_names
 from supportbot.models.status import FitStatus, read_status, update_status
-from supportbot.settings import OFF, Settings
+from supportbot.settings import Settings
 
 FIT_BYTES = 8 * 10**9
 SETTLING_SECONDS = 120  # the workers load their models first, so that the memory left is known
@@ -51,8 +51,7 @@ class IdleFit:
     def __init__(self, settings: Settings, start: Callable[[], subprocess.Popen[bytes]]) -> None:
         self._settings, self._start = settings, start
         self.process: subprocess.Popen[bytes] | None = None
-        is_off = any(name.casefold() in (OFF, "none") for name in pair_names(settings))
-        is_wanted = settings.auto_fit and settings.handoff != "reread" and not is_off
+        is_wanted = settings.auto_fit and settings.handoff != "reread" and not any(map(is_off, pair_names(settings)))
         self._due: float | None = time.monotonic() + SETTLING_SECONDS if is_wanted else None
 
     def tend(self) -> None:

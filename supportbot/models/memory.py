@@ -116,7 +116,7 @@ class Memory:
         """Fill the small model's cache, from the large one's where that has read far ahead."""
         mapper = self._reverse.mapper
         if self.large and mapper and not history.is_summary and not self._reverse.objection(history):
-            with self.large.cache(history) as ahead:
+            with _surviving_failure(), self.large.cache(history) as ahead:
                 # A map of a map has not been through the gate.
                 end = min(ahead.exact_length, len(history.token_ids) - history.tail)
                 if end - cache.exact_length >= FEWEST_MAPPED:
@@ -134,14 +134,11 @@ class Memory:
             return self.reread(history, cache, objection, deadline)
         assert self.small and self._forward.mapper
         reason = "transfer is set" if is_forced else "the mapper passed the gate"
-        try:
-            with self.small.cache(history) as source:
-                source.drop_mapped()
-                self.small.model.catch_up(source, history.token_ids[:end], deadline)
-                return _map(self._forward.mapper, source, cache, history, end, reason, deadline)
-        except (MapperError, RuntimeError) as error:
-            log.error("The transfer failed: %s", error)
-            return self.reread(history, cache, "the transfer failed", deadline)
+        with _surviving_failure(), self.small.cache(history) as source:
+            source.drop_mapped()
+            self.small.model.catch_up(source, history.token_ids[:end], deadline)
+            return _map(self._forward.mapper, source, cache, history, end, reason, deadline)
+        return self.reread(history, cache, "the transfer failed", deadline)
 
     def reread(self, history: History, cache: KVCache, reason: str, deadline: float) -> Handoff:
         cache.drop_mapped()
@@ -172,6 +169,15 @@ class Memory:
         if not is_forced and transferring >= unread * mapper.target.token_cost:
             return "the small model is too far behind"
         return None
+
+
+@contextmanager
+def _surviving_failure() -> Iterator[None]:
+    """Torch reports a lack of memory as a RuntimeError."""
+    try:
+        yield
+    except (MapperError, RuntimeError) as error:
+        log.error("The transfer failed: %s", error)
 
 
 def _map(
