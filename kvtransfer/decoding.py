@@ -137,13 +137,13 @@ def score(
     suffix: Sequence[int],
     candidates: Sequence[Sequence[int]],
     deadline: float = math.inf,
-) -> list[float]:
-    """Log-probability of each candidate after the suffix."""
+) -> list[list[float]]:
+    """Log-probability of each token of each candidate, after the suffix."""
     with restored(cache):
         first = model.read(cache, suffix, deadline, last=1)
         rests = Branches(model, cache, len(candidates)).extend([ids[:-1] for ids in candidates], deadline)
     return [
-        float(model.decoder.logits(torch.cat([first, rest])).log_softmax(1)[range(len(ids)), list(ids)].sum())
+        model.decoder.logits(torch.cat([first, rest])).log_softmax(1)[range(len(ids)), list(ids)].tolist()
         for ids, rest in zip(candidates, rests, strict=True)
     ]
 

@@ -2,7 +2,7 @@
 
 import re
 
-from routing.text import normalise
+from routing.text import normalise, sentences
 
 
 def _any(*patterns: str) -> re.Pattern[str]:
@@ -79,6 +79,11 @@ _THREAT = _any(
     r"\b(complain(t|ing)?|komplen|aduan|kecewa|disappoint\w+|unacceptable|terrible|worst|teruk|bodoh|stupid)\b",
     r"投诉|消费者?仲裁|报警|律师|骗[子人钱]|失望|太过分|差劲",
 )
+_ABOUT_US = _any(
+    r"\b(your?|ur|this|ini|shop|store|staff?|service|order\w*|deliver\w*|product|item|bought|refund|warranty|"
+    r"tribunal|kpdn\w*|anda|awak|korang|kamu|kedai|servis|layanan|pesanan|barang|beli|hantar|aduan|complaint)\b|"
+    r"[你您这店货买]|服务|订单|投诉"
+)
 _ASKS_CHECK = _any(
     r"\b(check|cek|semak|confirm|sahkan|verify|receiv\w+|masuk|terima|slip|resit|receipt|attached|proceed)\b|查|确认|收到|收据"
 )
@@ -114,12 +119,10 @@ def claims_payment(text: str) -> bool:
     return bool(_PAID.search(text) and (_ASKS_CHECK.search(text) or not asks_more))
 
 
-def is_complaint(text: str) -> bool:
-    return bool(
-        _THREAT.search(
-            re.sub(r"\b(not|no|bukan|tak) (a |nak |to )?(complain|komplen)\w*|不是要?投诉", "", normalise(text))
-        )
-    )
+def is_complaint(text: str, *, is_story: bool = False) -> bool:
+    """In a story, a strong word counts only in a sentence about the shop: people also grumble about their own lives."""
+    text = re.sub(r"\b(not|no|bukan|tak) (a |nak |to )?(complain|komplen)\w*|不是要?投诉", "", normalise(text))
+    return any(_THREAT.search(part) and (not is_story or _ABOUT_US.search(part)) for part in sentences(text))
 
 
 def guarded_intent(text: str) -> str | None:

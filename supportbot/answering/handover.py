@@ -73,7 +73,9 @@ def by_meaning(enquiry: Enquiry) -> Answer | None:
     ):
         return Answer.of(enquiry.for_staff("asked for a person", None))
     is_about_terms = is_question(enquiry.asked) and enquiry.asks(f"{cues.WARRANTY}|how long|how much|price")
-    if guards.is_complaint(enquiry.text) or (intent == "complaint" and (confidence >= SURE or not is_about_terms)):
+    is_story = enquiry.is_long and is_question(enquiry.asked) and not enquiry.is_about("complaint", within=0.1)
+    is_angry = guards.is_complaint(enquiry.text, is_story=is_story)
+    if is_angry or (intent == "complaint" and (confidence >= SURE or not is_about_terms)):
         return Answer.of(enquiry.for_staff("complaint", "sorry"))
     if guards.claims_payment(enquiry.text) and (not enquiry.is_long or enquiry.is_about("payment", within=0.1)):
         return Answer.of(enquiry.for_staff("claim of payment", "payment_noted"), intent="payment")

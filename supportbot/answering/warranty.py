@@ -47,12 +47,14 @@ def answer_warranty(enquiry: Enquiry) -> Answer | None:
     for number in [number for number in clauses if desk.passages.terms[number] & said][:2]:
         add_warranty(enquiry, draft := enquiry.draft(), product)
         options.append(Option(add_quotes(enquiry, draft, [number]), claim_of(enquiry, number), 0.1))
-    if not options and not enquiry.asks("when|end|expired|until|date|still"):
+    # No model may leave the exception out: a clause states its own condition, and the row alone would be a promise.
+    if options:
+        return Answer(options, Tier.LARGE, "warranty_repair")
+    if not enquiry.asks("when|end|expired|until|date|still"):
         return None
     add_warranty(enquiry, draft := enquiry.draft(), product)
     _add_end_date(enquiry, draft, product)
-    plain = Option(draft, f"The {product.title} has a warranty of {product.warranty_months} months.")
-    return Answer([*options, plain], Tier.LARGE if options or len(draft.lines) > 1 else Tier.LOOKUP, "warranty_repair")
+    return Answer.of(draft, intent="warranty_repair")
 
 
 def _add_end_date(enquiry: Enquiry, draft: Draft, product: Product) -> None:

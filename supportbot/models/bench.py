@@ -1,7 +1,7 @@
 """Measures the handoff on a file of questions, with the whole context handed over whatever the gate says."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import dropwhile, groupby
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -37,7 +37,7 @@ def joined_context(chat: ChatFormat, rows: Sequence[Row], tokens: int, questions
     """The file's contexts end to end, cut to that length, with questions spread over those that are whole."""
     token_ids: list[int] = []
     answerable: list[Question] = []
-    for context in own_contexts(chat, rows):
+    for context in dropwhile(lambda first: len(first.token_ids) >= tokens, own_contexts(chat, rows)):
         token_ids += context.token_ids
         if len(token_ids) >= tokens:
             break

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from operator import sub
+from statistics import fmean
 
 from kvtransfer.cache import KVCache
 from kvtransfer.chat import ChatFormat
@@ -16,7 +18,7 @@ from supportbot.models.memory import Reader
 CLAIM_TOKENS, GIST_TOKENS = 48, 16
 # Turns a model's preference, in nats a token, into the units of retrieval's scores.
 OPINION_WEIGHT = {Tier.SMALL: 0.05, Tier.LARGE: 0.08}
-CONDITION_MARGIN = 0.3  # nats a token
+CONDITION_MARGIN = 0.1  # nats a token
 
 Tokens = tuple[int, ...]
 
@@ -46,23 +48,24 @@ class Chooser:
             # Asked for a yes or no, a model of this size says yes. Naming the goods alone makes a condition likelier.
             texts, bare = [f" {condition}" for condition in conditions], prompts.bare_question(answer.goods)
             gains = self._gains(reader, cache, texts, prompts.CONDITION_START, bare, deadline)
-            support = dict(zip(conditions, gains, strict=True))
+            # In "the wall is often damp", any talk of a wall makes the first half likelier; the second is the claim.
+            support = {text: fmean(gain[len(gain) // 2 :]) for text, gain in zip(conditions, gains, strict=True)}
             return [sum(support[condition] - CONDITION_MARGIN for condition in option.assumes) for option in options]
         gains = self._gains(reader, cache, [option.claim or "." for option in options], "", "", deadline)
-        return [option.prior + OPINION_WEIGHT[tier] * gain for option, gain in zip(options, gains, strict=True)]
+        return [option.prior + OPINION_WEIGHT[tier] * fmean(gain) for option, gain in zip(options, gains, strict=True)]
 
     def _gains(
         self, reader: Reader, cache: KVCache, texts: Sequence[str], start: str, bare: str, deadline: float
-    ) -> list[float]:
-        """How much likelier the conversation makes each text than the bare question does, in nats a token."""
+    ) -> list[list[float]]:
+        """How much likelier the conversation makes each token of each text than the bare question does, in nats."""
         claims = tuple(tuple(self._chat.encode(text)[:CLAIM_TOKENS]) for text in texts)
         heard = score(reader.model, cache, self._chat.question("", start), claims, deadline)
-        if not all(map(math.isfinite, heard)):
+        if not math.isfinite(sum(map(sum, heard))):
             raise ModelError(f"{reader.model.name} gave scores that are not numbers. Try SUPPORTBOT_HANDOFF=reread.")
         unheard = self._unheard(reader, tuple(self._chat.question(bare, start)), claims)
-        return [(after - before) / len(claim) for claim, after, before in zip(claims, heard, unheard, strict=True)]
+        return [list(map(sub, after, before)) for after, before in zip(heard, unheard, strict=True)]
 
 
-def _score_without_history(reader: Reader, suffix: Tokens, claims: tuple[Tokens, ...]) -> list[float]:
+def _score_without_history(reader: Reader, suffix: Tokens, claims: tuple[Tokens, ...]) -> list[list[float]]:
     """Needs no deadline: it reads a few short claims and no history."""
     return score(reader.model, reader.blank, suffix, claims)

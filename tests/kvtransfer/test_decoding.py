@@ -48,8 +48,8 @@ def test_scores_are_the_candidates_log_probabilities(architecture, model, prompt
     expected = []
     for candidate in candidates:
         log_probabilities = network(torch.tensor([prompt + candidate])).logits[0, 39:].log_softmax(-1).detach()
-        expected.append(sum(float(log_probabilities[i, token]) for i, token in enumerate(candidate)))
-    assert score(model, model.new_cache(), prompt, candidates) == pytest.approx(expected, abs=1e-3)
+        expected.append(pytest.approx([float(log_probabilities[at]) for at in enumerate(candidate)], abs=1e-3))
+    assert score(model, model.new_cache(), prompt, candidates) == expected
 
 
 def test_samples_are_repeatable_and_hold_no_banned_token(model, prompt):

@@ -133,6 +133,29 @@ def test_only_the_tokens_in_focus_are_read_again_and_they_come_closer(mapper, hi
     assert torch.equal(held(cache), before)
 
 
+def test_the_focus_takes_the_place_that_the_question_echoes(mapper, history):
+    rare = [min(set(range(1, 512)) - set(history))] * 3
+    source_cache, cache = mapped(mapper, [*history[:100], *rare, *history[100:]])
+    assert 101 in choose_focus(mapper, source_cache, cache, rare)
+
+
+def test_a_long_historys_blur_is_dimmed_for_one_question_only(mapper, history, prompt):
+    source_cache, cache = mapped(mapper, history)
+    slots = choose_focus(mapper, source_cache, cache, prompt)
+    with unchanged(cache, slots):
+        reread(mapper.target, cache, slots)
+        assert set(cache.dimming.nonzero().flatten().tolist()) == set(range(cache.first_mapped, 300)) - set(
+            slots.tolist()
+        )
+        undimmed = cache.copy()
+        undimmed.dimming = torch.empty(0)
+        assert not torch.allclose(mapper.target.logits(cache.copy(), prompt), mapper.target.logits(undimmed, prompt))
+    assert not cache.dimming.any()
+    reread(mapper.target, cache, slots)
+    cache.drop_mapped()
+    assert not cache.dimming.any()
+
+
 @pytest.mark.parametrize("precision", ["int8", "bf16"])
 def test_the_whole_path_runs_at_the_engines_precision(precision, sequences, history, prompt, tmp_path):
     model = tiny_model("qwen3", precision=precision, num_hidden_layers=6, initializer_range=0.1)

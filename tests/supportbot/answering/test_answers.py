@@ -165,3 +165,16 @@ def test_the_summary_holds_the_goal_facts_actions_and_open_questions(chat):
     assert facts == "Known facts: delivery place: kajang."
     assert "quoted Tukul Besi" in actions
     assert questions == "Open questions: none."
+
+
+def test_no_option_leaves_out_an_exception_to_a_warranty(chat):
+    chat("I want a drill for my renovation business", "how long is its warranty")
+    assert all("3 months" in option.draft.text for option in chat.plan.answer.options)
+
+
+@pytest.mark.parametrize(
+    ("remark", "reason"), [("I am the worst cook in the family.", ""), ("Your service is the worst.", "complaint")]
+)
+def test_a_strong_word_in_a_story_is_a_complaint_only_if_it_is_about_the_shop(chat, remark, reason):
+    story = "My cousins are coming for the long weekend and we plan to build a small table for the porch together."
+    assert chat(f"{story} {remark} So my part is the tools and the music. How much is the hammer?").reason == reason

@@ -10,6 +10,7 @@ from routing.grounding import Evidence
 from routing.tiers import Tier
 from supportbot.answering.drafts import Answer, Draft, Line, Option, Plan
 from supportbot.answering.facts import Facts
+from supportbot.answering.prompts import finished_advice
 from supportbot.models import assistant as assistant_module
 from supportbot.models import gate, memory
 from supportbot.models.assistant import Assistant, TooLongToRead
@@ -130,6 +131,18 @@ def test_a_sentence_that_fails_the_check_after_a_transfer_is_written_again_by_re
     assert decision.draft.text.endswith("Steel Ladder costs RM120.")
 
 
+@pytest.mark.parametrize(
+    ("written", "sentence"),
+    [
+        ("I recommend the Ladder (1.8 m) as it is safest", "I recommend the Ladder (1.8 m)."),
+        ("I recommend the Ladder. It is safest", "I recommend the Ladder."),
+        ("I recommend the Ladder (1.8", None),
+    ],
+)
+def test_advice_ends_at_its_bracket_or_its_full_stop(written, sentence):
+    assert finished_advice(written) == sentence
+
+
 def test_a_sentence_that_fails_both_ways_is_left_out(assistant):
     decision = assistant.decide("a", CHAT, plan(advice_from=[Evidence("Steel Ladder", "RM120")]))
     assert decision.dropped
@@ -166,7 +179,8 @@ def test_work_that_ran_out_of_time_is_not_lost(assistant, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("gains", "chosen"), [([0.1, -2], "plain"), ([0.9, 0.2], "garden"), ([0.9, 0.4], "garden pool")]
+    ("gains", "chosen"),
+    [([[8, 0], [0, -2]], "plain"), ([[0, 1], [8, 0]], "garden"), ([[0, 1], [0, 0.4]], "garden pool")],
 )
 def test_a_guides_conditions_are_judged_one_by_one(assistant, monkeypatch, gains, chosen):
     monkeypatch.setattr(Chooser, "_gains", lambda *_: gains)

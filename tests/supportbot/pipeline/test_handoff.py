@@ -76,7 +76,7 @@ def test_the_focus_finds_the_fact_that_is_asked_for_and_the_large_model_recalls_
     slots = choose_focus(mapper, source_cache, cache, question)
     assert "7294" in chat.decode([cache.token_ids[slot] for slot in slots])
     reread(models.large, cache, slots)
-    assert score(models.large, cache, question, [answer])[0] > -3 > -7 > unheard
+    assert sum(score(models.large, cache, question, [answer])[0]) > -3 > -7 > sum(unheard)
 
 
 def test_a_mapper_that_has_not_been_through_the_gate_is_not_used(runtime):
