@@ -1,10 +1,23 @@
 """What every channel has in common."""
 
-import re
-from dataclasses import dataclass
-from typing import Literal, Protocol
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal, Protocol
 
+WHATSAPP, EMAIL, FORM = "whatsapp", "email", "form"
 TRIAL_CHANNEL = "trial"  # the dashboard's try-it page
+
+
+@dataclass(frozen=True)
+class Enclosure:
+    """A file, or something else that came beside the text, such as a location."""
+
+    type: str
+    name: str = ""
+    url: str = ""  # where the provider keeps it, if it must be fetched
+    content: bytes | None = field(default=None, repr=False)
+    text: str = ""
+    is_decoration: bool = False  # a logo or a cryptographic signature, which nobody needs to look at
 
 
 @dataclass(frozen=True)
@@ -12,33 +25,61 @@ class Inbound:
     channel: str
     provider_id: str
     address: str  # where replies go, exactly as the provider gave it
-    identities: tuple[tuple[str, str], ...]  # (kind, value) pairs that the provider vouches for
+    identities: tuple[tuple[str, str], ...]  # (kind, value) pairs
     text: str
     name: str = ""
-    attachments: tuple[dict[str, str], ...] = ()
+    attachments: tuple[Enclosure, ...] = ()
     needs_reply: bool = True
+    is_verified: bool = True  # whether the provider vouches for the identities
+    sent_at: datetime | None = None  # unless it was just now
+    context: str = ""  # the advert that they came from
+    quoted_id: str = ""  # the provider's id of a message that they quoted
+    subject: str = ""
+    signature: str = ""
+    reference: str = ""  # a mail's Message-ID
+    references: tuple[str, ...] = ()  # those of the mails before it, oldest first
 
 
-class DeliveryError(Exception):
-    """`outcome` tells the caller what to do: try again, give up, or find out before sending again."""
+@dataclass(frozen=True)
+class Outbound:
+    address: str
+    text: str
+    reference: str  # ours, and the same for every attempt
+    attempt: int = 1
+    is_automatic: bool = True
+    subject: str = ""
+    references: tuple[str, ...] = ()  # ends with the mail that it answers
+    template: str = ""  # an approved WhatsApp template, to send in place of the text
+    name: str = ""  # for the template's one variable
 
-    def __init__(self, reason: str, outcome: Literal["retry", "failed", "unknown"]) -> None:
+
+@dataclass(frozen=True)
+class Finding:
+    """One result of testing a connection. A failed one says what to mend."""
+
+    subject: str
+    is_ok: bool
+    detail: str
+
+
+class Unreadable(ValueError):
+    """The payload is not a message, or is past a limit. The text gives the cause."""
+
+
+class ChannelError(Exception):
+    """In words for staff. `outcome` tells the caller what to do: try again, give up, or find out before repeating."""
+
+    def __init__(self, reason: str, outcome: Literal["retry", "failed", "unknown"] = "retry") -> None:
         super().__init__(reason)
         self.outcome = outcome
 
 
-class Sender(Protocol):
-    def send(self, address: str, text: str) -> str:
-        """Return the provider's message id, or raise DeliveryError."""
+class Channel(Protocol):
+    def parse(self, payload: Any) -> Inbound:
+        """The same payload always gives the same provider id. Raises Unreadable."""
 
+    def send(self, reply: Outbound) -> str:
+        """Returns the provider's id for it, or raises ChannelError."""
 
-def split_text(text: str, limit: int) -> list[str]:
-    """Parts of at most `limit` UTF-16 units, cut at the last line end, sentence end or space that fits."""
-    parts = []
-    while len(head := text[: limit + 1].encode("utf-16-le")) > 2 * limit:
-        fits = head[: 2 * limit].decode("utf-16-le", errors="ignore")
-        cuts = ([match.end() for match in re.finditer(mark, fits)] for mark in ("\n", r"[.!?] |[。！？]", r"[ ，]"))
-        cut = next((ends[-1] for ends in cuts if ends and ends[-1] > limit // 4), len(fits))
-        parts.append(text[:cut])
-        text = text[cut:]
-    return [part.strip() for part in (*parts, text) if part.strip()]
+    def check(self) -> list[Finding]:
+        """Tests the connection without sending anything."""

@@ -12,12 +12,13 @@ from collections.abc import Callable
 from filelock import FileLock, Timeout
 from waitress.server import create_server
 
+from supportbot.connections.progress import note_connected
 from supportbot.database import Database
 from supportbot.errors import UserError
 from supportbot.knowledge.limits import LARGEST_FILE
 from supportbot.models.idle_fit import IdleFit
-from supportbot.pipeline.queue import QUEUES, make_celery
-from supportbot.pipeline.worker import ROLES
+from supportbot.pipeline.queue import check_broker
+from supportbot.pipeline.worker import roles_for
 from supportbot.settings import Settings
 from supportbot.web.app import create_app
 
@@ -46,21 +47,10 @@ def _start(settings: Settings, *arguments: str) -> subprocess.Popen[bytes]:
     return subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=sys.stderr, start_new_session=True)
 
 
-def _check_broker(settings: Settings) -> None:
-    try:
-        with make_celery(settings).connection_for_write() as connection:
-            # Declaring a queue also creates the embedded broker's tables, before four processes race to.
-            channel = connection.ensure_connection(max_retries=0).default_channel
-            for queue in set(QUEUES.values()):
-                channel.queue_declare(queue)
-    except Exception as error:  # each broker has errors of its own
-        raise UserError("The broker cannot be reached. Start Redis, or check SUPPORTBOT_BROKER_URL.") from error
-
-
 def serve(settings: Settings, database: Database, host: str, port: int, announce: Callable[[str], None]) -> None:
     try:
         with FileLock(settings.home / "serve.lock", timeout=0):
-            _check_broker(settings)
+            check_broker(settings)
             _serve(settings, database, host, port, announce)
     except Timeout as error:
         raise UserError(
@@ -70,14 +60,22 @@ def serve(settings: Settings, database: Database, host: str, port: int, announce
 
 def _serve(settings: Settings, database: Database, host: str, port: int, announce: Callable[[str], None]) -> None:
     app = create_app(settings, database)
+    note_connected(settings, database)
     try:
-        server = create_server(app, host=host, port=port, threads=8, max_request_body_size=LARGEST_FILE + 2**20)
+        server = create_server(
+            app,
+            host=host,
+            port=port,
+            threads=8,
+            max_request_body_size=LARGEST_FILE + 2**20,
+            clear_untrusted_proxy_headers=not settings.proxies,
+        )
     except (OSError, ValueError) as error:
         raise UserError(f"Cannot listen on {host}:{port} ({error}). Choose another with --port or --host.") from error
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stopping.set())
-    workers = {role: _start(settings, "worker", role) for role in ROLES}
+    workers = {role: _start(settings, "worker", role) for role in roles_for(settings)}
     fit = IdleFit(settings, lambda: _start(settings, "handoff", "fit"))
     threading.Thread(target=server.run, daemon=True).start()
     try:

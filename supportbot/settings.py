@@ -5,9 +5,11 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 import platformdirs
-from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic import Field, SecretStr, ValidationError, ValidationInfo, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from channels.mail.mime import mailbox
+from channels.mail.servers import Server
 from supportbot.errors import UserError
 
 OFF = "off"
@@ -21,6 +23,7 @@ class Settings(BaseSettings):
     database_url: str = ""
     broker_url: str = ""
     public_url: str = ""
+    proxies: int = Field(default=0, ge=0, le=5)
     watch: Path | None = None
     burst_seconds: float = Field(default=3, ge=0, le=60)
 
@@ -39,6 +42,17 @@ class Settings(BaseSettings):
     twilio_auth_token: SecretStr = Field(default=SecretStr(""), validation_alias="TWILIO_AUTH_TOKEN")
     twilio_whatsapp_from: str = Field(default="", validation_alias="TWILIO_WHATSAPP_FROM")
     twilio_api_url: str = ""
+    whatsapp_template: str = Field(default="", pattern=r"^(((en|ms|zh)=)?HX[0-9a-fA-F]{32}(, ?|$))*$")
+
+    imap_url: SecretStr = SecretStr("")
+    smtp_url: SecretStr = SecretStr("")
+    mail_from: str = ""
+    mail_signature: str = ""
+    mail_auth_server: str = ""
+    oauth_token_url: str = ""
+    oauth_client_id: str = ""
+    oauth_client_secret: SecretStr = SecretStr("")
+    oauth_refresh_token: SecretStr = SecretStr("")
 
     @field_validator("home", "cache", "watch")
     @classmethod
@@ -47,7 +61,7 @@ class Settings(BaseSettings):
             raise ValueError("it is a file; name a folder")
         return path and path.expanduser().absolute()
 
-    @field_validator("public_url", "twilio_api_url")
+    @field_validator("public_url", "twilio_api_url", "oauth_token_url")
     @classmethod
     def _web_address(cls, url: str) -> str:
         if url and (urlsplit(url).scheme not in ("http", "https") or not urlsplit(url).hostname):
@@ -71,6 +85,26 @@ class Settings(BaseSettings):
             raise ValueError("use redis://host:6379/0, or leave it unset for the embedded broker")
         return url
 
+    @field_validator("imap_url", "smtp_url")
+    @classmethod
+    def _mail_server(cls, url: SecretStr, about: ValidationInfo) -> SecretStr:
+        if url:
+            Server.parse(url.get_secret_value(), str(about.field_name).removesuffix("_url"))
+        return url
+
+    @field_validator("mail_from")
+    @classmethod
+    def _mail_address(cls, address: str) -> str:
+        if address and not (address := mailbox(address)[1]):
+            raise ValueError("use an address, such as hello@example.com")
+        return address
+
+    @model_validator(mode="after")
+    def _oauth_is_whole(self) -> "Settings":
+        if bool(self.oauth_token_url) != bool(self.oauth_client_id):
+            raise ValueError("Set both SUPPORTBOT_OAUTH_TOKEN_URL and SUPPORTBOT_OAUTH_CLIENT_ID, or neither")
+        return self
+
     @model_validator(mode="after")
     def _twilio_is_whole(self) -> "Settings":
         parts = {
@@ -89,6 +123,19 @@ class Settings(BaseSettings):
     @property
     def broker(self) -> str:
         return self.broker_url or f"sqla+sqlite:///{self.home / 'broker.sqlite'}"
+
+    @property
+    def imap(self) -> Server | None:
+        return Server.parse(self.imap_url.get_secret_value(), "imap") if self.imap_url else None
+
+    @property
+    def smtp(self) -> Server | None:
+        return Server.parse(self.smtp_url.get_secret_value(), "smtp") if self.smtp_url else None
+
+    def template_for(self, language: str | None) -> str:
+        """The first one serves any language that has none of its own."""
+        templates = [entry.strip().rpartition("=") for entry in self.whatsapp_template.split(",")]
+        return next((sid for named, _, sid in templates if named == language), templates[0][2])
 
     def make_home(self) -> None:
         try:

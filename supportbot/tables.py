@@ -72,6 +72,8 @@ class Contact(Base):
 
     name: Mapped[str] = mapped_column(default="")
     opted_out_at: Mapped[datetime | None]
+    capped_at: Mapped[datetime | None]  # when the bot stopped for having replied too often
+    counted_from: Mapped[datetime | None]  # replies before this do not count towards the cap
     identities: Mapped[list["Identity"]] = relationship(order_by="Identity.id")
 
 
@@ -91,12 +93,18 @@ class Ticket(Base):
     __tablename__ = "tickets"
     __table_args__ = (
         Index(
-            "one_open_ticket", "contact_id", "channel", unique=True, sqlite_where=_IS_OPEN, postgresql_where=_IS_OPEN
+            "one_open_ticket",
+            *("contact_id", "channel", "thread"),
+            unique=True,
+            sqlite_where=_IS_OPEN,
+            postgresql_where=_IS_OPEN,
         ),
     )
 
     contact_id: Mapped[int] = mapped_column(ForeignKey("contacts.id"), index=True)
-    channel: Mapped[str]
+    channel: Mapped[str]  # the one that replies go by
+    thread: Mapped[str] = mapped_column(default="")  # tells a contact's mail threads apart
+    subject: Mapped[str] = mapped_column(default="")
     address: Mapped[str]
     state: Mapped[str] = mapped_column(default=State.BOT, index=True)
     episode: Mapped[int] = mapped_column(default=1)
@@ -132,12 +140,18 @@ class Message(Base):
     author: Mapped[str]  # customer, bot or staff
     staff_id: Mapped[int | None] = mapped_column(ForeignKey("staff.id"))
     text: Mapped[str]
-    attachments: Mapped[list[Any]] = mapped_column(default=list)
+    context: Mapped[str] = mapped_column(default="")  # the message that it quotes, or the advert that it came from
+    signature: Mapped[str] = mapped_column(default="")
+    is_verified: Mapped[bool] = mapped_column(default=True)  # the provider vouches for its sender
     created_at: Mapped[datetime] = mapped_column(default=clock.now)
+    sent_at: Mapped[datetime | None]  # inbound: when the provider got it; outbound: our latest attempt
     provider_id: Mapped[str | None]
+    reference: Mapped[str | None] = mapped_column(index=True)  # inbound: a mail's Message-ID; outbound: our own token
+    references: Mapped[list[Any]] = mapped_column("earlier_references", default=list)
+    template: Mapped[str] = mapped_column(default="")
     request_key: Mapped[str | None]  # makes a reply that is submitted twice go out once
-    # Inbound: received. Outbound: queued, sending, then sent, failed, unknown or dropped.
-    status: Mapped[str] = mapped_column(index=True)
+    status: Mapped[str] = mapped_column(index=True)  # see tickets/statuses.py
+    is_continuation: Mapped[bool] = mapped_column(default=False)  # a later part of a long reply
     is_pending: Mapped[bool] = mapped_column(default=False)  # inbound, and not yet dealt with
     is_essential: Mapped[bool] = mapped_column(default=False)  # from the bot, and sent whoever holds the ticket
     error: Mapped[str] = mapped_column(default="")
@@ -146,10 +160,65 @@ class Message(Base):
 
     ticket: Mapped[Ticket] = relationship()
     staff: Mapped[Staff | None] = relationship()
+    attachments: Mapped[list["Attachment"]] = relationship(order_by="Attachment.id", lazy="selectin")
 
     @property
     def direction(self) -> str:
         return "in" if self.author == "customer" else "out"
+
+    @property
+    def words(self) -> str:
+        """With the text of any documents that came with it."""
+        return "\n".join([self.text, *(file.text for file in self.attachments if file.is_read)]).strip()
+
+
+class Attachment(Base):
+    __tablename__ = "attachments"
+
+    message_id: Mapped[int] = mapped_column(ForeignKey("messages.id"), index=True)
+    type: Mapped[str]
+    name: Mapped[str] = mapped_column(default="")
+    url: Mapped[str] = mapped_column(default="")
+    content: Mapped[bytes | None] = mapped_column(deferred=True)
+    size: Mapped[int | None]  # set once it is kept
+    text: Mapped[str] = mapped_column(default="")
+    is_decoration: Mapped[bool] = mapped_column(default=False)
+    error: Mapped[str] = mapped_column(default="")
+    attempts: Mapped[int] = mapped_column(default=0)
+    fetch_at: Mapped[datetime | None] = mapped_column(index=True)
+
+    @property
+    def is_read(self) -> bool:
+        return bool(self.text and self.size)
+
+
+class StoredMail(Base):
+    """A mail as it came. It is committed before it is read, so one that cannot be read is still here."""
+
+    __tablename__ = "mails"
+
+    digest: Mapped[str] = mapped_column(unique=True)
+    raw: Mapped[bytes] = mapped_column(deferred=True)
+    is_from_shop: Mapped[bool] = mapped_column(default=False)  # found in the Sent folder
+    arrived_at: Mapped[datetime]
+    sender: Mapped[str]
+    subject: Mapped[str]
+    status: Mapped[str] = mapped_column(index=True)  # new, released (by staff), sorted or set_aside
+    reason: Mapped[str] = mapped_column(default="")
+    attempts: Mapped[int] = mapped_column(default=0)
+    message_id: Mapped[int | None] = mapped_column(ForeignKey("messages.id"), index=True)
+
+
+class Connection(Base):
+    """How far a mailbox or Twilio's log has been read, or a mailbox's sign-in."""
+
+    __tablename__ = "connections"
+
+    name: Mapped[str] = mapped_column(unique=True)
+    state: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    connected_at: Mapped[datetime] = mapped_column(default=clock.now)  # what is older is history, and gets no answer
+    read_at: Mapped[datetime | None]
+    error: Mapped[str] = mapped_column(default="")
 
 
 class AuditEvent(Base):

@@ -7,7 +7,8 @@ from hypothesis import settings as hypothesis_settings
 from supportbot.errors import UserError
 from supportbot.models.files import locate
 from supportbot.settings import Settings
-from tests import servers
+from tests import mail_servers, servers
+from tests.stand_ins import TwilioStandIn
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -77,5 +78,26 @@ def redis_url(tmp_path):
 
 @pytest.fixture
 def twilio():
-    with servers.TwilioStandIn() as stand_in:
+    with TwilioStandIn() as stand_in:
         yield stand_in
+
+
+@pytest.fixture(scope="session")
+def authority(tmp_path_factory):
+    return mail_servers.Authority(tmp_path_factory.mktemp("certificates"))
+
+
+@pytest.fixture(scope="session")
+def dovecot(authority):
+    if not mail_servers.dovecot_program():
+        pytest.skip("Dovecot is not installed")
+    with mail_servers.dovecot(authority) as ports:
+        yield ports
+
+
+@pytest.fixture
+def post(dovecot, authority, monkeypatch):
+    """A new mailbox and a new SMTP server, both with a certificate that is trusted."""
+    monkeypatch.setenv("SSL_CERT_FILE", str(authority.trusted))
+    with mail_servers.PostOffice(dovecot, authority) as office:
+        yield office

@@ -1,23 +1,20 @@
-"""Real Postgres and Redis servers, and a stand-in for Twilio's, all on loopback."""
+"""Real Postgres and Redis servers on loopback, and Twilio's webhooks."""
 
-import json
 import os
 import shutil
 import socket
 import subprocess
 import tempfile
-import threading
 import time
 import uuid
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from urllib.parse import parse_qsl
 
 import psycopg
 from twilio.request_validator import RequestValidator
 
 ACCOUNT, TOKEN, SENDER = "AC" + "0" * 32, "made-up", "+60120002000"
+PUBLIC = "https://help.kedai.example"
 
 
 def free_port():
@@ -99,47 +96,3 @@ def webhook(text, sender="+60120000901", **fields):
 
 def signature(url, form):
     return {"X-Twilio-Signature": RequestValidator(TOKEN).compute_signature(url, form)}
-
-
-class TwilioStandIn(ThreadingHTTPServer):
-    """Records what is sent. Each entry of `faults` spoils one request: an HTTP status and error code, or "hang up"."""
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.sent, self.faults = [], []
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.environment = {
-            "TWILIO_ACCOUNT_SID": ACCOUNT,
-            "TWILIO_AUTH_TOKEN": TOKEN,
-            "TWILIO_WHATSAPP_FROM": SENDER,
-            "SUPPORTBOT_TWILIO_API_URL": self.url,
-        }
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-
-    def __exit__(self, *exception):
-        self.shutdown()
-        self.server_close()
-
-    def texts(self):
-        return [form["Body"] for form in self.sent]
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        form = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
-        fault = self.server.faults.pop(0) if self.server.faults else None
-        if self.path != f"/2010-04-01/Accounts/{ACCOUNT}/Messages.json" or not self.headers["Authorization"]:
-            fault = (401, 20003)
-        if fault in (None, "hang up"):
-            self.server.sent.append(form)
-        if fault == "hang up":
-            return
-        status, body = (
-            (fault[0], {"code": fault[1], "message": "refused"}) if fault else (201, {"sid": f"SM{uuid.uuid4().hex}"})
-        )
-        self.send_response(status)
-        self.end_headers()
-        self.wfile.write(json.dumps(body).encode())
-
-    def log_message(self, *arguments):
-        pass

@@ -1,10 +1,12 @@
 """A small invented hardware shop, and ways to talk to it."""
 
+import re
 import uuid
-from datetime import datetime
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from channels.messages import Inbound
+from supportbot import clock
 
 NOW = datetime(2026, 12, 15, 11, tzinfo=ZoneInfo("Asia/Kuala_Lumpur"))  # a Tuesday
 CUSTOMER, NEIGHBOUR = "+60120000901", "+60120000902"
@@ -30,9 +32,9 @@ C1,Cat Dinding Putih 5L,,41.83,65,30,
 PA,Pam Air,,301.11,POA,2,
 WH,Pemanas Air,,177.41,300,4,12 bulan
 """,
-    "pesanan.csv": """No Pesanan,No Tel,Barang,Status,No Tracking,Tarikh Jangka,Catatan
-KU-501,012-000 0901,Gerudi,Dah pos,TRK900100MY,17/12/2026,pelanggan cerewet
-KU-502,120000902,Tukul,Dah pos,TRK900200MY,18/12/2026,
+    "pesanan.csv": """No Pesanan,No Tel,Barang,Status,No Tracking,Tarikh Jangka,Catatan,E-mel
+KU-501,012-000 0901,Gerudi,Dah pos,TRK900100MY,17/12/2026,pelanggan cerewet,Nurul@pelanggan.example
+KU-502,120000902,Tukul,Dah pos,TRK900200MY,18/12/2026,,
 """,
     "hantar.csv": """Kawasan,Barang kecil (RM),Barang besar (RM),Percuma dari (RM),Tempoh
 "Kajang, Bangi",8,25,500,1-2 hari bekerja
@@ -84,3 +86,13 @@ def inbound(text, sender=CUSTOMER, provider_id=None, **fields):
     return Inbound(
         "whatsapp", provider_id or uuid.uuid4().hex, f"whatsapp:{sender}", (("phone", sender),), text, **fields
     )
+
+
+def later(**delay):
+    return clock.fixed_at(NOW + timedelta(**delay))
+
+
+def submit(client, path, data=None):
+    """Posts a dashboard form."""
+    token = re.search(r'name="csrf_token" value="([^"]+)"', client.get("/login").text)[1]
+    return client.post(path, data={"csrf_token": token} | (data or {}), follow_redirects=True)

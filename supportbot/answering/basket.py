@@ -87,7 +87,7 @@ def baskets(enquiry: Enquiry) -> list[list[Item]]:
         readings = [focus] if focus else []
         if focus and len(known) > 1 and (described := _described_earlier(enquiry, known)):
             readings = [[item] for item in described]
-        elif focus and len(focus) < len(known) <= 4:
+        elif focus and len(focus) < len(known) <= 4 and (means_all or not enquiry.is_focus_given):
             readings.insert(0 if means_all or not (is_singular or _are_alternatives(enquiry, known)) else 1, known)
     return [_with_loose_quantity(enquiry, items) for items in readings]
 

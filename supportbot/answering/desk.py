@@ -40,11 +40,11 @@ class Desk:
         for number, product in enumerate(self.products):
             for term in terms_of(t for t in self.index.details[number] + read(product.remark) if not t.negated):
                 self.described[term].add(number)
-        self.orders_by_phone: dict[str, list[Order]] = defaultdict(list)
+        self.orders_by_identity: dict[str, list[Order]] = defaultdict(list)
         self.order_keys = {key_of(order.number) for order in knowledge.orders if order.number}
         for order in knowledge.orders:
-            for phone in order.phones:
-                self.orders_by_phone[phone].append(order)
+            for identity in (*order.phones, *order.emails):
+                self.orders_by_identity[identity].append(order)
 
     def as_of(self, source: Source) -> datetime:
         return self.knowledge.imported[source.version].astimezone(self.knowledge.shop.zone)

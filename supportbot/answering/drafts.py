@@ -28,7 +28,8 @@ def evidence_of(value: object) -> str:
     if isinstance(value, tuple):
         return " ; ".join(map(evidence_of, value))
     if is_dataclass(value):
-        return evidence_of(tuple(getattr(value, f.name) for f in fields(value) if f.name not in ("source", "phones")))
+        unsaid = ("source", "phones", "emails")
+        return evidence_of(tuple(getattr(value, f.name) for f in fields(value) if f.name not in unsaid))
     return str(value)
 
 

@@ -75,12 +75,13 @@ class Enquiry:
     prediction: Prediction
     facts: Facts
     earlier: Sequence[str]  # the customer's earlier messages in this episode
-    phones: Sequence[str]  # numbers that the channel has verified as theirs
+    identities: Sequence[str]  # phone numbers or email addresses that the channel has verified as theirs
     now: datetime  # in the shop's zone
     items: list[Item] = field(default_factory=list)  # named in this message
     unlisted: list[Token] = field(default_factory=list)  # goods that it names and the shop does not list
     place: str = ""  # named in this message
     carried: list[Token] = field(default_factory=list)  # the last question's cues, when this one has none
+    is_focus_given: bool = False  # by a message or advert that they are replying to
 
     def asks(self, pattern: str) -> bool:
         return has(self.carried + self.asked, pattern)

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
+from routing import guards
 from routing.language import detect_language
 from routing.lexicon import Kind
 from routing.products import PARTS
@@ -19,7 +20,7 @@ from supportbot.answering.delivery import answer_delivery
 from supportbot.answering.desk import Desk
 from supportbot.answering.drafts import Answer, Plan
 from supportbot.answering.enquiry import Enquiry, Item, clauses, has, is_question
-from supportbot.answering.facts import Facts
+from supportbot.answering.facts import Facts, Want
 from supportbot.answering.goods import add_price, answer_goods, ask_which, facts_draft
 from supportbot.answering.hours import answer_hours
 from supportbot.answering.orders import answer_order
@@ -30,6 +31,7 @@ from supportbot.answering.reading import read_enquiry
 from supportbot.answering.requests import answer_request
 from supportbot.answering.summary import summarise
 from supportbot.answering.warranty import answer_warranty
+from supportbot.knowledge.records import key_of
 
 LONGEST_MESSAGE = 4_000  # characters; a person reads anything longer
 ROW_TERMS = terms_of(read("warranty cover restock width weight spec colour"))
@@ -41,12 +43,15 @@ class Turn:
     now: datetime
     facts: Facts
     earlier: Sequence[str] = ()
-    phones: Sequence[str] = ()
+    identities: Sequence[str] = ()
     has_attachment: bool = False
     has_opted_out: bool = False
+    context: str = ""  # an advert or an earlier message that they are replying to
+    subject: str = ""  # of a thread's first mail
 
 
 def plan_reply(desk: Desk, turn: Turn) -> Plan:
+    turn = _with_subject(desk, turn)
     facts = deepcopy(turn.facts)
     text = turn.text[:LONGEST_MESSAGE]
     language = facts.language = detect_language(text, facts.language)
@@ -55,7 +60,10 @@ def plan_reply(desk: Desk, turn: Turn) -> Plan:
         intent, confidence = (answer.intent, 1.0) if answer.intent else ("out_of_scope", 0.0)
         return Plan(answer, language, intent, confidence, "rules", facts, notice)
     earlier = [message[:LONGEST_MESSAGE] for message in turn.earlier]
-    enquiry = read_enquiry(desk, text, language, facts, earlier, turn.phones, turn.now)
+    if given := _focus_of_context(desk, turn):
+        facts.attend_to(given)
+    enquiry = read_enquiry(desk, text, language, facts, earlier, turn.identities, turn.now)
+    enquiry.is_focus_given = bool(given)
     if len(turn.text) > LONGEST_MESSAGE:
         answer = Answer.of(enquiry.for_staff("the message is too long", None))
     else:
@@ -66,6 +74,27 @@ def plan_reply(desk: Desk, turn: Turn) -> Plan:
     intent = answer.intent or prediction.intent
     summary = "" if answer.tier is Tier.LOOKUP else summarise(desk, facts, intent)
     return Plan(answer, language, intent, prediction.confidence, triaged_by, facts, notice, summary)
+
+
+def _with_subject(desk: Desk, turn: Turn) -> Turn:
+    """A subject is read as the mail's first line, unless the body names the goods again and they would count twice."""
+    if not turn.subject:
+        return turn
+    subject, body = read(turn.subject), read(turn.text[:LONGEST_MESSAGE])
+    names_goods = any(mention.is_strong for mention in desk.index.find(body))
+    is_needed = not (names_goods or is_question(body)) or (is_question(subject) and not names_goods)
+    if is_needed or guards.is_safety_report(turn.subject):
+        return replace(turn, text=f"{turn.subject}\n{turn.text}".strip())
+    codes = [token.text for token in subject if key_of(token.gloss) in desk.order_keys]
+    return replace(turn, text=" ".join([*codes, turn.text]), context="" if names_goods else turn.subject)
+
+
+def _focus_of_context(desk: Desk, turn: Turn) -> list[Want]:
+    """It says what "this one" means, and nothing else: its figures are neither a source nor a quantity."""
+    text, scratch = turn.context[:LONGEST_MESSAGE], Facts()
+    if text:
+        read_enquiry(desk, text, detect_language(text, turn.facts.language), scratch, (), (), turn.now)
+    return [Want(want.keys) for want in scratch.focus]
 
 
 def _small_talk(enquiry: Enquiry) -> Answer | None:

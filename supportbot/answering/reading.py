@@ -33,7 +33,7 @@ _CARRIED = (
 
 
 def read_enquiry(
-    desk: Desk, text: str, language: str, facts: Facts, earlier: Sequence[str], phones: Sequence[str], now: datetime
+    desk: Desk, text: str, language: str, facts: Facts, earlier: Sequence[str], identities: Sequence[str], now: datetime
 ) -> Enquiry:
     tokens = _respelled(desk, text, language, read(text, language))
     asked = question_part(tokens)
@@ -48,7 +48,7 @@ def read_enquiry(
         prediction,
         facts,
         earlier,
-        phones,
+        identities,
         now.astimezone(desk.knowledge.shop.zone),
     )
     find_items(enquiry)

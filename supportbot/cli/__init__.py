@@ -6,7 +6,7 @@ import sys
 import click
 
 from kvtransfer.errors import ModelError
-from supportbot.cli import handoff, knowledge, measuring, running
+from supportbot.cli import connections, handoff, knowledge, measuring, running
 from supportbot.errors import UserError
 
 
@@ -23,6 +23,8 @@ for subcommand in (
     running.worker,
     running.password,
     running.export,
+    connections.doctor,
+    connections.mail,
     measuring.replay,
     measuring.triage,
     knowledge.knowledge,

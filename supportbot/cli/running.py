@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from supportbot import accounts, clock, serving
 from supportbot.answering.desk import FRESH_FOR
-from supportbot.cli.lines import EXISTING_FOLDER, emit, tell
+from supportbot.cli.lines import EXISTING_FOLDER, emit, emit_csv, tell
 from supportbot.database import Database, open_database
 from supportbot.errors import UserError
 from supportbot.knowledge import library
@@ -19,6 +19,7 @@ from supportbot.tables import Staff
 from supportbot.tickets.views import all_messages
 
 SAMPLE_SHOP = Path(__file__).parents[1] / "sample_shop"
+EXPORTED = ("at", "ticket", "channel", "direction", "author", "contact", "subject", "text", "status", "error")
 _port = click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
 _host = click.option("--host", default="127.0.0.1", show_default=True)
 
@@ -122,8 +123,12 @@ def password(username: str, owner: bool) -> None:
 
 @click.command()
 @click.option("--json", "_as_json", is_flag=True, help="JSON lines, which is also the default.")
-def export(_as_json: bool) -> None:
+@click.option("--csv", "as_csv", is_flag=True, help="For a spreadsheet program.")
+def export(_as_json: bool, as_csv: bool) -> None:
     """Print every stored message."""
     with open_database(load_settings()).reading() as session:
+        if as_csv:
+            emit_csv(EXPORTED, all_messages(session))
+            return
         for message in all_messages(session):
             emit(message)

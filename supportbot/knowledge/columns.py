@@ -57,6 +57,7 @@ PATTERNS: dict[SheetKind, dict[str, str]] = {
     },
     "orders": {
         "tracking": r"track|jejak|kiriman|no\.? pos\b|\bawb\b|consignment|快递单|运单|追踪",
+        "email": r"e-?mail|\be-?mel\b|电邮|邮箱",
         "phone": r"phone|\btel\b|telefon|\bfon\b|\bh/?p\b|whats ?app|wasap|\bwa\b|mobile|contact|电话|手机|联络",
         "due": (
             r"\beta\b|expect|estimat|jangka|\bdue\b|(delivery|ready|collection|"
@@ -156,7 +157,7 @@ def recognise(headers: Sequence[str], chosen: Mapping[str, str]) -> tuple[SheetK
     """The kind of table that this row would head, and each column's role. `chosen` holds the owner's corrections."""
     roles = {kind: _roles(kind, headers, chosen) for kind in PATTERNS}
     orders, delivery, prices = set(roles["orders"]), set(roles["delivery"]), set(roles["prices"])
-    if len(orders & {"number", "phone", "status"}) >= 2:
+    if len(orders & {"number", "phone", "email", "status"}) >= 2:
         return "orders", roles["orders"]
     has_prices = "name" in prices and prices & {"price", "variant_price"}
     if (

@@ -86,6 +86,7 @@ class Order:
     tracking: str = ""
     due: date | None = None
     placed: date | None = None
+    emails: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from datetime import date
 from itertools import zip_longest
 from typing import cast
 
+from channels.mail.mime import is_address
 from routing.lexicon import Kind
 from routing.text import normalise
 from routing.tokens import read
@@ -206,9 +207,12 @@ class SheetReader:
 
     def _add_order(self, table: _Table, row: Row, source: Source) -> None:
         phones = values.parse_phones(table.text(row, "phone"))
-        if not phones:
-            self._skip(source.where, "it has no readable phone number, so only staff can answer about it")
-        if phones or table.text(row, "number"):
+        emails = tuple(filter(is_address, re.split(r"[\s,;/<>]+", table.text(row, "email").casefold())))
+        if not phones and not emails:
+            self._skip(
+                source.where, "it has no readable phone number or email address, so only staff can answer about it"
+            )
+        if phones or emails or table.text(row, "number"):
             self._reading.orders.append(
                 Order(
                     table.text(row, "number"),
@@ -221,6 +225,7 @@ class SheetReader:
                     tracking=table.text(row, "tracking"),
                     due=values.parse_date(table.text(row, "due"), self._today),
                     placed=values.parse_date(table.text(row, "placed"), self._today),
+                    emails=emails,
                 )
             )
 

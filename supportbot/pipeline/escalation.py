@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 def _transcript(session: Session, ticket: Ticket) -> Transcript:
-    return [(message.author, message.text[:LONGEST_MESSAGE]) for message in leases.episode_messages(session, ticket)]
+    return [(message.author, message.words[:LONGEST_MESSAGE]) for message in leases.episode_messages(session, ticket)]
 
 
 class Escalation:

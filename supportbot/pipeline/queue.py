@@ -6,10 +6,16 @@ from contextlib import closing
 
 from celery import Celery
 
+from supportbot.errors import UserError
 from supportbot.settings import Settings
 
-# Model work has its own queue, so that a slow generation delays neither lookups nor sending.
-QUEUES = {"triage": "fast", "watch": "fast", "escalate": "model", "catch_up": "model", "send": "send", "sweep": "send"}
+# Model work and fetching have their own queues, so that a slow one delays neither lookups nor sending.
+QUEUES = {
+    **dict.fromkeys(("triage", "watch"), "fast"),
+    **dict.fromkeys(("escalate", "catch_up"), "model"),
+    **dict.fromkeys(("send", "typing", "sweep"), "send"),
+    **dict.fromkeys(("poll_mail", "fetch_media", "recover_whatsapp"), "fetch"),
+}
 
 log = logging.getLogger(__name__)
 
@@ -31,10 +37,21 @@ def make_celery(settings: Settings) -> Celery:
     return celery
 
 
-def wake(celery: Celery, task: str, ticket_id: int, after: float = 0, expires: float | None = None) -> None:
+def check_broker(settings: Settings) -> None:
+    try:
+        with make_celery(settings).connection_for_write() as connection:
+            # Declaring a queue also creates the embedded broker's tables, before the workers race to.
+            channel = connection.ensure_connection(max_retries=0).default_channel
+            for queue in set(QUEUES.values()):
+                channel.queue_declare(queue)
+    except Exception as error:  # each broker has errors of its own
+        raise UserError("The broker cannot be reached. Start Redis, or check SUPPORTBOT_BROKER_URL.") from error
+
+
+def wake(celery: Celery, task: str, *ids: int, after: float = 0, expires: float | None = None) -> None:
     """Call only after the commit. A failure is survivable: the sweep finds the work."""
     try:
-        celery.send_task(task, (ticket_id,), countdown=after or None, expires=expires)
+        celery.send_task(task, ids, countdown=after or None, expires=expires)
     except Exception as error:  # each broker has errors of its own
         log.warning("The broker did not take a wake-up call (%s); the sweep will repeat it.", type(error).__name__)
 

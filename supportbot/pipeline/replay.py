@@ -4,24 +4,23 @@ import uuid
 from collections.abc import Sequence
 from typing import Any
 
-from channels import whatsapp
-from channels.messages import Inbound
+from channels.messages import WHATSAPP, Inbound
 from supportbot import audit
 from supportbot.knowledge.values import parse_phones
 from supportbot.pipeline.runtime import Runtime
 from supportbot.tables import Ticket
-from supportbot.tickets import intake, views
+from supportbot.tickets import contacts, intake, views
 
 
 def replay_case(runtime: Runtime, sender: str, turns: Sequence[str]) -> dict[str, Any]:
     """Each case is a new customer, even if another case used the same number."""
     database, case = runtime.database, uuid.uuid4().hex
     with database.writing() as session:
-        intake.release_identity(session, "phone", phone := next(iter(parse_phones(sender)), sender))
+        contacts.release_identity(session, "phone", phone := next(iter(parse_phones(sender)), sender))
     replies: list[str] = []
     decided: dict[str, Any] = {}
     for number, text in enumerate(turns):
-        inbound = Inbound(whatsapp.CHANNEL, f"{case}-{number}", f"whatsapp:{phone}", (("phone", phone),), text)
+        inbound = Inbound(WHATSAPP, f"{case}-{number}", f"whatsapp:{phone}", (("phone", phone),), text)
         ticket = intake.accept(database, inbound, burst_seconds=0)
         assert ticket is not None
         if runtime.triage.run(ticket.id):

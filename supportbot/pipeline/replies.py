@@ -10,6 +10,7 @@ from supportbot import audit, clock
 from supportbot.answering.drafts import Decision, Draft, Plan
 from supportbot.answering.handover import OPT_IN, OPT_OUT, SAFETY
 from supportbot.answering.wording import say
+from supportbot.pipeline import restraint
 from supportbot.tables import Message, State, Ticket
 from supportbot.tickets import outbox, states
 
@@ -34,16 +35,17 @@ def commit(
         draft = to_person(plan, "repeated failure").draft
     facts.note_reply(draft.outcome, draft.focus)
     is_essential = plan.intent in (SAFETY, OPT_OUT, OPT_IN) and draft.reason in ("", SAFETY)
+    objection = restraint.objection(session, ticket, plan, draft, is_essential)
     if is_essential and plan.intent != SAFETY:
         ticket.contact.opted_out_at = clock.now() if plan.intent == OPT_OUT else None
-    text, outcome = _text(ticket, plan, draft, is_essential)
+    text, outcome = ("", "silent") if objection else _text(ticket, plan, draft, is_essential)
     if text and introduce and not is_essential and not _has_had_reply(session, ticket):
         text += "\n\n" + say(plan.language, "first_contact")
     message = outbox.queue(session, ticket, text, is_essential=is_essential) if text else None
-    if draft.outcome == "human" or (ticket.contact.opted_out_at and not is_essential and draft.outcome != "silent"):
-        states.wait_for_staff(
-            session, ticket, draft.reason or "opted out of automatic replies", is_urgent=draft.reason == SAFETY
-        )
+    if draft.reason == SAFETY:
+        states.wait_for_staff(session, ticket, SAFETY, is_urgent=True)
+    elif draft.outcome == "human" or (objection and draft.outcome != "silent" and not is_essential):
+        states.wait_for_staff(session, ticket, objection or draft.reason)
     if plan.intent not in ("greeting", "thanks"):
         ticket.intent = plan.intent
     states.keep_facts(ticket, facts)
@@ -61,7 +63,7 @@ def commit(
         triaged_by=plan.triaged_by,
         outcome=outcome,
         tier=Tier.HUMAN if draft.outcome == "human" else decision.tier,
-        reason=draft.reason,
+        reason=draft.reason or objection or "",
         handoff=handoff.pop("method", None),
         handoff_reason=handoff.pop("reason", None),
         dropped_sentence=decision.dropped,
@@ -72,9 +74,7 @@ def commit(
 
 
 def _text(ticket: Ticket, plan: Plan, draft: Draft, is_essential: bool) -> tuple[str, str]:
-    """What to send, given who holds the ticket, and the outcome to record."""
-    if not is_essential and (ticket.state == State.WITH_STAFF or ticket.contact.opted_out_at):
-        return "", "silent"
+    """What to send, given whether the ticket already waits, and the outcome to record."""
     if draft.outcome != "human":
         return draft.text, draft.outcome
     if ticket.state == State.BOT or is_essential or (ticket.handover_reason in GAPS and draft.reason not in GAPS):

@@ -1,13 +1,11 @@
 """The parts that a worker or a replay needs, each built on first use so that only its users load torch."""
 
-import uuid
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from channels import whatsapp
-from channels.messages import TRIAL_CHANNEL, Sender
 from routing.encoding import Encoder
 from routing.intents import IntentClassifier
+from supportbot.connections.channels import Channels
 from supportbot.database import Database
 from supportbot.models.files import Pair, locate_encoder, locate_pair
 from supportbot.pipeline.triage import Triage
@@ -15,13 +13,6 @@ from supportbot.settings import Settings
 
 if TYPE_CHECKING:
     from supportbot.pipeline.escalation import Escalation
-
-
-class TrialSender:
-    """The try-it page reads replies from the database, so there is nowhere to send them."""
-
-    def send(self, address: str, text: str) -> str:
-        return uuid.uuid4().hex
 
 
 def load_encoder(settings: Settings) -> Encoder | None:
@@ -63,12 +54,5 @@ class Runtime:
         return Escalation(self.database, Assistant(LoadedPair(self.pair, self.settings)), introduce=self._introduce)
 
     @cached_property
-    def senders(self) -> dict[str, Sender]:
-        settings = self.settings
-        senders: dict[str, Sender] = {TRIAL_CHANNEL: TrialSender()}
-        if settings.twilio_account_sid:
-            token = settings.twilio_auth_token.get_secret_value()
-            senders[whatsapp.CHANNEL] = whatsapp.TwilioSender(
-                settings.twilio_account_sid, token, settings.twilio_whatsapp_from, settings.twilio_api_url
-            )
-        return senders
+    def channels(self) -> Channels:
+        return Channels(self.settings, self.database)

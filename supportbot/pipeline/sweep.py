@@ -15,7 +15,7 @@ from supportbot.database import Database
 from supportbot.knowledge import library
 from supportbot.pipeline import leases, replies
 from supportbot.tables import Message, Ticket
-from supportbot.tickets import states
+from supportbot.tickets import states, statuses
 
 SWEEP_EVERY = timedelta(seconds=5)
 WAKE_AGAIN = timedelta(seconds=15)
@@ -46,7 +46,7 @@ def sweep(database: Database) -> Due:
                 ticket.woken_at = ticket.woken_at or now
                 (due.triage if ticket.plan is None else due.model).append(ticket_id)
     with database.reading() as session:
-        unsent = Message.status.in_(("queued", "sending")) & (Message.next_attempt_at <= now)
+        unsent = Message.status.in_(statuses.UNSETTLED) & (Message.next_attempt_at <= now)
         due.send = list(session.scalars(select(Message.ticket_id).where(unsent).distinct()))
     return due
 
@@ -54,7 +54,7 @@ def sweep(database: Database) -> Due:
 def _give_up(session: Session, ticket: Ticket) -> None:
     """With no model and no index, the rules alone still give safety advice and honour an opt-out."""
     facts = states.facts_of(ticket)
-    text = "\n".join(message.text for message in leases.episode_messages(session, ticket) if message.is_pending)
+    text = "\n".join(message.words for message in leases.episode_messages(session, ticket) if message.is_pending)
     language = detect_language(text, facts.language)
     answer = handover.by_rules(text, language) or Answer.of(Draft(language, "human", "repeated failure"))
     notice = handover.notice(language, library.load_knowledge(session, only="document").calendar, clock.now())

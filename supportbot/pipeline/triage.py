@@ -4,7 +4,7 @@ import time
 
 from pydantic import TypeAdapter
 
-from channels.messages import TRIAL_CHANNEL
+from channels.messages import EMAIL, TRIAL_CHANNEL
 from routing.encoding import Encoder
 from routing.intents import IntentClassifier
 from routing.tiers import Tier, available_tier
@@ -15,9 +15,10 @@ from supportbot.answering.planner import Turn, plan_reply
 from supportbot.database import Database
 from supportbot.knowledge import library
 from supportbot.models.files import Pair
-from supportbot.pipeline import leases, replies
-from supportbot.tables import State, Ticket
+from supportbot.pipeline import leases, replies, restraint
+from supportbot.tables import Message, State, Ticket
 from supportbot.tickets import states
+from supportbot.tickets.letters import is_reply_subject
 
 PLAN = TypeAdapter(Plan)
 LEASE_SECONDS = 60
@@ -57,15 +58,7 @@ class Triage:
             if ticket.plan is not None or not (lease := leases.claim(ticket, LEASE_SECONDS)):
                 return False
             messages = [message for message in leases.episode_messages(session, ticket) if message.author == "customer"]
-            turn = Turn(
-                "\n".join(message.text for message in messages if message.is_pending),
-                clock.now(),
-                states.facts_of(ticket),
-                earlier=[message.text for message in messages if not message.is_pending],
-                phones=_phones(ticket),
-                has_attachment=any(message.attachments for message in messages if message.is_pending),
-                has_opted_out=ticket.contact.opted_out_at is not None,
-            )
+            turn = _turn(ticket, messages)
         plan = plan_reply(desk, turn)
         with self._database.writing() as session:
             if not (held := leases.ticket_under(session, lease)):
@@ -81,8 +74,7 @@ class Triage:
     def _without_model(self, ticket: Ticket, plan: Plan) -> Decision | None:
         answer = plan.answer
         has_work = len(answer.options) > 1 or (answer.advice_from and plan.language in self._pair.languages)
-        is_silenced = ticket.state == State.WITH_STAFF or ticket.contact.opted_out_at
-        if answer.tier is Tier.LOOKUP or not has_work or is_silenced:
+        if answer.tier is Tier.LOOKUP or not has_work or restraint.is_silenced(ticket):
             return Decision(answer.options[0].draft, Tier.LOOKUP)
         if ticket.state == State.WAITING and ticket.handover_reason not in replies.GAPS:
             return replies.to_person(plan, "staff are already on their way")
@@ -91,8 +83,26 @@ class Triage:
         return replies.to_person(plan, replies.MODEL_OFF) if answer.tier is Tier.HUMAN else None
 
 
-def _phones(ticket: Ticket) -> list[str]:
+def _turn(ticket: Ticket, messages: list[Message]) -> Turn:
+    """From the customer's messages in this episode."""
+    pending = [message for message in messages if message.is_pending]
+    is_opening = len(pending) == len(messages) and ticket.episode == 1 and not is_reply_subject(ticket.subject)
+    return Turn(
+        "\n".join(message.words for message in pending),
+        clock.now(),
+        states.facts_of(ticket),
+        earlier=[message.words for message in messages if not message.is_pending],
+        identities=_identities(ticket) if all(message.is_verified for message in pending) else (),
+        has_attachment=any(not (file.is_read or file.is_decoration) for m in pending for file in m.attachments),
+        has_opted_out=ticket.contact.opted_out_at is not None,
+        context=next((message.context for message in reversed(pending) if message.context), ""),
+        subject=ticket.subject if is_opening else "",
+    )
+
+
+def _identities(ticket: Ticket) -> list[str]:
     # On the try-it page, signed-in staff choose whose number to pretend to have.
     if ticket.channel == TRIAL_CHANNEL:
         return [ticket.address]
-    return [identity.value for identity in ticket.contact.identities if identity.kind == "phone"]
+    kind = "email" if ticket.channel == EMAIL else "phone"
+    return [identity.value for identity in ticket.contact.identities if identity.kind == kind]

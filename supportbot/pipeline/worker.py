@@ -6,18 +6,26 @@ from celery import Celery
 from sqlalchemy import select
 
 from supportbot import clock
+from supportbot.connections import inbox, whatsapp
 from supportbot.database import open_database
 from supportbot.errors import UserError
 from supportbot.knowledge.folders import import_changes
 from supportbot.pipeline import sweep
-from supportbot.pipeline.queue import make_celery, tidy_embedded_broker, wake
+from supportbot.pipeline.queue import QUEUES, make_celery, tidy_embedded_broker, wake
 from supportbot.pipeline.runtime import Runtime
 from supportbot.settings import Settings
 from supportbot.tables import Ticket
-from supportbot.tickets.outbox import send_queued
+from supportbot.tickets.sending import send_queued
 
-ROLES = ("fast", "send", "model", "scheduler")
-WATCH_SECONDS = 10
+ROLES = ("fast", "send", "model", "fetch", "scheduler")
+TYPING_SECONDS = 20  # the indicator lasts 25
+EVERY = {
+    "sweep": sweep.SWEEP_EVERY.total_seconds(),
+    "watch": 10,
+    "poll_mail": 10,
+    "fetch_media": 5,
+    "recover_whatsapp": 30,
+}
 CATCH_UP_EXPIRES = 120
 
 log = logging.getLogger(__name__)
@@ -34,6 +42,7 @@ def register_tasks(celery: Celery, runtime: Runtime) -> None:
     def triage(ticket_id: int) -> None:
         if runtime.triage.run(ticket_id):
             wake(celery, "escalate", ticket_id)
+            wake(celery, "typing", ticket_id, expires=TYPING_SECONDS)
         else:
             replied(ticket_id)
 
@@ -50,7 +59,23 @@ def register_tasks(celery: Celery, runtime: Runtime) -> None:
             runtime.escalation.catch_up(ticket_id)
 
     def send(ticket_id: int) -> None:
-        send_queued(database, runtime.senders, ticket_id)
+        if (wait := send_queued(database, runtime.channels, ticket_id)) and wait < sweep.SWEEP_EVERY:
+            wake(celery, "send", ticket_id, after=wait.total_seconds())
+
+    def typing(ticket_id: int) -> None:
+        if whatsapp.show_typing(database, runtime.channels, ticket_id):
+            wake(celery, "typing", ticket_id, after=TYPING_SECONDS, expires=2 * TYPING_SECONDS)
+
+    def poll_mail() -> None:
+        for ticket_id in inbox.poll(database, runtime.channels):
+            wake(celery, "triage", ticket_id)
+
+    def fetch_media() -> None:
+        whatsapp.fetch_media(database, runtime.channels)
+
+    def recover_whatsapp() -> None:
+        for ticket_id in whatsapp.recover_missed(database, runtime.channels):
+            wake(celery, "triage", ticket_id)
 
     def sweep_due() -> None:
         due = sweep.sweep(database)
@@ -68,13 +93,18 @@ def register_tasks(celery: Celery, runtime: Runtime) -> None:
             log.warning("%s", refusal)
         runtime.triage.desk()  # so that no customer waits for the indexes to be rebuilt
 
-    for task in (triage, escalate, catch_up, send, watch):
+    for task in (triage, escalate, catch_up, send, typing, poll_mail, fetch_media, recover_whatsapp, watch):
         celery.task(task, name=task.__name__)
     celery.task(sweep_due, name="sweep")
     celery.conf.beat_schedule = {
         name: {"task": name, "schedule": seconds, "options": {"expires": 2 * seconds}}
-        for name, seconds in (("sweep", sweep.SWEEP_EVERY.total_seconds()), ("watch", WATCH_SECONDS))
+        for name, seconds in EVERY.items()
+        if QUEUES[name] in roles_for(settings)
     }
+
+
+def roles_for(settings: Settings) -> list[str]:
+    return [role for role in ROLES if role != "fetch" or settings.twilio_account_sid or settings.imap]
 
 
 def run_worker(settings: Settings, role: str) -> None:

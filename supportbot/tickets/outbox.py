@@ -1,22 +1,22 @@
-"""Replies wait here as rows until they are sent. A reply whose fate is unknown is never sent again."""
+"""Replies wait here as rows until they are sent."""
 
-from collections.abc import Mapping
-from datetime import timedelta
+import secrets
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from channels import whatsapp
-from channels.messages import DeliveryError, Sender, split_text
+from channels.messages import WHATSAPP
+from channels.whatsapp.errors import WINDOW_CLOSED
+from channels.whatsapp.splitting import split_text
+from kvtransfer.files import fingerprint
 from supportbot import audit, clock
-from supportbot.database import Database
 from supportbot.errors import UserError
-from supportbot.tables import Message, Staff, State, Ticket
+from supportbot.tables import Message, Staff, Ticket
 from supportbot.tickets import states
 
 LONGEST_REPLY = 10_000
-MOST_ATTEMPTS = 8
-SENDING_TIME = timedelta(minutes=2)  # after this, the worker that was sending it has died
+TEMPLATE_TEXT = "(The approved template, which asks the customer to write again.)"
 
 
 def queue(
@@ -31,11 +31,13 @@ def queue(
             author="staff" if staff else "bot",
             staff_id=staff and staff.id,
             text=part,
+            reference=secrets.token_hex(16),
             status="queued",
+            is_continuation=number > 0,
             is_essential=is_essential,
             next_attempt_at=clock.now(),
         )
-        for part in split_text(text, whatsapp.LONGEST_BODY)
+        for number, part in enumerate(split_text(text, whatsapp.LONGEST_BODY) if ticket.channel == WHATSAPP else [text])
     ]
     session.add_all(parts)
     session.flush()
@@ -57,60 +59,42 @@ def staff_reply(session: Session, ticket: Ticket, staff: Staff, text: str, reque
 
 
 def is_window_closed(ticket: Ticket) -> bool:
-    return ticket.channel == whatsapp.CHANNEL and clock.now() >= ticket.last_inbound_at + whatsapp.WINDOW
+    return ticket.channel == WHATSAPP and clock.now() >= ticket.last_inbound_at + whatsapp.WINDOW
 
 
-def send_queued(database: Database, senders: Mapping[str, Sender], ticket_id: int) -> None:
-    """Send the ticket's replies in order, stopping at one that must wait."""
-    while claimed := _claim_next(database, senders, ticket_id):
-        message, address = claimed
-        try:
-            provider_id, error = senders[message.channel].send(address, message.text), None
-        except DeliveryError as failure:
-            provider_id, error = None, failure
-        with database.writing() as session:
-            ticket, message = states.lock(session, ticket_id), session.get_one(Message, message.id)
-            message.provider_id = provider_id
-            if error is None:
-                _settle(session, ticket, message, "sent")
-            elif error.outcome == "retry" and message.attempts < MOST_ATTEMPTS:
-                message.status, message.error = "queued", str(error)
-                message.next_attempt_at = clock.now() + timedelta(seconds=3**message.attempts)
-            else:
-                _settle(session, ticket, message, "unknown" if error.outcome == "unknown" else "failed", str(error))
+def send_template(session: Session, ticket: Ticket, staff: Staff, template: str, text: str = "") -> None:
+    """What staff wrote after the window closed is held, and goes out when the customer answers."""
+    if not template or ticket.channel != WHATSAPP:
+        raise UserError("This needs an approved WhatsApp template. The owner can add one: see Set-up.")
+    if not is_window_closed(ticket):
+        raise states.WrongState("The customer has written in the last 24 hours, so an ordinary reply will arrive.")
+    if text.strip():
+        key = f"held-{ticket.last_inbound_at.timestamp()}-{fingerprint(text)}"
+        staff_reply(session, ticket, staff, text, key)
+    theirs = (Message.ticket_id == ticket.id, Message.author == "staff", Message.created_at >= ticket.last_inbound_at)
+    written = session.scalars(select(Message).where(*theirs)).all()
+    for message in written:
+        is_stopped = message.status == "queued" or (message.status == "failed" and WINDOW_CLOSED in message.error)
+        if is_stopped and not message.template:
+            message.status, message.error, message.next_attempt_at = "held", "", None
+    # One a day is enough, and each is billed.
+    if not any(m.template and m.status != "failed" and clock.now() < m.created_at + whatsapp.WINDOW for m in written):
+        staff_reply(session, ticket, staff, TEMPLATE_TEXT).template = template
 
 
-def _claim_next(database: Database, senders: Mapping[str, Sender], ticket_id: int) -> tuple[Message, str] | None:
-    with database.writing() as session:
-        ticket = states.lock(session, ticket_id)
-        unsent = select(Message).where(Message.ticket_id == ticket_id, Message.status.in_(("queued", "sending")))
-        for message in session.scalars(unsent.order_by(Message.id)).all():
-            is_overtaken = ticket.state == State.WITH_STAFF or message.episode != ticket.episode
-            if message.status == "queued" and message.author == "bot" and is_overtaken and not message.is_essential:
-                _settle(session, ticket, message, "dropped", "Staff took over first")
-            elif message.next_attempt_at and message.next_attempt_at > clock.now():
-                return None
-            elif message.status == "sending":
-                _settle(session, ticket, message, "unknown", "The program stopped while sending")
-            elif is_window_closed(ticket):
-                _settle(
-                    session,
-                    ticket,
-                    message,
-                    "failed",
-                    "WhatsApp allows no reply over 24 hours after the customer last wrote",
-                )
-            elif message.channel not in senders:
-                _settle(session, ticket, message, "failed", "Twilio is not set up")
-            else:
-                message.status, message.next_attempt_at = "sending", clock.now() + SENDING_TIME
-                message.attempts += 1
-                return message, ticket.address
-    return None
+def release_held(session: Session, ticket: Ticket) -> None:
+    theirs = select(Ticket.id).where(Ticket.contact_id == ticket.contact_id, Ticket.channel == ticket.channel)
+    held = update(Message).where(Message.ticket_id.in_(theirs), Message.status == "held")
+    # Into this ticket, whose window is the open one.
+    moved = held.values(ticket_id=ticket.id, status="queued", provider_id=None, next_attempt_at=clock.now())
+    session.execute(moved, execution_options={"synchronize_session": False})
 
 
-def _settle(session: Session, ticket: Ticket, message: Message, status: str, error: str = "") -> None:
-    message.status, message.error, message.next_attempt_at = status, error, None
-    audit.record(session, f"reply_{status}", audit.BOT, ticket.id, message.id)
-    if status in ("failed", "unknown"):
-        states.wait_for_staff(session, ticket, "a reply may not have arrived")
+def send_again(session: Session, ticket: Ticket, staff: Staff, message_id: int) -> None:
+    """As a new message, so that the failure stays on record. Asking twice sends it once."""
+    message = session.get(Message, message_id) if 0 < message_id < 2**31 else None
+    if message is None or message.ticket_id != ticket.id or message.status not in ("failed", "unknown"):
+        raise states.WrongState("Only a reply that failed, or may have, can be sent again.")
+    if message.next_attempt_at:
+        raise states.WrongState("We are still finding out whether this reply arrived.")
+    staff_reply(session, ticket, staff, message.text, f"again-{message.id}").template = message.template

@@ -28,6 +28,13 @@ def lock(session: Session, ticket_id: int) -> Ticket:
     return ticket
 
 
+def lock_latest(session: Session, ticket: Ticket) -> Ticket:
+    """The ticket in which that conversation now goes on: the open one, or else the last."""
+    same = (Ticket.contact_id == ticket.contact_id, Ticket.channel == ticket.channel, Ticket.thread == ticket.thread)
+    in_order = select(Ticket.id).where(*same).order_by(Ticket.state == State.RESOLVED, Ticket.id.desc())
+    return lock(session, session.scalars(in_order.limit(1)).one())
+
+
 def facts_of(ticket: Ticket) -> Facts:
     return FACTS.validate_python(ticket.facts)
 
@@ -66,6 +73,17 @@ def wait_for_staff(session: Session, ticket: Ticket, reason: str, *, is_urgent: 
         _change(session, ticket, State.WAITING, audit.BOT, reason)
 
 
+def report_failure(session: Session, ticket: Ticket, reason: str) -> None:
+    """Staff must hear of a reply that did not arrive, even one that was the last before the ticket was resolved."""
+    if ticket.state == State.RESOLVED:
+        ticket = lock_latest(session, ticket)
+    if not ticket.is_urgent and (ticket.state != State.WAITING or not ticket.handover_reason):
+        ticket.handover_reason = reason
+    if ticket.state in (State.BOT, State.RESOLVED):
+        ticket.is_acknowledged, ticket.holder_id = False, None
+        _change(session, ticket, State.WAITING, audit.BOT, reason)
+
+
 def take_over(session: Session, ticket: Ticket, staff: Staff) -> None:
     _require_open(ticket)
     # Pending messages stay due, so that a safety report among them still gets its advice.
@@ -81,6 +99,7 @@ def hand_back(session: Session, ticket: Ticket, staff: Staff) -> None:
         return
     revoke_work(ticket)
     ticket.episode += 1
+    ticket.contact.capped_at, ticket.contact.counted_from = None, clock.now()
     ticket.holder_id, ticket.handover_reason, ticket.is_urgent = None, "", False
     keep_facts(ticket, facts_of(ticket).for_new_episode())
     _change(session, ticket, State.BOT, staff.username)

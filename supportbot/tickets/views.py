@@ -1,12 +1,14 @@
 """Tickets and messages as plain data, for the API, the pages and the export."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session, joinedload
 
-from supportbot.tables import Contact, Message, State, Ticket
+from supportbot import clock
+from supportbot.tables import Contact, Message, State, StoredMail, Ticket
 from supportbot.tickets.states import NoSuchTicket
 
 PAGE = 100
@@ -50,6 +52,17 @@ def messages_of(session: Session, ticket: Ticket) -> list[Message]:
     return list(session.scalars(select(Message).where(Message.ticket_id == ticket.id).order_by(Message.id)))
 
 
+def original_mails(session: Session, ticket: Ticket) -> dict[int | None, int]:
+    """For each message that came as a mail, where the whole of it is kept."""
+    kept = select(StoredMail.message_id, StoredMail.id).join(Message).where(Message.ticket_id == ticket.id)
+    return {row.message_id: row.id for row in session.execute(kept)}
+
+
+def recently_set_aside(session: Session) -> int:
+    recent = (StoredMail.status == "set_aside", StoredMail.arrived_at >= clock.now() - timedelta(days=7))
+    return session.scalar(select(func.count(StoredMail.id)).where(*recent)) or 0
+
+
 def ticket_json(ticket: Ticket) -> dict[str, Any]:
     contact: Contact = ticket.contact
     return {
@@ -58,6 +71,7 @@ def ticket_json(ticket: Ticket) -> dict[str, Any]:
         "channel": ticket.channel,
         "contact": contact_of(ticket),
         "name": contact.name,
+        "subject": ticket.subject,
         "holder": ticket.holder and ticket.holder.username,
         "language": ticket.facts.get("language"),
         "intent": ticket.intent,
@@ -75,11 +89,17 @@ def message_json(message: Message) -> dict[str, Any]:
         "author": message.author,
         "contact": contact_of(message.ticket),
         "ticket": message.ticket_id,
+        "subject": message.ticket.subject,
         "text": message.text,
-        "attachments": message.attachments,
+        "attachments": [
+            {"id": file.id, "type": file.type, "name": file.name, "size": file.size, "error": file.error}
+            | ({} if file.is_read else {"text": file.text})
+            for file in message.attachments
+        ],
         "status": message.status,
         "error": message.error,
         "at": message.created_at.isoformat(),
+        "sent_at": message.sent_at and message.sent_at.isoformat(),
     }
 
 

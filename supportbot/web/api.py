@@ -54,8 +54,10 @@ def change(ticket_id: int, action: str) -> ResponseReturnValue:
         body = request.get_json(silent=True)
     except RecursionError:
         body = None
-    text = body.get("text") if isinstance(body, dict) else None
-    if action == "reply" and not isinstance(text, str):
+    text, message_id = (body.get(name) if isinstance(body, dict) else None for name in ("text", "message"))
+    if action == "again" and not isinstance(message_id, int):
+        abort(400, 'Send JSON such as {"message": 12}.')
+    if (action == "reply" or text) and not isinstance(text, str):
         abort(400, 'Send JSON such as {"text": "Your order is ready."}.')
-    act(action, ticket_id, g.staff, text or "", request.headers.get("Idempotency-Key"))
+    act(action, ticket_id, g.staff, text or "", request.headers.get("Idempotency-Key"), message_id or 0)
     return ticket(ticket_id)

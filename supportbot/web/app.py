@@ -6,6 +6,7 @@ from flask import Flask, Response, g, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFProtect
 from werkzeug.exceptions import HTTPException
+from werkzeug.middleware.proxy_fix import ProxyFix
 
 from supportbot.answering.wording import money, plain
 from supportbot.database import Database
@@ -16,7 +17,20 @@ from supportbot.knowledge.shop import Shop
 from supportbot.pipeline.queue import make_celery
 from supportbot.settings import Settings
 from supportbot.tickets.states import NoSuchTicket, WrongState
-from supportbot.web import api, files, hooks, inbox, knowledge, models, sign_in, trial
+from supportbot.web import (
+    api,
+    attachments,
+    contact,
+    files,
+    hooks,
+    inbox,
+    knowledge,
+    mails,
+    models,
+    set_up,
+    sign_in,
+    trial,
+)
 from supportbot.web.services import Services, services
 
 HEADERS = {
@@ -39,11 +53,13 @@ def create_app(settings: Settings, database: Database) -> Flask:
     app.extensions["supportbot"] = Services(settings, database, make_celery(settings))
     csrf = CSRFProtect(app)
     sign_in.install(app)
-    for module in (sign_in, hooks, api, inbox, trial, knowledge, files, models):
+    for module in (sign_in, hooks, api, contact, inbox, mails, attachments, trial, knowledge, files, models, set_up):
         app.register_blueprint(module.pages)
-    # Neither uses cookies: one checks Twilio's signature and the other a password.
-    csrf.exempt(hooks.pages)
-    csrf.exempt(api.pages)
+    # None of these uses cookies: they check Twilio's signature, or a password, or are open to anyone.
+    for module in (hooks, api, contact):
+        csrf.exempt(module.pages)
+    if settings.proxies:
+        app.wsgi_app = ProxyFix(app.wsgi_app, x_for=settings.proxies, x_proto=0)  # type: ignore[method-assign]
     app.jinja_env.filters.update(
         local_time=_local_time, money=money, plain=plain, words=lambda name: str(name).replace("_", " ")
     )
@@ -80,7 +96,8 @@ def _refusal(error: Exception) -> ResponseReturnValue:
 
 
 def _add_headers(response: Response) -> Response:
-    response.headers.update(HEADERS)
+    for name, value in HEADERS.items():
+        response.headers.setdefault(name, value)
     if request.endpoint != "static":
         response.headers["Cache-Control"] = "no-store"
     return response

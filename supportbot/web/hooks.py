@@ -5,7 +5,10 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
 
-from channels import whatsapp
+from channels.messages import Unreadable
+from channels.whatsapp import webhook
+from channels.whatsapp.channel import HOOK_PATH
+from supportbot.tickets import statuses
 from supportbot.web.services import services
 
 LARGEST_WEBHOOK = 256 * 2**10
@@ -13,7 +16,7 @@ LARGEST_WEBHOOK = 256 * 2**10
 pages = Blueprint("hooks", __name__)
 
 
-@pages.post("/hooks/twilio")
+@pages.post(HOOK_PATH)
 def twilio() -> ResponseReturnValue:
     request.max_content_length = LARGEST_WEBHOOK
     settings = services().settings
@@ -21,14 +24,17 @@ def twilio() -> ResponseReturnValue:
     query = request.query_string.decode("latin-1")
     url = (settings.public_url or request.host_url.rstrip("/")) + request.path + (f"?{query}" if query else "")
     signature = request.headers.get("X-Twilio-Signature", "")
-    if not whatsapp.is_signed(settings.twilio_auth_token.get_secret_value(), url, request.form, signature):
+    if not webhook.is_signed(settings.twilio_auth_token.get_secret_value(), url, request.form, signature):
         abort(403, "The signature does not match. Check TWILIO_AUTH_TOKEN and SUPPORTBOT_PUBLIC_URL.")
     try:
-        inbound = whatsapp.parse_webhook(request.form)
-    except whatsapp.MalformedWebhook as error:
+        if receipt := webhook.parse_receipt(request.form):
+            with services().database.writing() as session:
+                reference, attempt = request.args.get("reply", ""), request.args.get("attempt", type=int)
+                statuses.record_receipt(session, receipt, reference, attempt)
+        else:
+            services().receive(webhook.parse_message(request.form), settings.burst_seconds)
+    except Unreadable as error:
         abort(400, str(error))
-    if inbound:
-        services().receive(inbound, settings.burst_seconds)
     # Any other body would be sent to the customer.
     return Response("<Response/>", mimetype="text/xml")
 

@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
 from supportbot import audit
+from supportbot.connections import progress
 from supportbot.errors import UserError
 from supportbot.tables import Ticket
 from supportbot.tickets import outbox, states, views
@@ -25,6 +26,7 @@ FILTERS = {
 
 pages = Blueprint("inbox", __name__)
 pages.before_request(require_staff)
+pages.app_context_processor(lambda: {"filters": FILTERS})
 
 
 def conversation(session: Session, ticket: Ticket) -> dict[str, Any]:
@@ -40,7 +42,14 @@ def queue() -> ResponseReturnValue:
         tickets = views.list_tickets(session, state if state in FILTERS else "open", page)
         latest = views.latest_texts(session, tickets)
         return render_template(
-            "queue.html", tickets=tickets, latest=latest, state=state, filters=FILTERS, page=page, page_size=views.PAGE
+            "queue.html",
+            tickets=tickets,
+            latest=latest,
+            state=state,
+            page=page,
+            page_size=views.PAGE,
+            set_aside=views.recently_set_aside(session),
+            problems=progress.problems(session, services().settings),
         )
 
 
@@ -53,6 +62,8 @@ def ticket(ticket_id: int, error: str = "") -> str:
             **conversation(session, found),
             facts=states.facts_of(found),
             is_window_closed=outbox.is_window_closed(found),
+            has_template=bool(services().settings.whatsapp_template),
+            originals=views.original_mails(session, found),
             request_key=secrets.token_hex(12),
             error=error,
         )
@@ -60,8 +71,9 @@ def ticket(ticket_id: int, error: str = "") -> str:
 
 @pages.post(f"/tickets/<int:ticket_id>/<{ACTIONS}:action>")
 def change(ticket_id: int, action: str) -> ResponseReturnValue:
+    message_id = request.form.get("message", 0, type=int)
     try:
-        act(action, ticket_id, me(), request.form.get("text", ""), request.form.get("request_key"))
+        act(action, ticket_id, me(), request.form.get("text", ""), request.form.get("request_key"), message_id)
     except UserError as error:
         return ticket(ticket_id, str(error)), 400  # with what they typed still in the box
     return redirect(url_for("inbox.ticket", ticket_id=ticket_id), 303)

@@ -31,6 +31,8 @@ class Services:
         ticket = intake.accept(self.database, inbound, burst_seconds)
         if ticket and ticket.due_at:
             wake(self.celery, "triage", ticket.id, after=max((ticket.due_at - clock.now()).total_seconds(), 0))
+        if ticket and any(file.url for file in inbound.attachments):
+            wake(self.celery, "fetch_media")
 
 
 def services() -> Services:

@@ -54,7 +54,7 @@ def require_staff() -> ResponseReturnValue | None:
 
 def require_owner() -> ResponseReturnValue | None:
     if current_user.is_authenticated and not me().is_owner:
-        abort(403, "Only the owner can change what the bot knows.")
+        abort(403, "Only the owner can open this page.")
     return require_staff()
 
 

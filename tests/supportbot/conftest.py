@@ -1,15 +1,16 @@
 import pytest
 from sqlalchemy import select
 
-from channels.whatsapp import TwilioSender
 from supportbot import accounts, audit, clock
+from supportbot.connections.channels import Channels
 from supportbot.database import open_database
 from supportbot.knowledge.folders import load_shop
 from supportbot.models.files import Pair
 from supportbot.pipeline.triage import Triage
 from supportbot.settings import Settings
-from supportbot.tables import Staff, Ticket
-from supportbot.tickets import intake, outbox, states
+from supportbot.tables import Message, Staff, Ticket
+from supportbot.tickets import intake, sending, states
+from supportbot.web.app import create_app
 from tests import servers, shops
 
 
@@ -19,9 +20,15 @@ def shop_folder(tmp_path):
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
-def settings(request, tmp_path):
-    url = request.getfixturevalue("postgres")() if request.param == "postgres" else ""
-    return Settings(home=tmp_path / "home", database_url=url, burst_seconds=0)
+def database_url(request):
+    return request.getfixturevalue("postgres")() if request.param == "postgres" else ""
+
+
+@pytest.fixture
+def settings(database_url, tmp_path, twilio, monkeypatch):
+    for name, value in twilio.environment.items():
+        monkeypatch.setenv(name, value)
+    return Settings(home=tmp_path / "home", database_url=database_url, burst_seconds=0, public_url=servers.PUBLIC)
 
 
 @pytest.fixture
@@ -36,9 +43,9 @@ def database(settings, shop_folder):
 class Counter:
     """The pipeline's steps, run one after another as the workers would."""
 
-    def __init__(self, database, triage, twilio):
+    def __init__(self, settings, database, triage, twilio):
         self.database, self.triage, self.twilio = database, triage, twilio
-        self.senders = {"whatsapp": TwilioSender(servers.ACCOUNT, servers.TOKEN, servers.SENDER, twilio.url)}
+        self.channels = Channels(settings, database)
         self.ticket_id = None
         with database.writing() as session:
             self.password = accounts.issue_password(session, "aina", is_owner=True)
@@ -48,7 +55,7 @@ class Counter:
 
     def send(self):
         before = len(self.twilio.sent)
-        outbox.send_queued(self.database, self.senders, self.ticket_id)
+        sending.send_queued(self.database, self.channels, self.ticket_id)
         return "\n".join(self.twilio.texts()[before:])
 
     def ask(self, text, **fields):
@@ -65,12 +72,21 @@ class Counter:
         with self.database.reading() as session:
             return session.get_one(Ticket, self.ticket_id)
 
+    def messages(self, author):
+        with self.database.reading() as session:
+            return session.scalars(select(Message).where(Message.author == author).order_by(Message.id)).all()
+
     def events(self):
         with self.database.reading() as session:
             return audit.trail(session, self.ticket_id)
 
 
 @pytest.fixture
-def counter(database, classifier, encoder, twilio):
+def counter(settings, database, classifier, encoder, twilio):
     triage = Triage(database, classifier, encoder, Pair(None, None, ("en",)), introduce=False)
-    return Counter(database, triage, twilio)
+    return Counter(settings, database, triage, twilio)
+
+
+@pytest.fixture
+def client(settings, database):
+    return create_app(settings, database).test_client()

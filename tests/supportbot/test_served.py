@@ -1,23 +1,25 @@
 """The product as it is run: `supportbot serve` with its Celery workers, reached over HTTP and in Chromium."""
 
+import base64
 import json
 import os
 import re
-import shutil
 import signal
 import subprocess
 import sys
 from contextlib import contextmanager
-from pathlib import Path
+from datetime import timedelta
 
 import pytest
 import requests
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from supportbot import clock
 from tests import servers
+from tests.browser import check_layout, phone
+from tests.mail_servers import mail
 
 NO_MODELS = {f"SUPPORTBOT_{model}_MODEL": "off" for model in ("SMALL", "LARGE", "ENCODER")}
-CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
 def supportbot(environment, *arguments, **options):
@@ -29,6 +31,7 @@ def supportbot(environment, *arguments, **options):
 def running(environment, command):
     """Stops it as Ctrl-C would. The pipe closes only when every worker has gone too."""
     port = servers.free_port()
+    environment["SUPPORTBOT_PUBLIC_URL"] = f"http://127.0.0.1:{port}"
     arguments = [sys.executable, "-m", "supportbot", command, "--port", str(port)]
     server = subprocess.Popen(
         arguments, env=os.environ | environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
@@ -45,13 +48,17 @@ def running(environment, command):
 
 
 @pytest.mark.parametrize("deployment", ["embedded", "postgres and redis"])
-def test_a_signed_webhook_is_answered_through_real_workers(request, deployment, tmp_path, shop_folder, twilio):
-    environment = twilio.environment | NO_MODELS | {"SUPPORTBOT_HOME": str(tmp_path / "home")}
+def test_whatsapp_and_mail_are_answered_through_real_workers(request, deployment, tmp_path, shop_folder, twilio, post):
+    environment = twilio.environment | post.environment | NO_MODELS | {"SUPPORTBOT_HOME": str(tmp_path / "home")}
     if deployment != "embedded":
         environment["SUPPORTBOT_DATABASE_URL"] = request.getfixturevalue("postgres")()
         environment["SUPPORTBOT_BROKER_URL"] = request.getfixturevalue("redis_url")
-    supportbot(environment, "init", "--shop", shop_folder, check=True)
+    password = supportbot(environment, "init", "--shop", shop_folder, check=True).stderr.split()[-1]
+    post.deliver(mail("An old question"), at=clock.now() - timedelta(minutes=1))
     with running(environment, "serve") as (_, address):
+        subject = base64.b64encode((words := "陈喆的订单–退款").encode("gbk")).decode()
+        head = f"From: zhe@pelanggan.example\nSubject: =?gb2312?B?{subject}?=\nMessage-ID: <zhe@pelanggan.example>\n"
+        post.deliver(f"{head}Content-Type: text/plain; charset=gb2312\n\n={words}，找人工".encode("gbk"))
         form, url = servers.webhook("harga tukul berapa ya"), f"{address}/hooks/twilio"
         for _ in range(2):
             assert requests.post(url, data=form, headers=servers.signature(url, form)).status_code == 200
@@ -59,31 +66,34 @@ def test_a_signed_webhook_is_answered_through_real_workers(request, deployment, 
         assert (sent["To"], sent["From"]) == (form["From"], form["To"])
         assert "RM18.50" in sent["Body"]
         assert "pembantu automatik" in sent["Body"]
+        servers.wait_for(lambda: post.raw)
+        tickets = requests.get(f"{address}/api/tickets", auth=("owner", password)).json()["tickets"]
+        [number] = [ticket["id"] for ticket in tickets if ticket["channel"] == "email"]
+        requests.post(f"{address}/api/tickets/{number}/reply", json={"text": "已退款"}, auth=("owner", password))
+        notice, by_staff = servers.wait_for(lambda: len(post.raw) == 2 and post.sent)
+        assert {(m["In-Reply-To"], m["Subject"]) for m in post.sent} == {("<zhe@pelanggan.example>", f"Re: {words}")}
+        assert ("同事" in notice.get_content(), "已退款" in by_staff.get_content()) == (True, True)
+        doctor = supportbot(environment, "doctor")
+        assert (doctor.returncode, doctor.stdout.count("ok  ")) == (0, 7), doctor.stdout
+    assert "MEND  Webhook" in supportbot(environment, "doctor").stdout
+    sheet = supportbot(environment, "export", "--csv").stdout
+    assert sheet.startswith("\ufeffat,")
+    assert f"{words},'={words}" in sheet
     exported = [json.loads(line) for line in supportbot(environment, "export", "--json").stdout.splitlines()]
-    assert [(message["direction"], message["status"]) for message in exported] == [("in", "received"), ("out", "sent")]
+    assert sorted(message["status"] for message in exported) == ["received"] * 2 + ["sent"] * 3
 
 
 def test_the_demo_in_a_browser_at_phone_width(tmp_path, real_model, classifier):
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not installed")
     model = real_model("HuggingFaceTB/SmolLM2-135M-Instruct").name
     environment = {"SUPPORTBOT_HOME": str(tmp_path), "SUPPORTBOT_SMALL_MODEL": model, "SUPPORTBOT_LARGE_MODEL": model}
     environment["SUPPORTBOT_AUTO_FIT"] = "false"
-    with running(environment, "demo") as (server, address), sync_playwright() as playwright:
+    with phone() as page, running(environment, "demo") as (server, address):
         password = next(match[1] for line in server.stdout if (match := re.match(r"Password: (\S+)", line)))
-        page = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS).new_page(
-            viewport={"width": 360, "height": 740}
-        )
-        expect.set_options(timeout=240_000)
 
         def submit(label, text, button="Send"):
             page.get_by_label(label, exact=True).fill(text)
             with page.expect_navigation():
                 page.get_by_role("button", name=button, exact=True).click()
-
-        def check_layout(name):
-            assert page.evaluate("document.documentElement.scrollWidth") <= 360, name
-            page.screenshot(path=Path(os.environ.get("SCREENSHOTS", tmp_path), f"{name}.png"))
 
         page.goto(f"{address}/try")
         page.get_by_label("Username").fill("owner")
@@ -93,20 +103,20 @@ def test_the_demo_in_a_browser_at_phone_width(tmp_path, real_model, classifier):
         expect(page.locator(".bubble").first).to_contain_text("<b>电水壶</b>")
         submit("Message", "table fan vs stand fan, which is better?")
         expect(page.locator(".why").last).to_contain_text(re.compile("large.*reread", re.DOTALL))
-        check_layout("try")
+        check_layout(page, "try", tmp_path)
         page.get_by_role("link", name="Inbox", exact=True).click()
-        check_layout("inbox")
+        check_layout(page, "inbox", tmp_path)
         page.get_by_role("link", name="Try-it visitor").click()
         submit("Reply", "I will call you.")
         expect(page.locator(".bubble").last).to_contain_text(re.compile("I will call you.*sent", re.DOTALL))
-        check_layout("ticket")
+        check_layout(page, "ticket", tmp_path)
         page.get_by_role("button", name="Hand back").click()
         expect(page.locator("#holder")).to_contain_text("with the bot")
         page.get_by_role("link", name="Models", exact=True).click()
-        check_layout("models")
+        check_layout(page, "models", tmp_path)
         for path in ("", "/files/3", "/products", "/answers", "/rules"):
             assert page.goto(f"{address}/knowledge{path}").ok
-            check_layout("knowledge" + path.replace("/", "-"))
+            check_layout(page, "knowledge" + path.replace("/", "-"), tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -114,6 +124,7 @@ def test_the_demo_in_a_browser_at_phone_width(tmp_path, real_model, classifier):
     [
         ({"SUPPORTBOT_HANDOFF": "fast"}, ["serve"], "SUPPORTBOT_HANDOFF"),
         ({"TWILIO_ACCOUNT_SID": "AC1"}, ["serve"], "TWILIO_AUTH_TOKEN"),
+        ({"SUPPORTBOT_IMAP_URL": "mail.kedai.example"}, ["doctor"], "SUPPORTBOT_IMAP_URL"),
         ({}, ["serve"], "supportbot init --shop"),
         ({"SUPPORTBOT_ENCODER_MODEL": "/no/such/folder"}, ["triage"], "SUPPORTBOT_ENCODER_MODEL"),
     ],
@@ -143,3 +154,15 @@ def test_replay_triage_and_preview_work_with_no_model_at_all(tmp_path, shop_fold
     preview = supportbot(environment, "knowledge", "preview", shop_folder / "files" / "harga.csv")
     assert len(preview.stdout.splitlines()) == 7
     assert "71.37" not in preview.stdout + preview.stderr
+
+
+def test_mail_inspect_goes_on_past_a_file_that_is_no_mail(tmp_path):
+    (tmp_path / "a.eml").write_bytes(b"%PDF-1.4")
+    (tmp_path / "b.eml").write_bytes(
+        mail("Berapa?\n\nSent from my iPhone\n> lama", files=[("a.txt", "text/csv", b"x")])
+    )
+    result = supportbot({}, "mail", "inspect", tmp_path / "a.eml", tmp_path / "b.eml")
+    assert (result.returncode, result.stderr) == (1, f"{tmp_path}/a.eml cannot be read. It has no mail headers.\n")
+    read = json.loads(result.stdout)
+    assert (read["kind"], read["from"], read["enquiry"]) == ("message", "nurul@pelanggan.example", "Berapa?")
+    assert (read["text"], read["attachments"][0]["name"]) == ("Berapa?\n\nSent from my iPhone", "a.txt")

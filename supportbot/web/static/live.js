@@ -1,7 +1,7 @@
 // Keeps each [data-live] element current by fetching the page again. Its value is the seconds between fetches.
 const live = [...document.querySelectorAll("[data-live]")];
 const shown = new Map();
-const pageAddress = location.pathname.replace(/\/(takeover|reply|handback|resolve)$/, "") + location.search;
+const pageAddress = location.pathname.replace(/\/(takeover|reply|template|again|handback|resolve)$/, "") + location.search;
 // The form token is signed afresh for every page, so it is no sign of change.
 const contentOf = (element) => element.innerHTML.replace(/name="csrf_token" value="[^"]*"/g, "");
 

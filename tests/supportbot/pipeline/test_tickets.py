@@ -1,6 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from datetime import timedelta
 from random import Random
 
 import pytest
@@ -9,11 +8,11 @@ from alembic.migration import MigrationContext
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.exc import DBAPIError
 
-from supportbot import clock
 from supportbot.pipeline import sweep, triage
 from supportbot.tables import AuditEvent, Base, Contact, Message, State, Ticket
 from supportbot.tickets import intake, outbox, states
 from tests import shops
+from tests.shops import later
 
 HAMMER = "how much is the hammer"
 
@@ -21,10 +20,6 @@ HAMMER = "how much is the hammer"
 def count(database, table):
     with database.reading() as session:
         return session.scalar(select(func.count()).select_from(table))
-
-
-def later(**delay):
-    return clock.fixed_at(shops.NOW + timedelta(**delay))
 
 
 def test_the_migrations_make_the_tables_that_the_code_expects(database):
@@ -114,18 +109,6 @@ def test_a_reply_that_fails_the_grounding_check_is_never_sent(counter, monkeypat
     monkeypatch.setattr(triage, "plan_reply", careless)
     assert "RM" not in counter.ask(HAMMER)
     assert "grounding" in counter.ticket.handover_reason
-
-
-def test_a_busy_twilio_is_retried_in_order_and_an_unclear_send_is_not(counter):
-    counter.twilio.faults += [(429, 20429), None, "hang up"]
-    counter.ask(HAMMER)
-    assert counter.ask("and the drill?") == ""
-    with later(seconds=3):
-        counter.send()
-    with later(hours=1):
-        counter.send()
-    assert ["RM18.50" in text for text in counter.twilio.texts()] == [True, False]
-    assert counter.ticket.state == State.WAITING
 
 
 def test_the_window_is_checked_when_sending_and_the_text_is_kept(counter):

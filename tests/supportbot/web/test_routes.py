@@ -1,28 +1,12 @@
 import io
-import re
-
-import pytest
-from pydantic import SecretStr
 
 from supportbot import accounts
 from supportbot.models.status import update_status
 from supportbot.models.verdicts import Score, Trial
 from supportbot.tickets.views import all_messages
-from supportbot.web.app import create_app
 from tests import servers
-
-PUBLIC = "https://help.kedai.example"
-
-
-@pytest.fixture
-def client(settings, database):
-    settings.public_url, settings.twilio_auth_token = PUBLIC, SecretStr(servers.TOKEN)
-    return create_app(settings, database).test_client()
-
-
-def post(client, path, data=None, page="/login"):
-    token = re.search(r'name="csrf_token" value="([^"]+)"', client.get(page).text)[1]
-    return client.post(path, data={"csrf_token": token} | (data or {}), follow_redirects=True)
+from tests.servers import PUBLIC
+from tests.shops import submit
 
 
 def test_a_webhook_is_checked_against_the_public_address_and_stored_once(client, database):
@@ -41,7 +25,7 @@ def test_nothing_is_shown_or_changed_without_signing_in(client, counter):
         client.get(path).status_code for path in ("/", "/tickets/1", "/try", "/knowledge", "/knowledge/files/1")
     } == {302}
     assert client.get("/api/tickets", auth=("aina", "wrong")).status_code == 401
-    post(client, "/login", {"username": "Aina", "password": counter.password})
+    submit(client, "/login", {"username": "Aina", "password": counter.password})
     assert client.post("/tickets/1/takeover").status_code == 400
     assert client.post("/api/tickets/1/takeover").status_code == 401
     assert client.get("/tickets/1").status_code == 200
@@ -54,7 +38,7 @@ def test_guessing_passwords_is_slowed(client):
 def test_only_an_owner_changes_knowledge_and_a_new_password_ends_sessions(client, database):
     with database.writing() as session:
         password = accounts.issue_password(session, "kumar")
-    post(client, "/login", {"username": "kumar", "password": password})
+    submit(client, "/login", {"username": "kumar", "password": password})
     assert client.get("/knowledge").status_code == 403
     with database.writing() as session:
         accounts.issue_password(session, "kumar")
@@ -75,27 +59,27 @@ def test_the_api_takes_over_replies_and_hands_back(client, counter):
 
 
 def test_she_corrects_a_column_and_the_correction_holds_for_the_next_version(client, counter):
-    post(client, "/login", {"username": "aina", "password": counter.password})
+    submit(client, "/login", {"username": "aina", "password": counter.password})
 
     def upload(price):
-        return post(
+        return submit(
             client, "/knowledge/files", {"file": (io.BytesIO(f"Benda,Duit\nTukul,{price}\n".encode()), "a.csv")}
         )
 
     unclear = upload(30)
     assert "Nothing in this file was understood" in unclear.text
-    corrected = post(
+    corrected = submit(
         client, unclear.request.path + "/columns", {"header": ["Benda", "Duit"], "role": ["name", "price"]}
     )
     assert "Use this file" in corrected.text
-    post(client, corrected.request.path + "/accept")
+    submit(client, corrected.request.path + "/accept")
     assert "RM30" in counter.ask("harga tukul berapa")
     assert "RM31" in upload(31).text
 
 
 def test_the_owner_sees_how_far_the_fit_is_and_what_the_gate_found(client, counter, settings):
     assert client.get("/models").status_code == 302
-    post(client, "/login", {"username": "aina", "password": counter.password})
+    submit(client, "/login", {"username": "aina", "password": counter.password})
     assert "has not started" in client.get("/models").text
     scores = {"kv": 0.4, "reread": 0.8, "small": 0.3, "no_context": 0}
     arms = {name: Score(f1=f1, first_token_seconds=f1) for name, f1 in scores.items()}

@@ -1,0 +1,90 @@
+"""Mail that a person's address may have sent, but that is no enquiry: newsletters, codes, bills and spam."""
+
+import re
+from collections.abc import Collection
+
+from channels.mail.reading import Mail
+
+NOT_ENQUIRIES = {
+    "auto_reply": "An automatic reply.",
+    "report": "A read receipt or abuse report.",
+    "bounce": "A bounce.",
+}
+_NO_REPLY = re.compile(
+    r"(.*[-_.])?(no[-_.]?reply|do[-_.]?not[-_.]?reply|notifications?|newsletters?|alerts?|bounces?)([-_.+].*)?@",
+    re.IGNORECASE,
+)
+_CODE = re.compile(
+    r"\b(otp|tac|passcode|(verification|security|login|sign-?in|confirmation|one[- ]time) (code|password|pin)|"
+    r"kod (pengesahan|keselamatan))\b|[验驗][证證][码碼]",
+    re.IGNORECASE,
+)
+_BILL = re.compile(
+    r"\b(invoice|invois|statement of account|penyata|(credit|debit) note)|[发發]票|[对對][账帳][单單]", re.I
+)
+_DEMAND = re.compile(
+    r"\b(attached|enclosed|(amount|payment|balance|is|now|past) due|due (date|on|by)|overdue|outstanding|remit\w*|"
+    r"(settle|arrange|make) (the )?payment|payment terms|dilampirkan|lampirkan|tertunggak|jelaskan bayaran)\b|"
+    r"附件|查收|安排付款|逾期",
+    re.IGNORECASE,
+)
+# A buyer sends an invoice too, as proof of purchase.
+_BUYER = re.compile(
+    r"\b(my (order|invoice|purchase|receipt)|(i|we)( have|'ve)? (bought|ordered|purchased|paid|was|were)|warranty|"
+    r"refund|faulty|broken|damaged|wrong|(need|want|request|issue|send (me|us)) (an? |the )?(e-?)?invoice|"
+    r"(saya|kami) (\w+ )?(beli|bayar|pesan)|waranti|jaminan|rosak|minta|nak)\b|"
+    r"我.{0,4}[买買订訂]|保[修固]|退[款货貨]|[坏壞]",
+    re.IGNORECASE,
+)
+
+
+def _domain(address: str) -> str:
+    return address.casefold().rpartition("@")[2]
+
+
+def customer_address(mail: Mail) -> str:
+    return mail.reply_to or mail.sender
+
+
+def objection_by_headers(mail: Mail, own_addresses: Collection[str]) -> str | None:
+    """Why a reply would go to a machine, or nowhere."""
+
+    def header(name: str) -> str:
+        return str(mail.tree.get(name, "")).strip().casefold()
+
+    address = customer_address(mail)
+    if mail.kind != "message":
+        return NOT_ENQUIRIES[mail.kind]
+    if not address:
+        return "It has no address to reply to."
+    if address.casefold() in own_addresses:
+        return "It is from the shop's own address."
+    if (
+        header("X-Spam-Flag") == "yes"
+        or header("X-Spam-Status").startswith("yes")
+        or "[spam]" in mail.subject.casefold()
+    ):
+        return "The mail server marked it as spam."
+    if re.fullmatch("[5-9]", header("X-MS-Exchange-Organization-SCL")):
+        return "The mail server marked it as spam."
+    # An address such as sales@ is often a group, which puts list headers on real customers' mail.
+    is_own_group = any(header("List-Id").endswith(f".{_domain(own)}>") for own in own_addresses)
+    is_bulk = {header("Precedence"), header("X-Precedence")} & {"bulk", "junk", "list"}
+    if (is_bulk or header("List-Id") or header("List-Unsubscribe")) and not is_own_group:
+        return "A newsletter or mailing list."
+    if _NO_REPLY.match(address) or re.search(r"\b(all|autoreply)\b", header("X-Auto-Response-Suppress")):
+        return "Its sender takes no replies."
+    return None
+
+
+def objection_by_words(mail: Mail) -> str | None:
+    """For the first mail of a thread. A wrong guess costs little, since staff see what is set aside."""
+    words = f"{mail.subject}\n{mail.text[:2_000]}"
+    asks = re.search("[?？]", mail.subject + mail.text[:200])
+    if _CODE.search(words) and re.search(r"(?<![\w-])(?:[A-Z]-)?\d{3} ?\d{1,5}\b", words, re.ASCII) and not asks:
+        return "A one-time code."
+    is_bill = _BILL.search(" ".join([words, *(file.name for file in mail.attachments)]))
+    is_demand = _DEMAND.search(words) or (mail.attachments and _BILL.search(mail.subject))
+    return (
+        "It looks like a supplier's invoice." if is_bill and is_demand and not (_BUYER.search(words) or asks) else None
+    )

@@ -1,0 +1,32 @@
+"""Tests each connection, and says what to mend."""
+
+from channels.messages import Finding
+from supportbot.connections.channels import Channels
+from supportbot.database import Database
+from supportbot.errors import UserError
+from supportbot.knowledge import library
+from supportbot.pipeline.queue import check_broker
+from supportbot.settings import Settings
+
+
+def examine(settings: Settings, database: Database) -> list[Finding]:
+    findings = [Finding("Database", True, "It is open and up to date.")]
+    try:
+        check_broker(settings)
+        findings.append(Finding("Broker", True, "It takes wake-up calls."))
+    except UserError as error:
+        findings.append(Finding("Broker", False, str(error)))
+    try:
+        with database.reading() as session:
+            findings.append(Finding("Shop", True, f"{library.shop_of(session).name} is loaded."))
+    except UserError as error:
+        return [*findings, Finding("Shop", False, str(error))]
+    channels = Channels(settings, database)
+    if channels.whatsapp:
+        findings += channels.whatsapp.check()
+    if settings.imap or settings.smtp:
+        findings += channels.email.check()
+    elif not channels.whatsapp:
+        advice = "Set the three TWILIO settings, or SUPPORTBOT_IMAP_URL and SUPPORTBOT_SMTP_URL."
+        findings.append(Finding("Channels", False, f"No customer can reach the bot yet. {advice}"))
+    return findings

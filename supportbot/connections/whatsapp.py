@@ -1,0 +1,65 @@
+"""What is asked of Twilio besides sending: files, messages whose webhook never came, and the typing indicator."""
+
+from datetime import timedelta
+
+from sqlalchemy import select
+
+from channels.messages import WHATSAPP, ChannelError
+from supportbot import clock
+from supportbot.connections import progress
+from supportbot.connections.channels import Channels
+from supportbot.database import Database
+from supportbot.tables import Attachment, Message, Ticket
+from supportbot.tickets import intake
+
+MOST_FETCHES = 10  # the waits between them add up to about eight hours
+FETCHING_TIME = timedelta(minutes=5)
+FILES_A_ROUND = 20
+WEBHOOK_TIME = timedelta(seconds=20)  # Twilio gives up after 15, and a webhook says more than the log does
+OVERLAP = timedelta(minutes=10)
+
+
+def fetch_media(database: Database, channels: Channels) -> None:
+    for _ in range(FILES_A_ROUND if channels.whatsapp else 0):
+        with database.writing() as session:
+            due = select(Attachment).where(Attachment.fetch_at <= clock.now()).order_by(Attachment.fetch_at)
+            if not (file := session.scalar(due.limit(1).with_for_update(skip_locked=True))):
+                return
+            file.attempts, file.fetch_at = file.attempts + 1, clock.now() + FETCHING_TIME
+        try:
+            assert channels.whatsapp
+            file.content = content = channels.whatsapp.download(file.url)
+            file.size, file.error, file.fetch_at = len(content), "", None
+        except ChannelError as error:
+            is_final = error.outcome == "failed" or file.attempts >= MOST_FETCHES
+            file.error = str(error)
+            file.fetch_at = None if is_final else clock.now() + timedelta(seconds=3 ** (file.attempts - 1))
+        with database.writing() as session:
+            session.add(file)
+
+
+def recover_missed(database: Database, channels: Channels) -> set[int]:
+    """Twilio does not repeat a webhook that failed. Returns the tickets that gained a message."""
+    if not channels.whatsapp:
+        return set()
+    tickets = []
+    with progress.reading(database, progress.names(channels.settings)[progress.TWILIO]) as connection:
+        connected_at = connection.connected_at.replace(microsecond=0)
+        since = max(connected_at, (connection.read_at or connected_at) - OVERLAP)
+        for inbound in channels.whatsapp.received_since(since):
+            with database.reading() as session:
+                is_known = intake.stored(session, inbound) is not None
+            if not is_known and clock.now() - (inbound.sent_at or since) >= WEBHOOK_TIME:
+                tickets.append(intake.accept(database, inbound, channels.settings.burst_seconds))
+    return {ticket.id for ticket in tickets if ticket}
+
+
+def show_typing(database: Database, channels: Channels, ticket_id: int) -> bool:
+    """Only while a model is working on a reply. Returns whether one is."""
+    with database.reading() as session:
+        waiting = select(Message.provider_id).join(Ticket).where(Ticket.id == ticket_id, Ticket.plan.is_not(None))
+        latest = waiting.where(Message.is_pending, Message.channel == WHATSAPP).order_by(Message.id.desc())
+        provider_id = session.scalar(latest.limit(1))
+    if provider_id and channels.whatsapp:
+        channels.whatsapp.show_typing(provider_id)
+    return bool(provider_id and channels.whatsapp)

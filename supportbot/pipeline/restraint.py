@@ -1,0 +1,71 @@
+"""When the bot keeps quiet although it has something to say."""
+
+from datetime import timedelta
+
+from sqlalchemy import ColumnElement, func, select
+from sqlalchemy.orm import Session
+
+from channels.messages import EMAIL, WHATSAPP
+from supportbot import audit, clock
+from supportbot.answering.drafts import Draft, Plan
+from supportbot.answering.handover import OPT_OUT, SAFETY
+from supportbot.tables import Message, State, Ticket
+
+HOUR, DAY = timedelta(hours=1), timedelta(days=1)
+# The most automatic replies to one contact, over all their tickets.
+CAPS = {WHATSAPP: {timedelta(minutes=10): 20, DAY: 60}, EMAIL: {HOUR: 6, DAY: 12}}
+CAP_LASTS = DAY
+# After this, "is the driver coming today?" may be about another day.
+LATE = {WHATSAPP: timedelta(hours=6), EMAIL: timedelta(days=2)}
+CAPPED = "too many automatic replies; it may be another bot"
+
+
+def _is_capped(ticket: Ticket) -> bool:
+    return ticket.contact.capped_at is not None and clock.now() < ticket.contact.capped_at + CAP_LASTS
+
+
+def is_silenced(ticket: Ticket) -> bool:
+    return ticket.state == State.WITH_STAFF or ticket.contact.opted_out_at is not None or _is_capped(ticket)
+
+
+def objection(session: Session, ticket: Ticket, plan: Plan, draft: Draft, is_essential: bool) -> str | None:
+    """Call before the contact's opt-out is changed."""
+    if draft.text or draft.outcome == "human":
+        _apply_cap(session, ticket)
+    if is_essential:
+        # These pass the cap, but not again and again, or one word in a robot's footer would keep a loop going.
+        is_repeat = plan.intent == OPT_OUT and ticket.contact.opted_out_at is not None
+        is_looping = (
+            _is_capped(ticket)
+            and plan.intent == SAFETY
+            and _count(session, ticket, HOUR, Message.is_essential.is_(True))
+        )
+        return "they have just been told" if is_repeat or is_looping else None
+    if ticket.state == State.WITH_STAFF:
+        return "staff hold the ticket"
+    if ticket.contact.opted_out_at:
+        return "opted out of automatic replies"
+    if _is_capped(ticket):
+        return CAPPED
+    pending = session.scalars(select(Message).where(Message.ticket_id == ticket.id, Message.is_pending)).all()
+    latest = max((message.sent_at or message.created_at for message in pending), default=clock.now())
+    if clock.now() - latest > LATE.get(ticket.channel, timedelta.max):
+        return "it reached us late"
+    is_stranger = ticket.channel == EMAIL and not any(message.references for message in pending)
+    if is_stranger and plan.intent == "out_of_scope" and not draft.sources and draft.reason in ("", "no source"):
+        return "it may not be from a customer"  # a reply would tell a spammer that the address is read
+    return None
+
+
+def _apply_cap(session: Session, ticket: Ticket) -> None:
+    caps = CAPS.get(ticket.channel, {})
+    if not _is_capped(ticket) and any(_count(session, ticket, period) >= most for period, most in caps.items()):
+        ticket.contact.capped_at = clock.now()
+        audit.record(session, "reply_cap_reached", audit.BOT, ticket.id)
+
+
+def _count(session: Session, ticket: Ticket, period: timedelta, *conditions: ColumnElement[bool]) -> int:
+    theirs = select(func.count(Message.id)).join(Ticket).where(Ticket.contact_id == ticket.contact_id, *conditions)
+    since = max(filter(None, (clock.now() - period, ticket.contact.counted_from)))
+    automatic = (Message.channel == ticket.channel, Message.author == "bot", ~Message.is_continuation)
+    return session.scalar(theirs.where(*automatic, Message.created_at > since)) or 0

@@ -1,0 +1,52 @@
+"""Dresses a stored reply for its channel: a mail gets a greeting, the shop's signature and its place in the thread."""
+
+import re
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from channels.messages import EMAIL, Outbound
+from supportbot.answering.wording import say
+from supportbot.knowledge import library
+from supportbot.tables import Message, Ticket
+
+_REPLY_SUBJECT = re.compile(r"\s*(re|bls|balas|回[复覆]|答[复覆])\s*[:：]", re.IGNORECASE)
+_GREETS = re.compile(
+    r"\W*((hi|hello|dear|hai|helo|salam|assalam\w*|selamat|good \w+)\b|.{0,12}[您你]好)", re.IGNORECASE
+)
+_PLAIN_NAME = re.compile(r"(?:[^\W\d_]|['’ -]|a/[lp]){2,40}", re.IGNORECASE)
+
+
+def is_reply_subject(subject: str) -> bool:
+    return bool(_REPLY_SUBJECT.match(subject))
+
+
+def outbound(session: Session, message: Message, signature: str) -> Outbound:
+    ticket, is_automatic = message.ticket, message.author == "bot"
+    language = ticket.facts.get("language") or "en"
+    # Anyone can type a name into the form, and the shop must not mail their link or price to a stranger.
+    name = " ".join(ticket.contact.name.split()) if _PLAIN_NAME.fullmatch(ticket.contact.name) else ""
+    reference = message.reference or ""
+    if message.channel != EMAIL:
+        name = name or say(language, "customer")
+        return Outbound(ticket.address, message.text, reference, message.attempts, template=message.template, name=name)
+    shop = library.shop_of(session)
+    greeting = say(language, "mail_greeting" if name else "mail_greeting_unnamed", name=name)
+    signature = signature.replace("\\n", "\n") or "\n".join(filter(None, (shop.name, shop.address, shop.phone)))
+    closing = f"{say(language, 'mail_closing')}\n{signature}"
+    text = "\n\n".join([message.text, closing] if _GREETS.match(message.text) else [greeting, message.text, closing])
+    subject = ticket.subject if is_reply_subject(ticket.subject) else f"Re: {ticket.subject}"
+    subject = subject if ticket.subject else say(language, "mail_subject", shop=shop.name)
+    return Outbound(
+        ticket.address, text, reference, message.attempts, is_automatic, subject, _references(session, ticket)
+    )
+
+
+def _references(session: Session, ticket: Ticket) -> tuple[str, ...]:
+    """Up to their latest mail. A thread that began with the form has only ours."""
+    mine = select(Message).where(Message.ticket_id == ticket.id).order_by(Message.id.desc())
+    theirs = session.scalar(mine.where(Message.author == "customer", Message.reference.is_not(None)).limit(1))
+    if theirs and theirs.reference:
+        return (*theirs.references, theirs.reference)
+    ours = session.scalar(mine.where(Message.status == "sent").limit(1))
+    return (ours.provider_id,) if ours and ours.provider_id else ()

@@ -1,0 +1,132 @@
+"""Sends a ticket's replies in order. One whose fate is unknown is looked up, and never simply sent again."""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from channels.messages import WHATSAPP, ChannelError, Outbound
+from channels.whatsapp.errors import WINDOW_CLOSED
+from supportbot import clock
+from supportbot.connections.channels import Channels
+from supportbot.database import Database
+from supportbot.tables import Message, State, Ticket
+from supportbot.tickets import letters, outbox, states, statuses
+
+SENDING_TIME = timedelta(minutes=5)  # after this, the worker that was sending it has died
+PART_GAP = timedelta(seconds=3)  # WhatsApp can swap messages that are sent closer together
+LOOK_EVERY = timedelta(seconds=10)
+SURELY_UNSENT = timedelta(minutes=1)  # after this, Twilio's log would show it
+LOOK_FOR = timedelta(minutes=10)  # while the log cannot be read
+CLOCK_SKEW = timedelta(minutes=2)
+
+
+def send_queued(database: Database, channels: Channels, ticket_id: int) -> timedelta | None:
+    """Returns how long until there is more to do, if there is."""
+    _reconcile(database, channels, ticket_id)
+    while claimed := _claim_next(database, channels, ticket_id):
+        message, reply = claimed
+        try:
+            provider_id, error = channels.named(message.channel).send(reply), None
+        except ChannelError as failure:
+            provider_id, error = None, failure
+        with database.writing() as session:
+            ticket, message = states.lock(session, ticket_id), session.get_one(Message, message.id)
+            if message.attempts == reply.attempt and message.status in statuses.PROGRESS:
+                _record(session, ticket, message, provider_id, error)
+    with database.reading() as session:
+        first = next(iter(_unsettled(session, ticket_id)), None)
+        return first.next_attempt_at - clock.now() if first and first.next_attempt_at else None
+
+
+def _unsettled(session: Session, ticket_id: int) -> list[Message]:
+    waiting = (Message.ticket_id == ticket_id, Message.status.in_(statuses.UNSETTLED))
+    return list(
+        session.scalars(select(Message).where(*waiting, Message.next_attempt_at.is_not(None)).order_by(Message.id))
+    )
+
+
+def _record(
+    session: Session, ticket: Ticket, message: Message, provider_id: str | None, error: ChannelError | None
+) -> None:
+    """A receipt may have come first, and then it stands."""
+    if error is None:
+        message.provider_id = provider_id
+        statuses.advance(session, ticket, message, "sent")
+        following = next(iter(_unsettled(session, ticket.id)), None)
+        if following and following.is_continuation and message.status == "sent":
+            following.next_attempt_at = clock.now() + PART_GAP
+    elif message.status == "sending" and error.outcome == "unknown":
+        _mark_unknown(session, ticket, message, str(error))
+    elif message.status == "sending":
+        statuses.retry_or_fail(session, ticket, message, error)
+
+
+def _mark_unknown(session: Session, ticket: Ticket, message: Message, reason: str) -> None:
+    if message.channel == WHATSAPP:
+        message.status, message.error, message.next_attempt_at = "unknown", reason, clock.now() + LOOK_EVERY
+    else:  # a mail server keeps no log that we can read
+        statuses.settle(session, ticket, message, "unknown", reason)
+
+
+def _claim_next(database: Database, channels: Channels, ticket_id: int) -> tuple[Message, Outbound] | None:
+    with database.writing() as session:
+        ticket, is_behind_unknown = states.lock(session, ticket_id), False
+        for message in _unsettled(session, ticket_id):
+            is_overtaken = ticket.state == State.WITH_STAFF or message.episode != ticket.episode
+            is_unwanted = message.status == "queued" and message.author == "bot" and not message.is_essential
+            if is_unwanted and (is_overtaken or ticket.contact.opted_out_at):
+                reason = "Staff took over first" if is_overtaken else "The customer opted out first"
+                statuses.settle(session, ticket, message, "dropped", reason)
+            elif message.status == "unknown":
+                is_behind_unknown = True
+            elif message.is_continuation and is_behind_unknown:
+                continue  # only the rest of that reply waits for it
+            elif message.next_attempt_at and message.next_attempt_at > clock.now():
+                return None
+            elif message.status == "sending":
+                _mark_unknown(session, ticket, message, "The program stopped while sending")
+                is_behind_unknown = message.channel == WHATSAPP
+            elif outbox.is_window_closed(ticket) and not message.template:
+                statuses.settle(session, ticket, message, "failed", WINDOW_CLOSED)
+            else:
+                message.status, message.sent_at = "sending", clock.now()
+                message.attempts, message.next_attempt_at = message.attempts + 1, clock.now() + SENDING_TIME
+                return message, letters.outbound(session, message, channels.settings.mail_signature)
+    return None
+
+
+def _reconcile(database: Database, channels: Channels, ticket_id: int) -> None:
+    with database.reading() as session:
+        unknown = [
+            (message.id, message.sent_at or message.created_at, letters.outbound(session, message, ""))
+            for message in _unsettled(session, ticket_id)
+            if message.status == "unknown" and message.next_attempt_at and message.next_attempt_at <= clock.now()
+        ]
+    for message_id, sent_at, reply in unknown:
+        _look_up(database, channels, ticket_id, message_id, sent_at, reply)
+
+
+def _look_up(
+    database: Database, channels: Channels, ticket_id: int, message_id: int, sent_at: datetime, reply: Outbound
+) -> None:
+    waited = clock.now() - sent_at
+    try:
+        logged = channels.whatsapp.find_sent(reply, sent_at - CLOCK_SKEW) if channels.whatsapp else None
+    except ChannelError:
+        logged = None
+    with database.writing() as session:
+        ticket, message = states.lock(session, ticket_id), session.get_one(Message, message_id)
+        if message.status != "unknown" or message.attempts != reply.attempt:
+            return
+        listed = select(Message.provider_id).where(Message.provider_id.in_([r.provider_id for r in logged or ()]))
+        taken = set(session.scalars(listed))  # by earlier replies with the same words
+        untaken = [receipt for receipt in logged or () if receipt.provider_id not in taken]
+        if untaken:
+            statuses.apply_receipt(session, ticket, message, untaken[-1])
+        elif logged is not None and waited >= SURELY_UNSENT:
+            statuses.retry_or_fail(session, ticket, message, ChannelError("Twilio did not take it"))
+        elif waited >= LOOK_FOR:
+            statuses.settle(session, ticket, message, "unknown", "Twilio could not tell us whether it was sent")
+        else:
+            message.next_attempt_at = clock.now() + LOOK_EVERY

@@ -1,0 +1,60 @@
+"""A reply's status, which only moves forward once the reply has left."""
+
+from datetime import timedelta
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from channels.messages import ChannelError
+from channels.whatsapp.webhook import Receipt
+from supportbot import audit, clock
+from supportbot.tables import Message, Ticket
+from supportbot.tickets import states
+
+# A customer's message is "received". A reply that never leaves is "dropped", or "held" until the window opens.
+UNSETTLED = ("queued", "sending", "unknown")
+# Delivery can follow a failure, for a customer with several devices.
+PROGRESS = ("sending", "unknown", "sent", "failed", "delivered", "read")
+MOST_ATTEMPTS = 8
+NOT_ARRIVED = "a reply may not have arrived"
+
+
+def settle(session: Session, ticket: Ticket, message: Message, status: str, error: str = "") -> None:
+    message.status, message.error, message.next_attempt_at = status, error, None
+    audit.record(session, f"reply_{status}", audit.BOT, ticket.id, message.id)
+    if status in ("failed", "unknown"):
+        states.report_failure(session, ticket, NOT_ARRIVED)
+
+
+def advance(session: Session, ticket: Ticket, message: Message, status: str, error: str = "") -> None:
+    if message.status in PROGRESS and PROGRESS.index(status) > PROGRESS.index(message.status):
+        settle(session, ticket, message, status, error)
+
+
+def retry_or_fail(session: Session, ticket: Ticket, message: Message, error: ChannelError) -> None:
+    """For an attempt that certainly did not arrive."""
+    if error.outcome == "retry" and message.attempts < MOST_ATTEMPTS and message.status in PROGRESS[:3]:
+        message.status, message.error, message.provider_id = "queued", str(error), None
+        message.next_attempt_at = clock.now() + timedelta(seconds=3**message.attempts)
+    else:
+        advance(session, ticket, message, "failed", str(error))
+
+
+def apply_receipt(session: Session, ticket: Ticket, message: Message, receipt: Receipt) -> None:
+    if message.status not in PROGRESS:
+        return
+    message.provider_id = message.provider_id or receipt.provider_id or None
+    if receipt.error:
+        retry_or_fail(session, ticket, message, receipt.error)
+    else:
+        advance(session, ticket, message, receipt.status)
+
+
+def record_receipt(session: Session, receipt: Receipt, reference: str = "", attempt: int | None = None) -> None:
+    """`reference` and `attempt` come from the address that we gave Twilio for this reply's receipts."""
+    named = Message.reference == reference if reference else Message.provider_id == receipt.provider_id
+    if message := session.scalar(select(Message).where(named, Message.author != "customer")):
+        ticket = states.lock(session, message.ticket_id)
+        session.refresh(message)
+        if attempt in (None, message.attempts):
+            apply_receipt(session, ticket, message, receipt)

@@ -1,0 +1,36 @@
+"""Customers' files, for signed-in staff. Only types that cannot run a script are shown in the page."""
+
+import io
+import mimetypes
+
+from flask import Blueprint, Response, abort, send_file
+
+from supportbot.tables import Attachment
+from supportbot.web.services import services
+from supportbot.web.sign_in import require_staff
+
+SHOWN = ("image/jpeg", "image/png", "image/webp", "image/gif", "audio/ogg", "audio/mpeg", "audio/mp4", "audio/aac")
+
+pages = Blueprint("attachments", __name__, url_prefix="/attachments")
+pages.before_request(require_staff)
+
+
+@pages.app_template_global()
+def shown_as(media_type: str) -> str | None:
+    return media_type.partition("/")[0] if media_type.partition(";")[0] in SHOWN else None
+
+
+def as_download(content: bytes, name: str) -> Response:
+    return send_file(io.BytesIO(content), "application/octet-stream", as_attachment=True, download_name=name)
+
+
+@pages.get("/<int(max=2147483647):attachment_id>")
+def download(attachment_id: int) -> Response:
+    with services().database.reading() as session:
+        file = session.get(Attachment, attachment_id)
+        if file is None or file.content is None:
+            abort(404, "That file is not here.")
+        media_type = file.type.partition(";")[0]
+        if shown_as(media_type):
+            return send_file(io.BytesIO(file.content), media_type)
+        return as_download(file.content, file.name or f"attachment{mimetypes.guess_extension(media_type) or ''}")

@@ -1,0 +1,71 @@
+"""The public web form."""
+
+import secrets
+from functools import partial
+
+from flask import Blueprint, Response, abort, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from channels.form import BadField
+from supportbot.answering.wording import LANGUAGES, say
+from supportbot.connections.channels import Channels
+from supportbot.web.services import limiter, services
+
+LARGEST_BODY = 64 * 2**10
+FROM_ONE_ADDRESS, FROM_EVERYONE = "5 per 10 minutes", "100 per hour"
+
+pages = Blueprint("contact", __name__, url_prefix="/contact")
+
+
+@pages.before_request
+def require_mail() -> None:
+    request.max_content_length = LARGEST_BODY
+    if not services().settings.smtp:
+        abort(404, "This form is answered by email, which the shop has not set up.")
+
+
+@pages.after_request
+def allow_embedding(response: Response) -> Response:
+    response.headers["Content-Security-Policy"] = "default-src 'self'; form-action 'self'; base-uri 'none'"
+    return response
+
+
+def _language() -> str:
+    chosen = request.args.get("lang", "")
+    return chosen if chosen in LANGUAGES else request.accept_languages.best_match(LANGUAGES) or "en"
+
+
+@pages.get("")
+def form(fault: str = "") -> str:
+    return render_template(
+        "contact.html",
+        language=_language(),
+        say=partial(say, _language()),
+        key=secrets.token_hex(12),
+        is_sent="sent" in request.args,
+        fault=fault,
+    )
+
+
+def _is_taken(response: Response) -> bool:
+    return response.status_code == 303
+
+
+@pages.post("")
+@limiter.limit(FROM_ONE_ADDRESS, deduct_when=_is_taken)
+@limiter.limit(FROM_EVERYONE, key_func=lambda: "everyone", deduct_when=_is_taken)
+def submit() -> ResponseReturnValue:
+    if request.form.get("homepage"):  # hidden, so only a robot fills it in
+        return form("form_bad_trap"), 400
+    try:
+        inbound = Channels(services().settings, services().database).form.parse(request.form)
+    except BadField as error:
+        return form(f"form_bad_{error.field}"), 400
+    services().receive(inbound, 0)
+    return redirect(url_for("contact.form", lang=_language(), sent=1), 303)
+
+
+@pages.errorhandler(429)
+def too_many(_error: Exception) -> ResponseReturnValue:
+    request.max_content_length = LARGEST_BODY
+    return allow_embedding(Response(form("form_too_many"), 429))  # with what they typed still in it

@@ -1,0 +1,32 @@
+from alembic import command
+from sqlalchemy import text
+
+from supportbot.database import Database, alembic_config
+from supportbot.tables import Message
+
+AT = "'2026-12-15 03:00:00'"
+FIRST_ROWS = [
+    "INSERT INTO contacts (name) VALUES ('Nurul')",
+    "INSERT INTO tickets (contact_id, channel, address, state, episode, handover_reason, is_urgent, is_acknowledged, "
+    "intent, facts, created_at, state_since, last_inbound_at, attempts) "
+    f"VALUES (1, 'whatsapp', 'a', 'bot', 1, '', false, false, '', '{{}}', {AT}, {AT}, {AT}, 0)",
+    "INSERT INTO messages (ticket_id, episode, channel, author, text, attachments, created_at, status, is_pending, "
+    "is_essential, error, attempts) VALUES (1, 1, 'whatsapp', 'customer', 'dah bayar', "
+    f"""'[{{"type": "image/png", "url": "u"}}, {{"type": "location", "text": "Kajang"}}]', {AT}, 'received', """
+    "false, false, '', 0)",
+]
+
+
+def test_messages_from_the_first_tables_keep_their_attachments(settings):
+    settings.make_home()
+    database = Database(settings.database)
+    with database.engine.begin() as connection:
+        command.upgrade(alembic_config(connection), "0001")
+        for statement in FIRST_ROWS:
+            connection.execute(text(statement))
+    database.migrate()
+    with database.reading() as session:
+        message = session.get_one(Message, 1)
+        files = [(file.url or file.text, file.fetch_at) for file in message.attachments]
+        assert (message.text, files) == ("dah bayar", [("u", message.created_at), ("Kajang", None)])
+    database.engine.dispose()
