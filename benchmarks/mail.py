@@ -14,6 +14,7 @@ from pathlib import Path
 
 from channels.mail import quotes, screening
 from channels.mail.reading import read_mail
+from channels.mail.signatures import split_signature
 from channels.messages import Unreadable
 
 KINDS = {"auto_reply": "auto_reply", "bounce": "bounce", "feedback_report": "report", "read_receipt": "report"}
@@ -49,7 +50,7 @@ def timed(raw):
     started = time.perf_counter()
     try:
         mail, outcome = read_mail(raw), "read"
-        quotes.unwrapped(quotes.split_signature(mail.text)[0])
+        quotes.unwrapped(split_signature(mail.text)[0])
         screening.objection_by_words(mail)
     except Unreadable:
         outcome = "refused"

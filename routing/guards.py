@@ -97,11 +97,17 @@ def is_opt_out(text: str) -> bool:
     text = normalise(text)
     # Someone who asks a price in the same breath wants an answer.
     asks_price = re.search(r"\b(price|how much|harga|berapa|brp)\b|多少|几钱|价", text, re.ASCII)
-    return bool(_STOP_ALONE.fullmatch(text) or (_OPT_OUT.search(text) and not asks_price))
+    return _last_keyword(text) is _STOP_ALONE or bool(_OPT_OUT.search(text) and not asks_price)
 
 
 def is_opt_in(text: str) -> bool:
-    return bool(_OPT_IN.fullmatch(normalise(text)))
+    return _last_keyword(normalise(text)) is _OPT_IN
+
+
+def _last_keyword(text: str) -> re.Pattern[str] | None:
+    """A burst of messages is read as lines, and STOP or START may be any one of them."""
+    lines = (line for line in reversed(text.splitlines()) if len(line) < 40)
+    return next((keyword for line in lines for keyword in (_STOP_ALONE, _OPT_IN) if keyword.fullmatch(line)), None)
 
 
 def declines_person(text: str) -> bool:

@@ -111,6 +111,7 @@ class Ticket(Base):
     holder_id: Mapped[int | None] = mapped_column(ForeignKey("staff.id"))
     handover_reason: Mapped[str] = mapped_column(default="")
     is_urgent: Mapped[bool] = mapped_column(default=False)
+    has_failed_reply: Mapped[bool] = mapped_column(default=False)  # until staff act on the ticket
     is_acknowledged: Mapped[bool] = mapped_column(default=False)  # told once more, while waiting, that staff will reply
     intent: Mapped[str] = mapped_column(default="")
     facts: Mapped[dict[str, Any]] = mapped_column(default=dict)
@@ -198,9 +199,10 @@ class StoredMail(Base):
     __tablename__ = "mails"
 
     digest: Mapped[str] = mapped_column(unique=True)
+    reference: Mapped[str | None] = mapped_column(index=True)  # its Message-ID
     raw: Mapped[bytes] = mapped_column(deferred=True)
     is_from_shop: Mapped[bool] = mapped_column(default=False)  # found in the Sent folder
-    arrived_at: Mapped[datetime]
+    arrived_at: Mapped[datetime] = mapped_column(index=True)
     sender: Mapped[str]
     subject: Mapped[str]
     status: Mapped[str] = mapped_column(index=True)  # new, released (by staff), sorted or set_aside

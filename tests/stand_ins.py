@@ -64,7 +64,7 @@ class TwilioStandIn(StandIn):
         return self._list(path, fields) if method == "GET" else self._create(fields)
 
     def _list(self, path, fields):
-        found = [e for e in self.log if e["to"] == fields["To"] and e["from"] == fields.get("From", e["from"])]
+        found = [e for e in self.log if all(e[n.lower()] == fields[n] for n in ("To", "From") if n in fields)]
         start = int(fields.get("Start", 0))
         following = f"{path}?{urlencode(fields | {'Start': start + PAGE})}" if found[start + PAGE :] else None
         return 200, {"messages": found[start : start + PAGE], "next_page_uri": following}

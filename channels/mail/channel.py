@@ -5,8 +5,20 @@ from channels.mail.authentication import is_authentic
 from channels.mail.imap import Mailbox
 from channels.mail.reading import Mail, digest_of, read_mail
 from channels.mail.screening import customer_address
+from channels.mail.signatures import split_signature
 from channels.mail.smtp import Postbox
-from channels.messages import EMAIL, ChannelError, Finding, Inbound, Outbound, Unreadable
+from channels.mail.tables import has_flattened_table
+from channels.messages import EMAIL, ChannelError, Enclosure, Finding, Inbound, Outbound, Unreadable
+
+
+def _for_staff(mail: Mail) -> list[Enclosure]:
+    """Parts of the body that the bot would misread."""
+    is_only_a_quote = mail.body and not mail.has_new_words and not mail.attachments
+    if is_only_a_quote or (mail.text != mail.body and quotes.is_forward(mail.subject, mail.body)):
+        return [
+            Enclosure("forwarded or quoted mail", text=mail.body.removeprefix(mail.text if mail.has_new_words else ""))
+        ]
+    return [Enclosure("a table")] if mail.has_new_words and has_flattened_table(mail.text) else []
 
 
 class Email:
@@ -19,7 +31,7 @@ class Email:
     def inbound(self, mail: Mail, digest: str) -> Inbound:
         if not (address := customer_address(mail)):
             raise Unreadable("It has no address to reply to.")
-        words, signature = quotes.split_signature(mail.text)
+        words, signature = split_signature(mail.text if mail.has_new_words else "")
         return Inbound(
             EMAIL,
             digest,
@@ -27,7 +39,7 @@ class Email:
             (("email", address.casefold()),),
             quotes.unwrapped(words),
             mail.reply_name if mail.reply_to else mail.name,
-            mail.attachments,
+            (*mail.attachments, *_for_staff(mail)),
             # Nobody vouches for a Reply-To.
             is_verified=not mail.reply_to and is_authentic(mail.tree, mail.sender, self._auth_server),
             subject=mail.subject,

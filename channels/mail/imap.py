@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
-from imapclient import IMAPClient
+from imapclient import IMAPClient, imap_utf7
 from imapclient.exceptions import IMAPClientError, LoginError
 
 from channels.mail.mime import LARGEST_MAIL
@@ -27,6 +27,12 @@ class Fetched:
     arrived_at: datetime
     raw: bytes = field(repr=False)
     is_whole: bool = True  # or else only its headers
+
+
+def _decoded(name: bytes | str) -> str:
+    with suppress(ValueError):
+        return str(imap_utf7.decode(name))
+    return ""
 
 
 class Mailbox:
@@ -80,9 +86,13 @@ class Mailbox:
 
     def sent_folder(self) -> str | None:
         with self._connected() as client:
-            folders = client.list_folders()
-        marked = (name for flags, _, name in folders if rb"\Sent" in flags)
-        named = (name for _, _, name in folders if name.replace(".", "/").split("/")[-1].casefold() in SENT_NAMES)
+            client.folder_encode = False  # one name that the library cannot decode would hide them all
+            try:
+                folders = [(flags, _decoded(name)) for flags, _, name in client.list_folders()]
+            finally:
+                client.folder_encode = True
+        marked = (name for flags, name in folders if rb"\Sent" in flags)
+        named = (name for _, name in folders if name.replace(".", "/").split("/")[-1].casefold() in SENT_NAMES)
         return next(marked, None) or next(named, None)
 
     def open(self, name: str) -> Folder:
@@ -107,17 +117,12 @@ class Mailbox:
             facts = client.fetch([uid], ["RFC822.SIZE", "INTERNALDATE"]).get(uid, {})
             is_whole = not headers_only and facts.get(b"RFC822.SIZE", 0) <= LARGEST_MAIL
             section = "" if is_whole else "HEADER"
-            try:
-                raw = client.fetch([uid], [f"BODY.PEEK[{section}]"]).get(uid, {}).get(f"BODY[{section}]".encode())
-            except IMAPClient.AbortError:
-                raise
-            except IMAPClientError:
-                raw = None
+            raw = client.fetch([uid], [f"BODY.PEEK[{section}]"]).get(uid, {}).get(f"BODY[{section}]".encode())
             if not raw or not facts.get(b"INTERNALDATE"):
                 client.noop()
                 if uid not in client.search(["UID", str(uid)]):
                     return None
-                return Fetched(datetime.now(UTC), b"", is_whole=False)  # so that it cannot hold up the rest
+                raise ChannelError(f"{self.server.host} would not hand over a mail")
         return Fetched(facts[b"INTERNALDATE"].astimezone(UTC), raw, is_whole)
 
     def check(self) -> list[Finding]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from email.message import Message
 from typing import Literal
 
-from channels.mail.mime import message_ids
+from channels.mail.mime import domain_of, message_ids
 
 Kind = Literal["message", "auto_reply", "bounce", "report"]
 
@@ -16,7 +16,8 @@ _BOUNCE_SUBJECT = re.compile(
     re.IGNORECASE,
 )
 _AUTO_SUBJECT = re.compile(
-    r"\W{0,2}(auto ?:|auto(mat\w+)?[ -]?(reply|respons)|out of (the )?office\W{0,2}(:|$|auto|reply)|"
+    r"\W{0,2}(auto ?:|auto(mat\w+)?[ -]?(reply|respon\w*) ?([:：\])）-]|$)|"
+    r"out of (the )?office\W{0,2}(:|$|auto|reply)|"
     r"(balasan|jawapan) automatik|自[动動](回[复覆]|答[复覆]))|.*(的自动回复|[(（\[]auto[ -]?reply[])）])",
     re.IGNORECASE,
 )
@@ -53,7 +54,7 @@ def kind_of(tree: Message, sender: str, reply_to: str, subject: str) -> Kind:
         return "bounce"
     submitted = re.split(r"[;(\s]", header("Auto-Submitted"))[0] or "no"
     # A shop's own contact form generates mail too, on behalf of the person in Reply-To.
-    is_on_behalf = submitted == "auto-generated" and reply_to.casefold() not in ("", sender.casefold())
+    is_on_behalf = submitted == "auto-generated" and domain_of(reply_to) not in ("", domain_of(sender))
     is_automatic = (
         (submitted != "no" and not is_on_behalf)
         or has_no_return

@@ -83,6 +83,10 @@ def is_address(text: str) -> bool:
     return len(text) <= LONGEST_ADDRESS and bool(_ADDRESS.fullmatch(text)) and "=?" not in text
 
 
+def domain_of(address: str) -> str:
+    return address.casefold().rpartition("@")[2]
+
+
 def mailbox(value: str, charset: str | None = None) -> tuple[str, str]:
     """The first name and address. One in angle brackets wins, since a name can imitate an address."""
     value = value[:500]  # the library's parser recurses on brackets

@@ -1,10 +1,9 @@
-"""Separates a sender's new words from what they quote, and from their signature."""
+"""Separates a sender's new words from what they quote."""
 
 import re
 from collections.abc import Sequence
 
 LONGEST_MARKER = 400  # characters
-MOST_SIGNATURE_LINES = 12
 
 _SEPARATOR = re.compile(
     r"[-—_=]{2,} ?(original( message| e?-?mail)?|forwarded message|mesej (asal|yang dimajukan)|pesan asli|"
@@ -21,32 +20,18 @@ _OPENS_ATTRIBUTION = re.compile(r"(on|pada)\s|[在于於]|\d", re.IGNORECASE)
 _WROTE = re.compile(r"(\bwrote ?:|\bmenulis ?:?|[写寫][道到] ?[:：]?)$", re.IGNORECASE)
 _DATE = re.compile(r"(?<![a-z\d])20\d\d(?![\d@])|\d[/.-]\d\d?[/.-]\d")
 _DATED = re.compile(rf"{_DATE.pattern}|\d:\d\d|@")
-_FOOTER = re.compile(
-    r"(sent (from|with|via) (my |yahoo|outlook|mail for|proton)|get outlook for|"
-    r"dihantar (daripada|dari) \w+( \w+)? saya|"
-    r"dapatkan outlook|[发發]自我的|来自我的|[从從]我的.{1,20}[发傳]送|获取 ?outlook|取得.{0,12}outlook).{0,40}",
-    re.IGNORECASE,
+_FORWARDED = re.compile(
+    r"\A(fwd?|[转轉][发寄]) ?[:：]|^\W{0,20}((begin )?forwarded message|mesej yang dimajukan|[转轉][发寄]的?[邮郵]件)",
+    re.IGNORECASE | re.MULTILINE,
 )
-_CLOSING = re.compile(
-    r"((thanks|thank you) (and|&) )?((best|kind|warm|warmest|with) )?(regards|rgds)|best( wishes)?|cheers|"
-    r"(yours )?(sincerely|faithfully|truly)|(many )?thanks|thank you|tq|(sekian,? )?terima kasih|sekian|yang benar|"
-    r"salam (hormat|mesra|sejahtera)|wassalam|谢谢|謝謝|此致( ?敬[礼禮])?|祝好|[顺順][祝颂頌]商祺",
-    re.IGNORECASE,
-)
-_DISCLAIMER = re.compile(
-    r"\W{0,3}(disclaimer|confidentiality notice|penafian|免[责責][声聲]明|"
-    r"this (e-?mail|message)\b.{0,80}\b(confidential|privileged|intended (only|solely)))",
-    re.IGNORECASE,
-)
-_ASKS = re.compile(
-    r"[?？吗嗎]|^p\.? ?s\b|\b(please|pls|also|tolong|sila|boleh|berapa|how much|need|want|nak|i|my|saya|is|are|was)\b|"
-    r"[请請我]|多少",
-    re.IGNORECASE,
-)
+
+
+def is_forward(subject: str, body: str) -> bool:
+    return bool(_FORWARDED.search(f"{subject}\n{body}".replace("\n>", "\nquoted")))
 
 
 def new_words(body: str) -> str:
-    """The whole body, if nothing else is left. Answers between quoted lines are kept."""
+    """Answers between quoted lines are kept."""
     lines = body.splitlines()
     bare = [line.strip().replace("\xa0", " ") if len(line) <= LONGEST_MARKER else line[:2] + "…" for line in lines]
     following = [""] * (len(lines) + 1)  # the first line from here on that is not empty
@@ -64,7 +49,7 @@ def new_words(body: str) -> str:
         number += 1
     while kept and not kept[-1].strip("_-=— \t\xa0"):
         kept.pop()
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(kept).strip() or body.strip())
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(kept).strip())
 
 
 def _starts_history(lines: Sequence[str], number: int) -> bool:
@@ -72,11 +57,19 @@ def _starts_history(lines: Sequence[str], number: int) -> bool:
         return True
     if not (first := _FIELD.match(lines[number].strip("| "))) or not first[1]:
         return False
-    # "From: Kajang, To: Ipoh, Date: Monday" is a customer's own list; a header block has a subject or an address.
+    # A customer's own memo has From, To and Date too, but no time of day and nothing called "Sent".
     block = [line.strip("| ") for line in lines[number : number + 9]]
     fields = [field for line in block if (field := _FIELD.match(line))]
     has_subject = any(re.match("sub|perkara|主", field[3] or "", re.IGNORECASE) for field in fields)
-    return len(fields) >= 3 and (has_subject or "@" in lines[number])
+    is_stamped = any(re.search(r"^\W*(sent|dihantar|发送|寄件日)|\d:\d\d", field.string, re.I) for field in fields)
+    return len(fields) >= 3 and ((has_subject and is_stamped) or "@" in lines[number])
+
+
+def _may_be_wrapped(line: str) -> bool:
+    # A full stop may end a company's name, and a Chinese attribution starts with the name.
+    if _DATE.search(line) and re.search(r"@\S+>|\d:\d\d.*\.$", line):
+        return True
+    return bool(_OPENS_ATTRIBUTION.match(line) and _DATED.search(line) and not line.endswith(("?", ".")))
 
 
 def _attribution(lines: Sequence[str], following: Sequence[str], number: int) -> int:
@@ -85,8 +78,7 @@ def _attribution(lines: Sequence[str], following: Sequence[str], number: int) ->
         return 0
     for length in (1, 2, 3):
         span = lines[number : number + length]
-        is_wrapped = _OPENS_ATTRIBUTION.match(span[0]) and _DATED.search(span[0]) and not span[0].endswith(("?", "."))
-        if len(span) < length or not span[-1] or (length > 1 and not is_wrapped):
+        if len(span) < length or not span[-1] or (length > 1 and not _may_be_wrapped(span[0])):
             break
         if length > 1 and _DATE.search(span[-1]):
             break  # that line is one of its own
@@ -96,22 +88,6 @@ def _attribution(lines: Sequence[str], following: Sequence[str], number: int) ->
         if is_before_quote and text.endswith((":", "：")) and "@" in text and re.search(r"\d\d", text):
             return length
     return 0
-
-
-def split_signature(words: str) -> tuple[str, str]:
-    """A closing such as "Thanks" starts a signature only if what follows is short and asks nothing."""
-    lines = [line.strip() for line in words.splitlines()]
-    marked = (n for n, line in enumerate(lines) if n and (line == "--" or _DISCLAIMER.match(line)))
-    end = next(marked, len(lines))
-    if any(re.search("[?？]$", line) for line in lines[end:]):
-        end = len(lines)
-    for number in reversed(range(max(end - MOST_SIGNATURE_LINES, 1), end)):
-        line = lines[number]
-        if _FOOTER.fullmatch(line) or _CLOSING.fullmatch(line.rstrip(",.!，。！ ")):
-            end = number if not any(lines[number + 1 : end]) or not _FOOTER.fullmatch(line) else end
-        elif len(line) > 100 or _ASKS.search(line):
-            break
-    return "\n".join(lines[:end]).strip(), "\n".join(lines[end:]).strip()
 
 
 def unwrapped(text: str) -> str:

@@ -30,6 +30,7 @@ class Mail:
     references: tuple[str, ...]
     body: str  # with all that it quotes
     text: str  # the sender's new words, with their signature
+    has_new_words: bool  # if not, `text` is the body
     attachments: tuple[Enclosure, ...]
     bounce: Bounce | None
     tree: Message = field(repr=False)
@@ -77,7 +78,8 @@ def read_mail(raw: bytes) -> Mail:
         next(iter(mime.message_ids(tree.get("Message-ID", ""))), ""),
         references_of(tree),
         body.strip(),
-        quotes.new_words(body),
+        (words := quotes.new_words(body)) or body.strip(),
+        bool(words),
         tuple(_enclosure(part, charset) for part in others),
         read_bounce(tree, subject, f"{body}\n{raw[:LONGEST_BODY].decode('latin-1')}") if kind == "bounce" else None,
         tree,

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+from channels.mail.mime import domain_of
 from channels.mail.reading import Mail
 
 NOT_ENQUIRIES = {
@@ -28,18 +29,17 @@ _DEMAND = re.compile(
     r"附件|查收|安排付款|逾期",
     re.IGNORECASE,
 )
+_DEBT = re.compile(r"\b((amount|balance|payment)( is)? due|past due|overdue|tertunggak)\b|逾期", re.IGNORECASE)
 # A buyer sends an invoice too, as proof of purchase.
 _BUYER = re.compile(
     r"\b(my (order|invoice|purchase|receipt)|(i|we)( have|'ve)? (bought|ordered|purchased|paid|was|were)|warranty|"
     r"refund|faulty|broken|damaged|wrong|(need|want|request|issue|send (me|us)) (an? |the )?(e-?)?invoice|"
-    r"(saya|kami) (\w+ )?(beli|bayar|pesan)|waranti|jaminan|rosak|minta|nak)\b|"
+    r"(saya|kami) (\w+ )?(beli|bayar|pesan)|waranti|jaminan|rosak|minta|nak|"
+    r"quot(e|ation)|sebut harga|slip|resit|(please|pls|tolong|sila) (deliver|hantar|send)|(dah|sudah|telah) bayar)\b|"
+    r"[开開].{0,2}[发發]票|[报報][价價]|"
     r"我.{0,4}[买買订訂]|保[修固]|退[款货貨]|[坏壞]",
     re.IGNORECASE,
 )
-
-
-def _domain(address: str) -> str:
-    return address.casefold().rpartition("@")[2]
 
 
 def customer_address(mail: Mail) -> str:
@@ -68,11 +68,13 @@ def objection_by_headers(mail: Mail, own_addresses: Collection[str]) -> str | No
     if re.fullmatch("[5-9]", header("X-MS-Exchange-Organization-SCL")):
         return "The mail server marked it as spam."
     # An address such as sales@ is often a group, which puts list headers on real customers' mail.
-    is_own_group = any(header("List-Id").endswith(f".{_domain(own)}>") for own in own_addresses)
+    is_own_group = any(header("List-Id").endswith(f".{domain_of(own)}>") for own in own_addresses)
     is_bulk = {header("Precedence"), header("X-Precedence")} & {"bulk", "junk", "list"}
     if (is_bulk or header("List-Id") or header("List-Unsubscribe")) and not is_own_group:
         return "A newsletter or mailing list."
-    if _NO_REPLY.match(address) or re.search(r"\b(all|autoreply)\b", header("X-Auto-Response-Suppress")):
+    is_relayed = domain_of(address) != domain_of(mail.sender)  # by a contact form, whose wishes are not the customer's
+    takes_none = _NO_REPLY.match(mail.sender) or re.search(r"\b(all|autoreply)\b", header("X-Auto-Response-Suppress"))
+    if _NO_REPLY.match(address) or (takes_none and not is_relayed):
         return "Its sender takes no replies."
     return None
 
@@ -80,11 +82,10 @@ def objection_by_headers(mail: Mail, own_addresses: Collection[str]) -> str | No
 def objection_by_words(mail: Mail) -> str | None:
     """For the first mail of a thread. A wrong guess costs little, since staff see what is set aside."""
     words = f"{mail.subject}\n{mail.text[:2_000]}"
-    asks = re.search("[?？]", mail.subject + mail.text[:200])
-    if _CODE.search(words) and re.search(r"(?<![\w-])(?:[A-Z]-)?\d{3} ?\d{1,5}\b", words, re.ASCII) and not asks:
+    is_buyer = re.search("[?？]", mail.subject + mail.text[:200]) or _BUYER.search(words)
+    if _CODE.search(words) and re.search(r"(?<![\w-])(?:[A-Z]-)?\d{3} ?\d{1,5}\b", words, re.ASCII) and not is_buyer:
         return "A one-time code."
     is_bill = _BILL.search(" ".join([words, *(file.name for file in mail.attachments)]))
     is_demand = _DEMAND.search(words) or (mail.attachments and _BILL.search(mail.subject))
-    return (
-        "It looks like a supplier's invoice." if is_bill and is_demand and not (_BUYER.search(words) or asks) else None
-    )
+    is_debt = _DEBT.search(words) and not re.search(r"\b(i|my|saya)\b|我", words, re.IGNORECASE)
+    return "It looks like a supplier's invoice." if is_bill and (is_debt or (is_demand and not is_buyer)) else None

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
+from itertools import takewhile
 from typing import Any
 
 import requests
@@ -86,15 +87,18 @@ class WhatsApp:
     def received_since(self, since: datetime) -> list[Inbound]:
         """From Twilio's log, oldest first. They lack a webhook's profile, button and location fields."""
         with _translated():
-            # The filter may round to whole days. The newest come first.
-            listed = self._client.messages.stream(to=self._sender, date_sent_after=since - timedelta(days=1))
-            found = []
-            for message in listed:
-                if (message.date_sent or message.date_created) < since:
-                    break
-                if message.direction == "inbound":
-                    found.append(self._from_log(message))
-        return found[::-1]
+            return [self._from_log(m) for m in self._log(since, to=self._sender) if m.direction == "inbound"]
+
+    def failures_since(self, since: datetime) -> list[webhook.Receipt]:
+        """Twilio does not repeat a receipt that we missed."""
+        with _translated():
+            receipts = [webhook.Receipt.of(m.sid, m.status, m.error_code) for m in self._log(since, from_=self._sender)]
+        return [receipt for receipt in receipts if receipt.error]
+
+    def _log(self, since: datetime, **party: str) -> list[Any]:
+        # The filter may round to whole days. The newest come first.
+        listed = self._client.messages.stream(date_sent_after=since - timedelta(days=1), **party)
+        return list(takewhile(lambda message: (message.date_sent or message.date_created) >= since, listed))[::-1]
 
     def _from_log(self, message: Any) -> Inbound:
         inbound = self.parse({"MessageSid": message.sid, "From": message.from_, "Body": message.body or ""})

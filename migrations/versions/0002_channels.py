@@ -37,7 +37,7 @@ def _of_message(table: str, *, nullable: bool) -> sa.Column[Any]:
 def upgrade() -> None:
     added = {
         "contacts": [_moment("capped_at"), _moment("counted_from")],
-        "tickets": [_text("thread"), _text("subject")],
+        "tickets": [_text("thread"), _text("subject"), _flag("has_failed_reply")],
         "messages": [
             *map(_text, ("context", "signature", "template")),
             _flag("is_verified", default=True),
@@ -66,11 +66,12 @@ def upgrade() -> None:
     _table(
         "mails",
         *map(_text, ("digest", "sender", "subject", "status", "reason")),
-        sa.Column("raw", sa.LargeBinary(), nullable=False),
+        sa.Column("reference", sa.Text()),
         _flag("is_from_shop"),
         _moment("arrived_at", nullable=False),
         sa.Column("attempts", sa.Integer(), nullable=False),
         _of_message("mails", nullable=True),
+        sa.Column("raw", sa.LargeBinary(), nullable=False),  # last, so that SQLite need not read past it
         sa.UniqueConstraint("digest", name="uq_mails_digest"),
     )
     _table(
@@ -81,7 +82,11 @@ def upgrade() -> None:
         _moment("read_at"),
         sa.UniqueConstraint("name", name="uq_connections_name"),
     )
-    indexed = {"messages": ["reference"], "attachments": ["message_id", "fetch_at"], "mails": ["status", "message_id"]}
+    indexed = {
+        "messages": ["reference"],
+        "attachments": ["message_id", "fetch_at"],
+        "mails": ["status", "message_id", "reference", "arrived_at"],
+    }
     for table, names in indexed.items():
         for name in names:
             op.create_index(f"ix_{table}_{name}", table, [name])

@@ -10,6 +10,7 @@ from routing import guards
 from routing.language import detect_language
 from routing.lexicon import Kind
 from routing.products import PARTS
+from routing.quantities import is_quantity
 from routing.text import HAN
 from routing.tiers import Tier
 from routing.tokens import read, terms_of
@@ -77,16 +78,19 @@ def plan_reply(desk: Desk, turn: Turn) -> Plan:
 
 
 def _with_subject(desk: Desk, turn: Turn) -> Turn:
-    """A subject is read as the mail's first line, unless the body names the goods again and they would count twice."""
+    """A subject is read as the mail's first line if it adds anything. The body's own quantities win."""
     if not turn.subject:
         return turn
     subject, body = read(turn.subject), read(turn.text[:LONGEST_MESSAGE])
-    names_goods = any(mention.is_strong for mention in desk.index.find(body))
-    is_needed = not (names_goods or is_question(body)) or (is_question(subject) and not names_goods)
-    if is_needed or guards.is_safety_report(turn.subject):
+    in_subject, in_body = ([m.fits for m in desk.index.find(tokens) if m.is_strong] for tokens in (subject, body))
+    adds_goods = any(all(not fits >= named for named in in_body) for fits in in_subject)
+    adds_quantity = in_subject and any(map(is_quantity, subject)) and not any(map(is_quantity, body))
+    adds_place = desk.areas.places_in(subject) and not desk.areas.places_in(body)
+    adds_question = not in_body and (is_question(subject) or not is_question(body))
+    is_order = any(key_of(token.gloss) in desk.order_keys for token in subject)
+    if adds_goods or adds_quantity or adds_place or adds_question or is_order or guards.is_safety_report(turn.subject):
         return replace(turn, text=f"{turn.subject}\n{turn.text}".strip())
-    codes = [token.text for token in subject if key_of(token.gloss) in desk.order_keys]
-    return replace(turn, text=" ".join([*codes, turn.text]), context="" if names_goods else turn.subject)
+    return turn
 
 
 def _focus_of_context(desk: Desk, turn: Turn) -> list[Want]:

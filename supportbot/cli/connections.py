@@ -9,6 +9,7 @@ import click
 from channels.mail import quotes, screening
 from channels.mail.mime import LARGEST_MAIL
 from channels.mail.reading import read_mail
+from channels.mail.signatures import split_signature
 from channels.messages import ChannelError, Unreadable
 from supportbot.cli.lines import emit, tell
 from supportbot.connections.doctor import examine
@@ -71,7 +72,7 @@ def inspect(files: tuple[Path, ...]) -> None:
 
 def _understood(raw: bytes) -> dict[str, Any]:
     read = read_mail(raw)
-    words, signature = quotes.split_signature(read.text)
+    words, signature = split_signature(read.text)
     return {
         "kind": read.kind,
         "from": read.sender,

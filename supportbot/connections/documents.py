@@ -2,10 +2,12 @@
 
 import logging
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from channels.mail.tables import QUANTITY_HEADER, has_flattened_table
 from channels.messages import Enclosure
 from supportbot.answering.planner import LONGEST_MESSAGE
 from supportbot.knowledge.blocks import Paragraph
@@ -20,7 +22,6 @@ SUFFIXES = {
     "application/vnd.openxmlformats-officedocument.wordprocessingml.document": ".docx",
     "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": ".xlsx",
 }
-_QUANTITY = re.compile(r"(qty|quantity|kuantiti|bilangan|[数數]量)\W*(\(.*\))?", re.IGNORECASE)
 _FIGURES = re.compile(r"^(no|bil|s/n|#|序[号號]|unit|uom)\W*$|price|harga|amount|total|jumlah|\brm\b|[价價额額]", re.I)
 
 log = logging.getLogger(__name__)
@@ -40,26 +41,33 @@ def _text_of(file: Enclosure) -> str:
     except Refused as error:
         log.info("An attachment goes to staff unread: %s.", str(error).partition(".")[0])
         return ""
-    lines = []
-    for block in blocks:
-        if isinstance(block, Paragraph):
-            lines.append(block.text)
-        elif not block.is_hidden:
-            lines += _table_lines(block)
-    # One character over the limit is enough to send it to a person.
-    return "\n".join(filter(None, lines))[: LONGEST_MESSAGE + 1]
+    prose = "\n".join(block.text for block in blocks if isinstance(block, Paragraph))
+    tables = [_table_lines(block) for block in blocks if isinstance(block, Grid) and not block.is_hidden]
+    if has_flattened_table(prose) or None in tables:
+        return ""
+    text = "\n".join([prose, *(line for lines in tables for line in lines or ())]).strip()
+    return text[: LONGEST_MESSAGE + 1]  # one character over the limit is enough to send it to a person
 
 
-def _table_lines(grid: Grid) -> list[str]:
-    """Under a header that names a quantity, each row as "2 x hammer": its other figures must not pass for one."""
-    lines: list[str] = []
-    quantity, wordy = None, []
-    for row in (row for row in grid.rows if not row.is_hidden and not row.struck):
-        if quantity is None and (found := [n for n, cell in enumerate(row.cells) if _QUANTITY.fullmatch(cell)]):
-            quantity, wordy = found[0], [n for n, cell in enumerate(row.cells) if not _FIGURES.search(cell)]
-        elif quantity is not None and quantity < len(row.cells) and row.cells[quantity]:
-            words = " ".join(row.cells[n] for n in wordy if n < len(row.cells) and n != quantity)
-            lines.append(f"{row.cells[quantity]} x {words}," if words.strip() else "")
-        else:
-            lines.append(" ".join(filter(None, row.cells)))
-    return lines
+def _table_lines(grid: Grid) -> list[str] | None:
+    """Each row under a quantity's header as "2 x hammer". None where another figure could pass for the quantity."""
+    rows = [row.cells for row in grid.rows if any(row.cells) and not row.is_hidden and not row.struck]
+    start = next((n for n, cells in enumerate(rows) if any(map(_is_quantity_header, cells))), len(rows))
+    above = [" ".join(filter(None, cells)) for cells in rows[:start]]
+    if start == len(rows):
+        return None if any(re.fullmatch(r"[\d.,]+", cell) for cells in rows for cell in cells) else above
+    columns = [n for n, cell in enumerate(rows[start]) if _is_quantity_header(cell)]
+    wordy = [n for n, cell in enumerate(rows[start]) if n not in columns and not _FIGURES.search(cell)]
+    wanted: Counter[str] = Counter()
+    for cells in (dict(enumerate(cells)) for cells in rows[start + 1 :]):
+        words, quantity = " ".join(filter(None, map(cells.get, wordy))), cells.get(columns[0], "")
+        if not words or re.match(r"(sub|grand )?total|jumlah|[合总總][计計]", words, re.IGNORECASE):
+            continue
+        if len(columns) > 1 or not (count := re.fullmatch(r"([0-9]{1,6})( ?(pcs?|units?|buah|biji))?", quantity, re.I)):
+            return None
+        wanted[words] += int(count[1])
+    return [*above, *(f"{count} x {words}," for words, count in wanted.items() if count)]
+
+
+def _is_quantity_header(cell: str) -> bool:
+    return len(cell) < 30 and bool(QUANTITY_HEADER.search(cell))

@@ -96,7 +96,19 @@ def _accept(database: Database, channels: Channels, stored: StoredMail, mail: Ma
             ticket = states.lock(session, message.ticket_id)
             states.finish_work(session, ticket)
             states.wait_for_staff(session, ticket, "moved here from the set-aside mail")
+        elif message and _answers_the_owner(session, message, mail) and (owner := _owner(session)):
+            states.take_over(session, states.lock(session, message.ticket_id), owner)
     return message
+
+
+def _answers_the_owner(session: Session, message: Message, mail: Mail) -> bool:
+    """Whether it opens a ticket by replying to what she wrote from her own mail program, perhaps to a supplier."""
+    hers = select(StoredMail.id).where(StoredMail.reference.in_(mail.references), StoredMail.is_from_shop)
+    return message.ticket.thread == message.provider_id and session.scalar(hers.limit(1)) is not None
+
+
+def _owner(session: Session) -> Staff | None:
+    return session.scalar(select(Staff).order_by(Staff.is_owner.desc(), Staff.id).limit(1))
 
 
 def _note_bounce(session: Session, bounce: Bounce) -> str:
@@ -115,7 +127,7 @@ def _note_own_reply(session: Session, stored: StoredMail, mail: Mail) -> str:
     """Only from the Sent folder: anyone can put the shop's address on a mail to the inbox."""
     answered = select(Ticket).join(Message).where(intake.is_among(mail.references)).order_by(Message.id.desc())
     ticket = session.scalar(answered.limit(1))
-    owner = session.scalar(select(Staff).order_by(Staff.is_owner.desc(), Staff.id).limit(1))
+    owner = _owner(session)
     recipients = " ".join(mail.tree.get_all("To", []) + mail.tree.get_all("Cc", [])).casefold()
     is_noted = session.scalar(select(Message.id).where(Message.channel == EMAIL, Message.provider_id == stored.digest))
     if not ticket or not owner or is_noted or mail.kind != "message" or ticket.address.casefold() not in recipients:

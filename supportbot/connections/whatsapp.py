@@ -10,7 +10,7 @@ from supportbot.connections import progress
 from supportbot.connections.channels import Channels
 from supportbot.database import Database
 from supportbot.tables import Attachment, Message, Ticket
-from supportbot.tickets import intake
+from supportbot.tickets import intake, statuses
 
 MOST_FETCHES = 10  # the waits between them add up to about eight hours
 FETCHING_TIME = timedelta(minutes=5)
@@ -51,6 +51,9 @@ def recover_missed(database: Database, channels: Channels) -> set[int]:
                 is_known = intake.stored(session, inbound) is not None
             if not is_known and clock.now() - (inbound.sent_at or since) >= WEBHOOK_TIME:
                 tickets.append(intake.accept(database, inbound, channels.settings.burst_seconds))
+        for receipt in channels.whatsapp.failures_since(since):
+            with database.writing() as session:
+                statuses.record_receipt(session, receipt)
     return {ticket.id for ticket in tickets if ticket}
 
 

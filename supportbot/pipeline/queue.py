@@ -9,12 +9,12 @@ from celery import Celery
 from supportbot.errors import UserError
 from supportbot.settings import Settings
 
-# Model work and fetching have their own queues, so that a slow one delays neither lookups nor sending.
+# Model work and mail servers have their own queues, so that a slow one delays neither lookups nor sending.
 QUEUES = {
     **dict.fromkeys(("triage", "watch"), "fast"),
     **dict.fromkeys(("escalate", "catch_up"), "model"),
     **dict.fromkeys(("send", "typing", "sweep"), "send"),
-    **dict.fromkeys(("poll_mail", "fetch_media", "recover_whatsapp"), "fetch"),
+    **dict.fromkeys(("poll_mail", "send_mail", "fetch_media", "recover_whatsapp"), "fetch"),
 }
 
 log = logging.getLogger(__name__)

@@ -2,7 +2,6 @@
 
 from dataclasses import asdict
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from routing.tiers import Tier
@@ -11,7 +10,7 @@ from supportbot.answering.drafts import Decision, Draft, Plan
 from supportbot.answering.handover import OPT_IN, OPT_OUT, SAFETY
 from supportbot.answering.wording import say
 from supportbot.pipeline import restraint
-from supportbot.tables import Message, State, Ticket
+from supportbot.tables import State, Ticket
 from supportbot.tickets import outbox, states
 
 MOST_FAILURES = 2  # questions back in a row, before a person takes over
@@ -39,7 +38,7 @@ def commit(
     if is_essential and plan.intent != SAFETY:
         ticket.contact.opted_out_at = clock.now() if plan.intent == OPT_OUT else None
     text, outcome = ("", "silent") if objection else _text(ticket, plan, draft, is_essential)
-    if text and introduce and not is_essential and not _has_had_reply(session, ticket):
+    if text and introduce and not is_essential and not restraint.has_had_reply(session, ticket):
         text += "\n\n" + say(plan.language, "first_contact")
     message = outbox.queue(session, ticket, text, is_essential=is_essential) if text else None
     if draft.reason == SAFETY:
@@ -85,8 +84,3 @@ def _text(ticket: Ticket, plan: Plan, draft: Draft, is_essential: bool) -> tuple
         return "", "silent"
     ticket.is_acknowledged = True
     return "\n".join(filter(None, [draft.text, say(plan.language, "still_waiting")])), "human"
-
-
-def _has_had_reply(session: Session, ticket: Ticket) -> bool:
-    theirs = select(Message.id).join(Ticket).where(Ticket.contact_id == ticket.contact_id, Message.author != "customer")
-    return session.scalar(theirs.limit(1)) is not None

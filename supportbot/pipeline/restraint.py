@@ -1,15 +1,17 @@
 """When the bot keeps quiet although it has something to say."""
 
+import re
 from datetime import timedelta
 
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
+from channels.mail.mime import domain_of
 from channels.messages import EMAIL, WHATSAPP
 from supportbot import audit, clock
 from supportbot.answering.drafts import Draft, Plan
 from supportbot.answering.handover import OPT_OUT, SAFETY
-from supportbot.tables import Message, State, Ticket
+from supportbot.tables import Message, State, StoredMail, Ticket
 
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 # The most automatic replies to one contact, over all their tickets.
@@ -33,13 +35,10 @@ def objection(session: Session, ticket: Ticket, plan: Plan, draft: Draft, is_ess
     if draft.text or draft.outcome == "human":
         _apply_cap(session, ticket)
     if is_essential:
-        # These pass the cap, but not again and again, or one word in a robot's footer would keep a loop going.
+        # These pass the cap, but not again and again, or they would feed a loop or interrupt staff.
         is_repeat = plan.intent == OPT_OUT and ticket.contact.opted_out_at is not None
-        is_looping = (
-            _is_capped(ticket)
-            and plan.intent == SAFETY
-            and _count(session, ticket, HOUR, Message.is_essential.is_(True))
-        )
+        is_redundant = plan.intent == SAFETY and (_is_capped(ticket) or ticket.state == State.WITH_STAFF)
+        is_looping = is_redundant and _count(session, ticket, HOUR, Message.is_essential.is_(True))
         return "they have just been told" if is_repeat or is_looping else None
     if ticket.state == State.WITH_STAFF:
         return "staff hold the ticket"
@@ -51,7 +50,7 @@ def objection(session: Session, ticket: Ticket, plan: Plan, draft: Draft, is_ess
     latest = max((message.sent_at or message.created_at for message in pending), default=clock.now())
     if clock.now() - latest > LATE.get(ticket.channel, timedelta.max):
         return "it reached us late"
-    is_stranger = ticket.channel == EMAIL and not any(message.references for message in pending)
+    is_stranger = ticket.channel == EMAIL and not has_had_reply(session, ticket)
     if is_stranger and plan.intent == "out_of_scope" and not draft.sources and draft.reason in ("", "no source"):
         return "it may not be from a customer"  # a reply would tell a spammer that the address is read
     return None
@@ -64,8 +63,29 @@ def _apply_cap(session: Session, ticket: Ticket) -> None:
         audit.record(session, "reply_cap_reached", audit.BOT, ticket.id)
 
 
+def has_had_reply(session: Session, ticket: Ticket) -> bool:
+    theirs = select(Message.id).join(Ticket).where(Ticket.contact_id == ticket.contact_id, Message.author != "customer")
+    return session.scalar(theirs.limit(1)) is not None
+
+
+def _tickets_of_sender(session: Session, ticket: Ticket) -> set[int]:
+    """The contact's, and those of a help desk that gives each of its mails a new address to reply to."""
+    found = set(session.scalars(select(Ticket.id).where(Ticket.contact_id == ticket.contact_id)))
+    if ticket.channel == EMAIL:
+        recent = select(Ticket.id, Ticket.address, StoredMail.sender).select_from(StoredMail).join(Message).join(Ticket)
+        senders = {
+            row.id: (re.sub(r"\+.*@", "@", row.sender.casefold()), domain_of(row.address))
+            for row in session.execute(recent.where(StoredMail.arrived_at > clock.now() - DAY))
+            if domain_of(row.address).endswith(domain_of(row.sender))  # a contact form's customers are not one sender
+        }
+        found |= {number for number, sender in senders.items() if sender == senders.get(ticket.id)}
+    return found
+
+
 def _count(session: Session, ticket: Ticket, period: timedelta, *conditions: ColumnElement[bool]) -> int:
-    theirs = select(func.count(Message.id)).join(Ticket).where(Ticket.contact_id == ticket.contact_id, *conditions)
+    theirs = select(func.count(Message.id)).where(
+        Message.ticket_id.in_(_tickets_of_sender(session, ticket)), *conditions
+    )
     since = max(filter(None, (clock.now() - period, ticket.contact.counted_from)))
     automatic = (Message.channel == ticket.channel, Message.author == "bot", ~Message.is_continuation)
     return session.scalar(theirs.where(*automatic, Message.created_at > since)) or 0

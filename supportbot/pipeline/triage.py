@@ -6,6 +6,7 @@ from pydantic import TypeAdapter
 
 from channels.messages import EMAIL, TRIAL_CHANNEL
 from routing.encoding import Encoder
+from routing.guards import is_safety_report
 from routing.intents import IntentClassifier
 from routing.tiers import Tier, available_tier
 from supportbot import clock
@@ -88,7 +89,7 @@ def _turn(ticket: Ticket, messages: list[Message]) -> Turn:
     pending = [message for message in messages if message.is_pending]
     is_opening = len(pending) == len(messages) and ticket.episode == 1 and not is_reply_subject(ticket.subject)
     return Turn(
-        "\n".join(message.words for message in pending),
+        "\n".join([*(m.words for m in pending), *(m.signature for m in pending if is_safety_report(m.signature))]),
         clock.now(),
         states.facts_of(ticket),
         earlier=[message.words for message in messages if not message.is_pending],

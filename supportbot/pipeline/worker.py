@@ -5,6 +5,7 @@ import logging
 from celery import Celery
 from sqlalchemy import select
 
+from channels.messages import EMAIL
 from supportbot import clock
 from supportbot.connections import inbox, whatsapp
 from supportbot.database import open_database
@@ -18,6 +19,7 @@ from supportbot.tables import Ticket
 from supportbot.tickets.sending import send_queued
 
 ROLES = ("fast", "send", "model", "fetch", "scheduler")
+SEND_MAIL_EXPIRES = 60  # the sweep calls again
 TYPING_SECONDS = 20  # the indicator lasts 25
 EVERY = {
     "sweep": sweep.SWEEP_EVERY.total_seconds(),
@@ -59,8 +61,15 @@ def register_tasks(celery: Celery, runtime: Runtime) -> None:
             runtime.escalation.catch_up(ticket_id)
 
     def send(ticket_id: int) -> None:
-        if (wait := send_queued(database, runtime.channels, ticket_id)) and wait < sweep.SWEEP_EVERY:
+        with database.reading() as session:
+            is_mail = settings.smtp and session.get_one(Ticket, ticket_id).channel == EMAIL
+        if is_mail:
+            wake(celery, "send_mail", ticket_id, expires=SEND_MAIL_EXPIRES)
+        elif (wait := send_queued(database, runtime.channels, ticket_id)) and wait < sweep.SWEEP_EVERY:
             wake(celery, "send", ticket_id, after=wait.total_seconds())
+
+    def send_mail(ticket_id: int) -> None:
+        send_queued(database, runtime.channels, ticket_id)
 
     def typing(ticket_id: int) -> None:
         if whatsapp.show_typing(database, runtime.channels, ticket_id):
@@ -93,7 +102,7 @@ def register_tasks(celery: Celery, runtime: Runtime) -> None:
             log.warning("%s", refusal)
         runtime.triage.desk()  # so that no customer waits for the indexes to be rebuilt
 
-    for task in (triage, escalate, catch_up, send, typing, poll_mail, fetch_media, recover_whatsapp, watch):
+    for task in (triage, escalate, catch_up, send, send_mail, typing, poll_mail, fetch_media, recover_whatsapp, watch):
         celery.task(task, name=task.__name__)
     celery.task(sweep_due, name="sweep")
     celery.conf.beat_schedule = {
@@ -104,7 +113,8 @@ def register_tasks(celery: Celery, runtime: Runtime) -> None:
 
 
 def roles_for(settings: Settings) -> list[str]:
-    return [role for role in ROLES if role != "fetch" or settings.twilio_account_sid or settings.imap]
+    is_connected = settings.twilio_account_sid or settings.imap or settings.smtp
+    return [role for role in ROLES if role != "fetch" or is_connected]
 
 
 def run_worker(settings: Settings, role: str) -> None:

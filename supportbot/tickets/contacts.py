@@ -3,7 +3,7 @@
 from sqlalchemy import delete, select, tuple_, update
 from sqlalchemy.orm import Session
 
-from channels.messages import Inbound
+from channels.messages import WHATSAPP, Inbound
 from supportbot import audit
 from supportbot.tables import Contact, Identity, State, Ticket
 
@@ -24,12 +24,17 @@ def contact_for(session: Session, inbound: Inbound) -> Contact:
 
 
 def _merge(session: Session, other: Contact, contact: Contact) -> None:
-    """One person, who wrote once with a number and once without. Their other ticket stays open for staff to see."""
+    """One person, who wrote once with a number and once without. The ticket that needs staff most goes on."""
     contact.opted_out_at = contact.opted_out_at or other.opted_out_at
-    for ticket in session.scalars(select(Ticket).where(Ticket.contact_id == other.id).with_for_update(key_share=True)):
-        is_open_too = select(Ticket.id).where(Ticket.contact_id == contact.id, Ticket.state != State.RESOLVED)
-        is_clash = session.scalar(is_open_too.limit(1)) is not None
-        ticket.contact_id, ticket.thread = contact.id, f"merged-{other.id}" if is_clash else ticket.thread
+    theirs = select(Ticket).where(Ticket.contact_id.in_((other.id, contact.id)), Ticket.channel == WHATSAPP)
+    tickets = session.scalars(theirs.order_by(Ticket.id).with_for_update(key_share=True)).all()
+    rivals = [ticket for ticket in tickets if ticket.state != State.RESOLVED and not ticket.thread]
+    rivals.sort(key=lambda ticket: (State.BOT, State.WAITING, State.WITH_STAFF).index(State(ticket.state)))
+    for ticket in rivals[:-1]:
+        ticket.thread = f"merged-{ticket.id}"  # it stays open, for staff to see
+    session.flush()
+    for ticket in tickets:
+        ticket.contact_id = contact.id
         audit.record(session, "contact_merged", audit.BOT, ticket.id)
     session.execute(update(Identity).where(Identity.contact_id == other.id).values(contact_id=contact.id))
 

@@ -8,7 +8,7 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from channels.messages import EMAIL, FORM, Inbound
-from routing.guards import is_safety_report
+from routing.guards import is_opt_out, is_safety_report
 from supportbot import audit, clock
 from supportbot.database import Database
 from supportbot.tables import Attachment, Contact, Message, State, Ticket
@@ -79,7 +79,7 @@ def _store(session: Session, inbound: Inbound, wait: timedelta) -> Ticket:
     audit.record(session, "received", "customer", ticket.id, message.id)
     if sent_at >= ticket.last_inbound_at:  # a late message never moves the window back
         ticket.address, ticket.last_inbound_at = inbound.address, sent_at
-    if not outbox.is_window_closed(ticket):
+    if inbound.needs_reply and not outbox.is_window_closed(ticket) and not is_opt_out(inbound.text[:200]):
         outbox.release_held(session, ticket)
     if inbound.needs_reply:
         _set_due(session, ticket, wait)

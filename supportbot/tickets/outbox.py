@@ -1,8 +1,9 @@
 """Replies wait here as rows until they are sent."""
 
 import secrets
+from datetime import timedelta
 
-from sqlalchemy import select, update
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from channels import whatsapp
@@ -16,6 +17,7 @@ from supportbot.tables import Message, Staff, Ticket
 from supportbot.tickets import states
 
 LONGEST_REPLY = 10_000
+HELD_FOR = timedelta(days=3)  # after this, "the driver comes tomorrow" would mislead
 TEMPLATE_TEXT = "(The approved template, which asks the customer to write again.)"
 
 
@@ -53,7 +55,7 @@ def staff_reply(session: Session, ticket: Ticket, staff: Staff, text: str, reque
         return earlier
     states.take_over(session, ticket, staff)
     message = queue(session, ticket, text.replace("\r\n", "\n").encode(errors="replace").decode(), staff)
-    message.request_key = request_key or None
+    message.request_key, ticket.has_failed_reply = request_key or None, False
     audit.record(session, "staff_replied", staff.username, ticket.id, message.id)
     return message
 
@@ -68,14 +70,17 @@ def send_template(session: Session, ticket: Ticket, staff: Staff, template: str,
         raise UserError("This needs an approved WhatsApp template. The owner can add one: see Set-up.")
     if not is_window_closed(ticket):
         raise states.WrongState("The customer has written in the last 24 hours, so an ordinary reply will arrive.")
+    if ticket.contact.opted_out_at:
+        raise states.WrongState("This customer has asked for no more messages.")
     if text.strip():
-        key = f"held-{ticket.last_inbound_at.timestamp()}-{fingerprint(text)}"
-        staff_reply(session, ticket, staff, text, key)
+        staff_reply(session, ticket, staff, text, f"held-{ticket.last_inbound_at.timestamp()}-{fingerprint(text)}")
     theirs = (Message.ticket_id == ticket.id, Message.author == "staff", Message.created_at >= ticket.last_inbound_at)
     written = session.scalars(select(Message).where(*theirs)).all()
-    for message in written:
-        is_stopped = message.status == "queued" or (message.status == "failed" and WINDOW_CLOSED in message.error)
-        if is_stopped and not message.template:
+    repeated = {message.request_key for message in written}
+    for message in (message for message in written if not message.template):
+        is_refused = message.status == "failed" and WINDOW_CLOSED in message.error
+        # New words take the place of those that failed.
+        if message.status == "queued" or (is_refused and not text.strip() and f"again-{message.id}" not in repeated):
             message.status, message.error, message.next_attempt_at = "held", "", None
     # One a day is enough, and each is billed.
     if not any(m.template and m.status != "failed" and clock.now() < m.created_at + whatsapp.WINDOW for m in written):
@@ -83,11 +88,15 @@ def send_template(session: Session, ticket: Ticket, staff: Staff, template: str,
 
 
 def release_held(session: Session, ticket: Ticket) -> None:
-    theirs = select(Ticket.id).where(Ticket.contact_id == ticket.contact_id, Ticket.channel == ticket.channel)
-    held = update(Message).where(Message.ticket_id.in_(theirs), Message.status == "held")
-    # Into this ticket, whose window is the open one.
-    moved = held.values(ticket_id=ticket.id, status="queued", provider_id=None, next_attempt_at=clock.now())
-    session.execute(moved, execution_options={"synchronize_session": False})
+    """Into this ticket, whose window is the open one. Like any staff reply, it is a takeover."""
+    held = select(Message).join(Ticket).where(Ticket.contact_id == ticket.contact_id, Ticket.channel == ticket.channel)
+    for message in session.scalars(held.where(Message.status == "held")).all():
+        if clock.now() - message.created_at > HELD_FOR:
+            message.status, message.error = "dropped", "The customer did not answer the template in time"
+        elif message.staff:
+            message.ticket_id, message.status, message.provider_id = ticket.id, "queued", None
+            message.episode, message.next_attempt_at = ticket.episode, clock.now()
+            states.take_over(session, ticket, message.staff)
 
 
 def send_again(session: Session, ticket: Ticket, staff: Staff, message_id: int) -> None:
@@ -97,4 +106,6 @@ def send_again(session: Session, ticket: Ticket, staff: Staff, message_id: int) 
         raise states.WrongState("Only a reply that failed, or may have, can be sent again.")
     if message.next_attempt_at:
         raise states.WrongState("We are still finding out whether this reply arrived.")
-    staff_reply(session, ticket, staff, message.text, f"again-{message.id}").template = message.template
+    staff_reply(
+        session, states.lock_latest(session, ticket), staff, message.text, f"again-{message.id}"
+    ).template = message.template

@@ -13,7 +13,8 @@ from supportbot.database import Database
 from supportbot.tables import Message, State, Ticket
 from supportbot.tickets import letters, outbox, states, statuses
 
-SENDING_TIME = timedelta(minutes=5)  # after this, the worker that was sending it has died
+# After this, the worker that was sending it has died. SMTP takes many steps, each with its own timeout.
+SENDING_TIME, MAILING_TIME = timedelta(minutes=1), timedelta(minutes=5)
 PART_GAP = timedelta(seconds=3)  # WhatsApp can swap messages that are sent closer together
 LOOK_EVERY = timedelta(seconds=10)
 SURELY_UNSENT = timedelta(minutes=1)  # after this, Twilio's log would show it
@@ -71,9 +72,9 @@ def _mark_unknown(session: Session, ticket: Ticket, message: Message, reason: st
 
 def _claim_next(database: Database, channels: Channels, ticket_id: int) -> tuple[Message, Outbound] | None:
     with database.writing() as session:
-        ticket, is_behind_unknown = states.lock(session, ticket_id), False
+        ticket, is_behind_unknown, is_in_line = states.lock(session, ticket_id), False, False
         for message in _unsettled(session, ticket_id):
-            is_overtaken = ticket.state == State.WITH_STAFF or message.episode != ticket.episode
+            is_overtaken = ticket.state in (State.WITH_STAFF, State.RESOLVED) or message.episode != ticket.episode
             is_unwanted = message.status == "queued" and message.author == "bot" and not message.is_essential
             if is_unwanted and (is_overtaken or ticket.contact.opted_out_at):
                 reason = "Staff took over first" if is_overtaken else "The customer opted out first"
@@ -83,17 +84,27 @@ def _claim_next(database: Database, channels: Channels, ticket_id: int) -> tuple
             elif message.is_continuation and is_behind_unknown:
                 continue  # only the rest of that reply waits for it
             elif message.next_attempt_at and message.next_attempt_at > clock.now():
-                return None
+                is_in_line = True
+            elif is_in_line and not message.is_essential:
+                continue
             elif message.status == "sending":
                 _mark_unknown(session, ticket, message, "The program stopped while sending")
                 is_behind_unknown = message.channel == WHATSAPP
             elif outbox.is_window_closed(ticket) and not message.template:
                 statuses.settle(session, ticket, message, "failed", WINDOW_CLOSED)
+            elif message.is_continuation and _previous_status(session, message) == "failed":
+                statuses.settle(session, ticket, message, "failed", "The part before it did not arrive")
             else:
+                allowed = SENDING_TIME if message.channel == WHATSAPP else MAILING_TIME
                 message.status, message.sent_at = "sending", clock.now()
-                message.attempts, message.next_attempt_at = message.attempts + 1, clock.now() + SENDING_TIME
+                message.attempts, message.next_attempt_at = message.attempts + 1, clock.now() + allowed
                 return message, letters.outbound(session, message, channels.settings.mail_signature)
     return None
+
+
+def _previous_status(session: Session, part: Message) -> str | None:
+    before = select(Message.status).where(Message.ticket_id == part.ticket_id, Message.id < part.id)
+    return session.scalar(before.order_by(Message.id.desc()).limit(1))
 
 
 def _reconcile(database: Database, channels: Channels, ticket_id: int) -> None:

@@ -77,10 +77,9 @@ def report_failure(session: Session, ticket: Ticket, reason: str) -> None:
     """Staff must hear of a reply that did not arrive, even one that was the last before the ticket was resolved."""
     if ticket.state == State.RESOLVED:
         ticket = lock_latest(session, ticket)
-    if not ticket.is_urgent and (ticket.state != State.WAITING or not ticket.handover_reason):
-        ticket.handover_reason = reason
+    ticket.has_failed_reply = True
     if ticket.state in (State.BOT, State.RESOLVED):
-        ticket.is_acknowledged, ticket.holder_id = False, None
+        ticket.is_acknowledged, ticket.holder_id, ticket.handover_reason = False, None, reason
         _change(session, ticket, State.WAITING, audit.BOT, reason)
 
 
@@ -98,7 +97,7 @@ def hand_back(session: Session, ticket: Ticket, staff: Staff) -> None:
     if ticket.state == State.BOT:
         return
     revoke_work(ticket)
-    ticket.episode += 1
+    ticket.episode, ticket.has_failed_reply = ticket.episode + 1, False
     ticket.contact.capped_at, ticket.contact.counted_from = None, clock.now()
     ticket.holder_id, ticket.handover_reason, ticket.is_urgent = None, "", False
     keep_facts(ticket, facts_of(ticket).for_new_episode())
@@ -110,5 +109,5 @@ def resolve(session: Session, ticket: Ticket, staff: Staff) -> None:
         return
     if ticket.due_at:
         raise WrongState("The customer has just written. Read their message before resolving the ticket.")
-    ticket.is_urgent = False
+    ticket.is_urgent = ticket.has_failed_reply = False
     _change(session, ticket, State.RESOLVED, staff.username)

@@ -33,7 +33,9 @@ def advance(session: Session, ticket: Ticket, message: Message, status: str, err
 
 def retry_or_fail(session: Session, ticket: Ticket, message: Message, error: ChannelError) -> None:
     """For an attempt that certainly did not arrive."""
-    if error.outcome == "retry" and message.attempts < MOST_ATTEMPTS and message.status in PROGRESS[:3]:
+    is_with_staff = message.status == "unknown" and message.next_attempt_at is None  # who may have sent it again
+    is_open = message.status in PROGRESS[:3] and not is_with_staff
+    if error.outcome == "retry" and message.attempts < MOST_ATTEMPTS and is_open:
         message.status, message.error, message.provider_id = "queued", str(error), None
         message.next_attempt_at = clock.now() + timedelta(seconds=3**message.attempts)
     else:
@@ -41,6 +43,8 @@ def retry_or_fail(session: Session, ticket: Ticket, message: Message, error: Cha
 
 
 def apply_receipt(session: Session, ticket: Ticket, message: Message, receipt: Receipt) -> None:
+    if message.status == "queued" and message.attempts and not receipt.error and receipt.status != "sent":
+        message.status = "sending"  # the attempt that we had given up on arrived after all
     if message.status not in PROGRESS:
         return
     message.provider_id = message.provider_id or receipt.provider_id or None

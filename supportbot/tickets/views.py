@@ -20,13 +20,16 @@ def contact_of(ticket: Ticket) -> str:
 
 def list_tickets(session: Session, state: str | None, page: int = 1) -> list[Ticket]:
     """Urgent ones first, then those that have waited longest for staff, then the rest by their latest message."""
-    waiting_since = case((Ticket.state == State.WAITING, Ticket.state_since))
+    needs_staff = (Ticket.state == State.WAITING) | Ticket.has_failed_reply
+    waiting_since = case((needs_staff, Ticket.state_since))
     query = (
         select(Ticket)
         .options(joinedload(Ticket.contact), joinedload(Ticket.holder))
         .order_by(Ticket.is_urgent.desc(), waiting_since.nulls_last(), Ticket.last_inbound_at.desc(), Ticket.id.desc())
     )
-    if state:
+    if state == State.WAITING:
+        query = query.where(needs_staff)
+    elif state:
         query = query.where(Ticket.state != State.RESOLVED if state == "open" else Ticket.state == state)
     return list(session.scalars(query.limit(PAGE).offset((min(max(page, 1), 10**6) - 1) * PAGE)))
 
@@ -76,6 +79,7 @@ def ticket_json(ticket: Ticket) -> dict[str, Any]:
         "language": ticket.facts.get("language"),
         "intent": ticket.intent,
         "handover_reason": ticket.handover_reason,
+        "has_failed_reply": ticket.has_failed_reply,
         "urgent": ticket.is_urgent,
         "last_inbound_at": ticket.last_inbound_at.isoformat(),
     }

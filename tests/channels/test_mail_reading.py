@@ -10,6 +10,7 @@ from channels.mail import charsets, mime, quotes, screening
 from channels.mail.authentication import is_authentic
 from channels.mail.markup import html_text
 from channels.mail.reading import digest_of, read_mail
+from channels.mail.signatures import split_signature
 from channels.mail.smtp import compose
 from channels.messages import Outbound, Unreadable
 from tests.mail_servers import bounce, mail
@@ -51,6 +52,8 @@ def test_one_bad_byte_spoils_no_more_than_itself():
     "history",
     [
         f"On Tue, 15 Dec 2026 at 11:00, Kedai Ujian <\nhello@kedai.example> wrote:\n\n> {OLD}",
+        f"On Tue, Dec 15, 2026 at 11:00 AM Kedai Sdn. Bhd.\n<hello@kedai.example> wrote:\n> {OLD}",
+        f"Kedai <hello@kedai.example> 于2026年12月15日周二\n11:00写道：\n> {OLD}",
         f"Pada 15-12-2026 11:00, Kedai Ujian menulis\n> {OLD}",
         f"Pada Sel, 15 Dis 2026, 11:00 Kedai <hello@kedai.example> menulis:\n{OLD}",
         f"在 2026年12月15日，11:00，Kedai 写道：\n\n{OLD}",
@@ -77,7 +80,7 @@ def test_quoted_history_is_left_out_and_kept(history, gap):
     [
         "From: Kajang\nTo: Johor\nDate: Monday\nHow much?",
         "On the box, your staff wrote:\nfragile, 2 units",
-        "> only a quote",
+        "Kepada: Kedai\nDaripada: Sekolah Rekaan\nTarikh: 5 Jan 2026\nPerkara: Sebut harga\n\n10 tukul",
         "Pada hari Isnin saya menulis\ntetapi tiada jawapan",
     ],
 )
@@ -114,6 +117,7 @@ def test_text_deep_in_html_is_not_lost():
         "--\nWei Jie, Hammer Trading",
         "Best regards,\nWei Jie\nHammer Trading, Johor\n012-000 0903",
         "Sekian, terima kasih.\n\nYang benar,\nWei",
+        "Regards,\nAhmad\nABC Hammer Sdn. Bhd.\n12 Jalan 3, Johor\nahmad@abc.com.my",
         "此致敬礼\n陈喆",
         "Sent from my iPhone",
         "Dihantar daripada iPhone saya",
@@ -123,15 +127,27 @@ def test_text_deep_in_html_is_not_lost():
     ],
 )
 def test_a_signature_is_told_from_the_enquiry(signature):
-    assert quotes.split_signature(f"Hi,\n\nHow much is the drill?\n\n{signature}") == (
+    assert split_signature(f"Hi,\n\nHow much is the drill?\n\n{signature}") == (
         "Hi,\n\nHow much is the drill?",
         signature,
     )
 
 
-@pytest.mark.parametrize("text", ["Hi\nThanks!\nHow much is the drill?", "Noted\nThanks\nP.S. 2 hammers too", "Thanks"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Hi\nThanks!\nHow much is the drill?",
+        "Tuan,\n\nSalam sejahtera,\n\nSebut harga\n10 tukul",
+        "Hi there\nThank you.\nThe heater caught fire.",
+        "您好\n谢谢！\n电钻10把，送到加影。",
+        "Quote:\n2 hammers\n--\n3 drills",
+        "2 drills\nThank you\nDelivery address:\n12 Jalan 3, Kajang",
+        "Noted\nThanks\nP.S. 2 hammers too",
+        "Thanks",
+    ],
+)
 def test_words_after_a_closing_are_not_lost(text):
-    assert quotes.split_signature(text) == (text, "")
+    assert split_signature(text) == (text, "")
 
 
 @pytest.mark.parametrize(
@@ -144,6 +160,7 @@ def test_words_after_a_closing_are_not_lost(text):
         ({"sender": "MAILER-DAEMON@mx.example", "subject": "failure notice"}, "bounce"),
         ({"Auto_Submitted": "no"}, "message"),
         ({"subject": "Automatic gate motor"}, "message"),
+        ({"subject": "Automatic response time of the sensor"}, "message"),
         ({"subject": "Out of office chairs?"}, "message"),
         ({"subject": "Undelivered parcel"}, "message"),
         ({"subject": "Delivery status of my order"}, "message"),
@@ -170,6 +187,11 @@ def test_machines_are_told_from_customers(fields, kind):
         ("Dilampirkan invois bulan Disember.", {}, "invoice"),
         ("附件是本月对账单，请查收。", {}, "invoice"),
         ("hello", {"sender": "hello@kedai.example"}, "own address"),
+        ("Questions? Call us. Invoice attached, amount due RM500.", {}, "invoice"),
+        ("Shipped", {"sender": "noreply@sup.example", "Reply_To": "help@sup.example"}, "no replies"),
+        ("Invois INV-1: dah bayar, resit dilampirkan.", {}, None),
+        ("请开发票，公司资料见附件", {}, None),
+        ("Please deliver on Monday. The gate security code is 4821.", {}, None),
         ("Invoice attached. The drill I bought is faulty.", {}, None),
         ("Can you email the invoice? Attached is the slip.", {}, None),
         ("How much is the drill?", {"List_Id": "<sales.kedai.example>", "Precedence": "list"}, None),
@@ -305,11 +327,11 @@ LINES = ["", "tukul?", "> old", "--", "Thanks", "On 1/2/26 11:00, A wrote:", "Fr
 
 
 @given(st.lists(st.sampled_from(LINES)))
-def test_separating_invents_nothing_and_leaves_something(lines):
+def test_separating_invents_nothing_and_keeps_the_opening(lines):
     words = quotes.new_words("\n".join(lines))
     assert set(words.splitlines()) <= set(lines)
-    assert bool(words) == any(lines)
-    assert " ".join(quotes.split_signature(words)).split() == words.split()
+    assert "tukul?" in words or lines[:1] != ["tukul?"]
+    assert " ".join(split_signature(words)).split() == words.split()
 
 
 @given(st.lists(st.sampled_from(["<div>", "</div>", "<br>", "<td>", "</p>", "<b>", "&amp;", "退", "</table>"])))

@@ -8,6 +8,7 @@ from pydantic import SecretStr
 from sqlalchemy import select
 
 from channels.mail import imap
+from channels.messages import ChannelError
 from supportbot import accounts
 from supportbot.connections import inbox, progress, sorting
 from supportbot.connections.channels import Channels
@@ -98,6 +99,10 @@ def test_a_mail_joins_only_its_senders_own_thread_and_never_by_subject(exchange,
         (HAMMER, "", "RM18.50"),
         ("Hammer", "How much is it?", "RM18.50"),
         ("2 hammers", "Total for 2 hammers?", "total is RM37"),
+        ("10 hammers", "How much in total?", "total is RM175.75"),
+        ("Quotation for 3 hammers", "What is the total for the hammer?", "total is RM55.50"),
+        ("2 hammers", "Sorry, total for 3 hammers?", "total is RM55.50"),
+        ("Delivery to Kajang", "Total for 2 hammers?", "total is RM45"),
         ("Order KU-501", "Where is my order?", "TRK900100MY"),
         ("The drill is smoking", HAMMER, "999"),
     ],
@@ -118,9 +123,12 @@ def test_order_details_go_only_to_an_address_that_the_provider_vouches_for(excha
     assert ["TRK900100MY" in reply.get_content() for reply in replies] == [True, False, False, False, False]
 
 
-def test_an_away_notice_gets_no_answer_and_a_robot_is_capped_across_threads(exchange, counter):
+@pytest.mark.parametrize("reply_to", ["desk@courier.example", "case{}@courier.example"])
+def test_an_away_notice_gets_no_answer_and_a_robot_is_capped_across_threads(exchange, counter, reply_to):
     assert exchange(mail("I am away", Auto_Submitted="auto-replied")) == []
-    answered = [len(exchange(mail(HAMMER, "desk@courier.example", f"Case {number}"))) for number in range(8)]
+    answered = [
+        len(exchange(mail(HAMMER, "desk@courier.example", f"Case {n}", Reply_To=reply_to.format(n)))) for n in range(8)
+    ]
     assert answered == [1] * 6 + [0] * 2
     assert len(counter.messages("customer")) == 8
 
@@ -214,9 +222,10 @@ def test_the_owners_reply_from_her_own_program_is_a_takeover(exchange, counter, 
     exchange(mail(HAMMER, Message_ID="<one@pelanggan.example>"))
     hers = {"sender": post.address, "To": "nurul@pelanggan.example", "In_Reply_To": "<one@pelanggan.example>"}
     post.deliver(post.raw[0], "Sent")  # the provider's copy of the bot's own reply
-    post.deliver(mail("Private", post.address, In_Reply_To="<other@bank.example>"), "Sent")
+    post.deliver(mail("", post.address, "Private", In_Reply_To="<other@bank.example>"), "Sent")
     exchange(mail("Forged", **hers))
-    assert (counter.ticket.state, len(rows(counter, StoredMail))) == (State.BOT, 2)
+    assert (counter.ticket.state, len(rows(counter, StoredMail))) == (State.BOT, 3)
+    assert not any("Private" in stored.subject for stored in rows(counter, StoredMail))
     post.deliver(mail("For you, RM15.\n> old", Message_ID="<hers@kedai.example>", **hers), "Sent")
     assert exchange() == exchange(mail("And the drill?", In_Reply_To="<hers@kedai.example>")) == []
     assert [message.text for message in counter.messages("staff")] == ["For you, RM15."]
@@ -229,6 +238,44 @@ def test_the_bot_does_not_answer_what_the_owner_answered_while_it_was_down(excha
     assert counter.ticket.state == State.WITH_STAFF
 
 
+def test_a_reply_to_a_mail_that_the_owner_began_is_hers(exchange, counter, post):
+    post.deliver(mail("Your price for hammers?", post.address, Message_ID="<po@kedai.example>"), "Sent")
+    assert exchange(mail("20 hammers at RM9, ok?", "sales@supplier.example", In_Reply_To="<po@kedai.example>")) == []
+    assert counter.ticket.state == State.WITH_STAFF
+
+
+@pytest.mark.parametrize("database_url", [""])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Total for 2 hammers and these?\n\nBegin forwarded message:\n> 10 drills",
+        "Total for these?\nNo Item Qty\n1 Hammer 10\n2 Drill 5",
+        "> 2 x hammer, total?",
+    ],
+)
+def test_a_list_that_the_bot_would_misread_goes_to_staff(exchange, counter, text):
+    assert "RM" not in exchange(mail(text))[0].get_content()
+    assert counter.ticket.state == State.WAITING
+
+
+def test_a_mail_that_the_server_withholds_is_tried_again_and_then_set_aside(exchange, counter, monkeypatch):
+    exchange()
+    mailbox, withheld = counter.channels.email.mailbox, {1, 2}
+    fetch = mailbox.fetch
+
+    def failing(uid, headers_only=False):
+        if uid in withheld and not headers_only:
+            raise ChannelError("Server unavailable")
+        return fetch(uid, headers_only=headers_only)
+
+    monkeypatch.setattr(mailbox, "fetch", failing)
+    monkeypatch.setattr(inbox, "MOST_FETCHES", 2)
+    assert exchange(*(mail(HAMMER, subject=f"Mail {letter}") for letter in "ABC")) == []
+    withheld.remove(1)
+    assert [[reply["Subject"] for reply in exchange()] for _ in range(2)] == [["Re: Mail A"], ["Re: Mail C"]]
+    assert [stored.subject for stored in rows(counter, StoredMail) if stored.status == "set_aside"] == ["Mail B"]
+
+
 def document(suffix):
     file, words = io.BytesIO(), "Please quote 3 hammers and 2 drills."
     if suffix == "pdf":
@@ -239,7 +286,14 @@ def document(suffix):
         word.save(file)
     else:
         sheet = openpyxl.Workbook().active
-        for row in (["Request"], [], ["No.", "Item", "Qty", "Target price"], [1, "Hammer", 3, 9], [2, "Drill", 2, 99]):
+        for row in (
+            ["Request"],
+            [],
+            ["No.", "Item", "Qty ordered", "Target price"],
+            [1, "Hammer", 1, 9],
+            [1, "Hammer", 2, 9],
+            [2, "Drill", 2, 99],
+        ):
             sheet.append(row)
         sheet.parent.save(file)
     return f"询价.{suffix}", "application/octet-stream", file.getvalue()

@@ -13,7 +13,7 @@ from supportbot.pipeline.triage import Triage
 from supportbot.tables import Contact, Message, State, Ticket
 from supportbot.tickets import outbox, states, statuses
 from tests import servers
-from tests.shops import CUSTOMER, later, submit
+from tests.shops import CUSTOMER, NOW, later, submit
 from tests.stand_ins import MESSAGES, StandIn
 
 HAMMER = "how much is the hammer"
@@ -89,8 +89,10 @@ def test_a_customer_with_no_number_is_answered_and_later_gains_one(write, counte
 
 def test_two_contacts_that_prove_to_be_one_are_merged_with_their_opt_out(write, counter):
     write("STOP", sender="MY.7730015582")
+    counter.as_staff(states.take_over)
     write(HAMMER)
     assert write(HAMMER, ExternalUserId="MY.7730015582") == ""
+    assert (counter.ticket.state, rows(counter, Contact)[1].opted_out_at) == (State.WITH_STAFF, NOW)
     assert len({ticket.contact_id for ticket in rows(counter, Ticket)}) == 1
 
 
@@ -201,15 +203,61 @@ def test_after_the_window_a_template_is_offered_and_the_reply_waits_for_the_cust
         assert "the owner can add a template" in staff.get("/tickets/1").text
         settings.whatsapp_template = f"ms=HX{'2' * 32}, en={TEMPLATE}"
         assert "Send template" in staff.get("/tickets/1").text
-        for _ in range(2):
-            submit(staff, "/tickets/1/template", {"text": "Come before six"})
+        for text in ("", "Come before six", "Come before six"):
+            submit(staff, "/tickets/1/template", {"text": text})
         counter.send()
         [template] = twilio.sent[1:]
         assert (template["ContentSid"], json.loads(template["ContentVariables"])) == (TEMPLATE, {"1": "Nurul"})
         assert "Body" not in template
         counter.as_staff(states.resolve)
     with later(days=4):
-        assert write("ok") == "It is ready\nCome before six"
+        assert write(HAMMER) == "It is ready\nCome before six"
+        assert counter.ticket.state == State.WITH_STAFF
+
+
+@pytest.mark.parametrize(("days", "answer"), [(3, "STOP"), (30, HAMMER)])
+def test_a_held_reply_does_not_follow_an_opt_out_or_a_long_silence(write, counter, days, answer):
+    write(HAMMER)
+    with later(days=2):
+        counter.as_staff(outbox.send_template, TEMPLATE, "Tomorrow at ten")
+        counter.send()
+    with later(days=days):
+        assert "Tomorrow" not in write(answer)
+
+
+def test_stop_and_start_count_inside_a_burst(write, counter):
+    counter.receive(HAMMER)
+    assert "START" in write("STOP")
+    counter.receive("START")
+    assert "Welcome back" in write(HAMMER)
+
+
+def test_a_failure_whose_receipt_was_lost_is_found_in_the_log(write, staff, counter, twilio, settings):
+    progress.note_connected(settings, counter.database)
+    write("I want a real person")
+    counter.as_staff(outbox.staff_reply, "Aina here")
+    counter.send()
+    twilio.log[0] |= {"status": "undelivered", "error_code": 63024}
+    whatsapp.recover_missed(counter.database, counter.channels)
+    assert (counter.messages("staff")[0].status, counter.ticket.state) == ("failed", State.WITH_STAFF)
+    assert "reply failed" in staff.get("/?state=waiting_for_staff").text
+
+
+def test_safety_advice_passes_a_reply_that_is_waiting_and_a_resolved_tickets_reply_is_dropped(write, counter, twilio):
+    twilio.faults.append((429, 20429))
+    assert write(HAMMER) == ""
+    assert "999" in write("the drill is smoking")
+    counter.as_staff(states.resolve)
+    with later(minutes=1):
+        assert counter.send() == ""
+
+
+def test_a_long_reply_stops_at_a_part_that_is_refused(write, counter, twilio):
+    write(HAMMER)
+    twilio.faults.append((400, 63005))
+    counter.as_staff(outbox.staff_reply, "A long policy. " * 150)
+    assert counter.send() == ""
+    assert [message.status for message in counter.messages("staff")] == ["failed"] * 2
 
 
 def test_staff_see_why_a_reply_failed_and_can_send_it_again(write, receipt, staff, counter, twilio):
