@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from routing.grounding import Evidence
 from routing.lexicon import Kind
 from routing.tiers import Tier
-from routing.tokens import gloss_of, read, terms_of
+from routing.tokens import read, terms_of
 from supportbot.answering import cues
 from supportbot.answering.desk import text_of
 from supportbot.answering.drafts import Answer, Draft, Option, evidence_of
 from supportbot.answering.enquiry import Enquiry, Item
 from supportbot.answering.goods import ask_which, described_terms, details_of, is_sold_out, label
-from supportbot.answering.guides import Sizing, choose, conditions_of, may_be_an_exception, sizing
+from supportbot.answering.guides import Sizing, bare_question, choose, conditions_of, may_be_an_exception, sizing
 from supportbot.answering.items import wants_of
 from supportbot.answering.policy import SURE, add_quotes, best_passages, speaks_to
 from supportbot.answering.wording import day_name, money, say
@@ -157,5 +157,4 @@ def _by_conditions(enquiry: Enquiry, numbers: Sequence[int], sizes: Sizing, guid
             draft.focus = wants_of(enquiry, [Item(chosen or list(numbers))])
         # With the guide beside it, a customer can see if the model has misjudged her.
         options.append(Option(add_quotes(enquiry, draft, [guide]), assumes=[c.text for c in holding]))
-    goods = gloss_of(token for token in enquiry.desk.index.names[numbers[0]] if token.kind is Kind.NOUN)
-    return Answer(options, Tier.LARGE, "product_advice", goods=goods or "one")
+    return Answer(options, Tier.LARGE, "product_advice", bare_question=bare_question(enquiry))

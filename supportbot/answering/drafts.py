@@ -85,7 +85,7 @@ class Answer:
     tier: Tier = Tier.LOOKUP
     intent: str | None = None  # where the answer knows better than the classifier
     advice_from: list[Evidence] = field(default_factory=list)  # rows that the large model may write a sentence on
-    goods: str = ""  # in English: the kind of product that the options' assumptions are about
+    bare_question: str = ""  # what the options' assumptions are judged against
 
     @classmethod
     def of(cls, draft: Draft, tier: Tier = Tier.LOOKUP, intent: str | None = None) -> "Answer":

@@ -12,6 +12,7 @@ from supportbot.answering.enquiry import Enquiry, clauses, has, is_question
 from supportbot.knowledge.records import Passage
 
 MOST_CONDITIONS = 2  # each doubles the number of drafts
+LONGEST_QUESTION = 200  # characters
 NOT_SIZES = ("month", "day", "week", "hour", "oclock", "floor")
 
 
@@ -66,6 +67,13 @@ def may_be_an_exception(enquiry: Enquiry, guide: Passage) -> bool:
     words = {t.unit or t.gloss for s in sentences for t in s if t.kind in (Kind.NOUN, Kind.ATTRIBUTE, Kind.MEASURE)}
     said = {token.unit or token.gloss for tokens in (*enquiry.earlier_tokens, enquiry.tokens) for token in tokens}
     return bool(words & said - {token.gloss for item in enquiry.items for token in item.tokens})
+
+
+def bare_question(enquiry: Enquiry) -> str:
+    """Their own words, without the clauses that tell a story. Any other wording would sway a model by itself."""
+    parts = [(part, read(part)) for part in re.findall(r"[^,.;!?，。；！？\n]+[,.;!?，。；！？\n]*", enquiry.text)]
+    asking = [part for part, tokens in parts if is_question(tokens) or enquiry.desk.index.find(tokens)]
+    return "".join(asking).strip()[-LONGEST_QUESTION:]
 
 
 def premise_of(passage: Passage) -> list[Token]:

@@ -24,10 +24,6 @@ def readable(text: str, languages: tuple[str, ...]) -> str:
     return text if detect_language(text) in languages else gloss_of(read(text))
 
 
-def bare_question(goods: str) -> str:
-    return f"Which {goods} should I get?\n"
-
-
 def advice_question(rows: Sequence[Evidence]) -> str:
     listed = "\n".join(f"- {row.subject}: {row.text}" for row in rows)
     form = "I recommend the <full name> (<one feature, copied from the list>)."

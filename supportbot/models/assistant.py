@@ -37,7 +37,7 @@ class Assistant:
 
     @cached_property
     def _chooser(self) -> Chooser:
-        return Chooser(self.models.chat)
+        return Chooser(self.models.chat, self.models.pair.languages)
 
     def warm_up(self) -> None:
         self.memory.refresh()

@@ -18,7 +18,7 @@ from supportbot.models.memory import Reader
 CLAIM_TOKENS, GIST_TOKENS = 48, 16
 # Turns a model's preference, in nats a token, into the units of retrieval's scores.
 OPINION_WEIGHT = {Tier.SMALL: 0.05, Tier.LARGE: 0.08}
-CONDITION_MARGIN = 0.1  # nats a token
+CONDITION_MARGIN = 0.3  # nats a token
 
 Tokens = tuple[int, ...]
 
@@ -28,8 +28,8 @@ def _conditions(answer: Answer) -> list[str]:
 
 
 class Chooser:
-    def __init__(self, chat: ChatFormat) -> None:
-        self._chat = chat
+    def __init__(self, chat: ChatFormat, languages: tuple[str, ...]) -> None:
+        self._chat, self._languages = chat, languages
         self._unheard = lru_cache(maxsize=1_024)(_score_without_history)
 
     def gist(self, answer: Answer) -> list[int]:
@@ -46,7 +46,8 @@ class Chooser:
             return [0.0]
         if conditions := _conditions(answer):
             # Asked for a yes or no, a model of this size says yes. Naming the goods alone makes a condition likelier.
-            texts, bare = [f" {condition}" for condition in conditions], prompts.bare_question(answer.goods)
+            texts = [f" {condition}" for condition in conditions]
+            bare = prompts.readable(answer.bare_question, self._languages) + "\n"
             gains = self._gains(reader, cache, texts, prompts.CONDITION_START, bare, deadline)
             # In "the wall is often damp", any talk of a wall makes the first half likelier; the second is the claim.
             support = {text: fmean(gain[len(gain) // 2 :]) for text, gain in zip(conditions, gains, strict=True)}

@@ -48,7 +48,7 @@ def trials(models: LoadedPair, kind: MapKind) -> list[Trial]:
 
 def missing(models: LoadedPair, kind: MapKind, languages: Sequence[str]) -> list[tuple[str, int]]:
     done = {(trial.language, trial.tokens) for trial in trials(models, kind)}
-    return [(language, tokens) for language in languages for tokens in CONVERSATIONS if (language, tokens) not in done]
+    return [(language, tokens) for tokens in CONVERSATIONS for language in languages if (language, tokens) not in done]
 
 
 def _contexts(models: LoadedPair, language: str, tokens: int) -> Iterator[Context]:

@@ -59,3 +59,8 @@ def test_advice_for_one_kind_of_customer_is_never_given_without_saying_so(answer
     ]
     for option in (*result.options, *answer(text="Which ladder should I buy?").options):
         assert "I do electrical work." in option.draft.text
+
+
+def test_a_condition_is_judged_against_the_customers_own_question_without_their_story(answer):
+    result = answer("Good morning", text="I rewire shops, mostly. I need a ladder. Which one should I buy?")
+    assert result.bare_question == "I need a ladder. Which one should I buy?"
