@@ -15,8 +15,9 @@ setup: .venv/installed
 demo: setup
 	@exec $(BIN)/supportbot demo --port $(PORT)
 
+# Threads that spin as they wait would starve the other process.
 test: setup
-	$(BIN)/pytest
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: setup
 	$(BIN)/ruff check .

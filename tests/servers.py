@@ -43,7 +43,7 @@ def postgres_programs():
 
 @contextmanager
 def postgres():
-    """Yields a function that creates an empty database and returns its URL."""
+    """Yields a function that empties the database and returns its URL."""
     user = "postgres" if os.geteuid() == 0 else None  # Postgres refuses to run as root
     with tempfile.TemporaryDirectory() as folder:
         if user:
@@ -60,10 +60,12 @@ def postgres():
             )
 
         def new_database():
-            name = f"test_{uuid.uuid4().hex}"
-            with psycopg.connect(f"postgresql://test@127.0.0.1:{port}/postgres", autocommit=True) as connection:
-                connection.execute(f"CREATE DATABASE {name}")
-            return f"postgresql://test@127.0.0.1:{port}/{name}"
+            url = f"postgresql://test@127.0.0.1:{port}/postgres"
+            with psycopg.connect(url, autocommit=True) as connection:
+                others = "backend_type = 'client backend' AND pid <> pg_backend_pid()"
+                connection.execute(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {others}")
+                connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+            return url
 
         run("initdb", "-U", "test", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
         run("pg_ctl", "-w", "-l", f"{folder}/log", "-o", f"-h 127.0.0.1 -p {port} -k {folder} -F", "start")
