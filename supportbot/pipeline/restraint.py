@@ -11,6 +11,7 @@ from channels.messages import EMAIL, WHATSAPP
 from supportbot import audit, clock
 from supportbot.answering.drafts import Draft, Plan
 from supportbot.answering.handover import OPT_OUT, SAFETY
+from supportbot.answering.wording import say
 from supportbot.tables import Message, State, StoredMail, Ticket
 
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
@@ -38,7 +39,8 @@ def objection(session: Session, ticket: Ticket, plan: Plan, draft: Draft, is_ess
         # These pass the cap, but not again and again, or they would feed a loop or interrupt staff.
         is_repeat = plan.intent == OPT_OUT and ticket.contact.opted_out_at is not None
         is_redundant = plan.intent == SAFETY and (_is_capped(ticket) or ticket.state == State.WITH_STAFF)
-        is_looping = is_redundant and _count(session, ticket, HOUR, Message.is_essential.is_(True))
+        is_advice = Message.text.startswith(say(plan.language, "safety"), autoescape=True)
+        is_looping = is_redundant and _count(session, ticket, HOUR, is_advice)
         return "they have just been told" if is_repeat or is_looping else None
     if ticket.state == State.WITH_STAFF:
         return "staff hold the ticket"

@@ -225,6 +225,12 @@ def test_a_held_reply_does_not_follow_an_opt_out_or_a_long_silence(write, counte
         assert "Tomorrow" not in write(answer)
 
 
+def test_safety_advice_is_given_once_while_staff_talk_whatever_else_was_sent(write, counter):
+    write("STOP")
+    counter.as_staff(states.take_over)
+    assert ["999" in write("the drill is smoking") for _ in range(2)] == [True, False]
+
+
 def test_stop_and_start_count_inside_a_burst(write, counter):
     counter.receive(HAMMER)
     assert "START" in write("STOP")
