@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping
 
 from channels.mail.channel import Email
-from channels.mail.mime import is_address
+from channels.mail.mime import domain_of, is_address
 from channels.messages import FORM, Finding, Inbound, Outbound, Unreadable
 
 LONGEST_TEXT, LONGEST_NAME = 4_000, 100
@@ -22,7 +22,7 @@ class WebForm:
 
     def parse(self, payload: Mapping[str, str]) -> Inbound:
         address, text = payload.get("email", "").strip(), payload.get("text", "").replace("\r\n", "\n").strip()
-        if not is_address(address) or "." not in address.rpartition("@")[2]:
+        if not is_address(address) or "." not in domain_of(address):
             raise BadField("email", "That is not an email address.")
         if not 0 < len(text) <= LONGEST_TEXT:
             raise BadField("text", f"A message needs between 1 and {LONGEST_TEXT:,} characters.")

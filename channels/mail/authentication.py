@@ -3,6 +3,8 @@
 import re
 from email.message import Message
 
+from channels.mail.mime import domain_of
+
 MICROSOFT = "microsoft"  # its header names no server
 KNOWN_SERVERS = {"imap.gmail.com": "mx.google.com", "outlook.office365.com": MICROSOFT}
 _DOMAIN_FIELDS = {"dmarc": "header.from", "dkim": "header.[di]", "spf": "smtp.mailfrom"}
@@ -21,7 +23,7 @@ def is_authentic(tree: Message, sender: str, server: str) -> bool:
     named = MICROSOFT if results[0].startswith("spf=") else results[0].partition(" ")[0]
     if named != server.casefold() or any(result.startswith("dmarc=fail") for result in results):
         return False
-    domain = re.escape(sender.casefold().rpartition("@")[2])
+    domain = re.escape(domain_of(sender))
     return any(
         re.match(rf"{method}=(bestguess)?pass\b.*\s{field}=(\S*@)?{domain}(\s|$)", result)
         for method, field in _DOMAIN_FIELDS.items()

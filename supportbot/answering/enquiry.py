@@ -13,6 +13,7 @@ from supportbot.answering import cues
 from supportbot.answering.desk import Desk
 from supportbot.answering.drafts import Draft, Outcome
 from supportbot.answering.facts import Facts
+from supportbot.knowledge.records import Order
 
 SHORT_MESSAGE = 24  # tokens
 QUESTION_WORDS = frozenset(
@@ -120,6 +121,10 @@ class Enquiry:
     @cached_property
     def earlier_tokens(self) -> list[list[Token]]:
         return [read(text) for text in self.earlier]
+
+    @property
+    def own_orders(self) -> list[Order]:
+        return [order for known in self.identities for order in self.desk.orders_by_identity.get(known, ())]
 
     def recalled(self) -> list[Item]:
         """What "it" refers to: the products last spoken of."""

@@ -165,7 +165,7 @@ def _choose_by_memory(enquiry: Enquiry, item: Item) -> None:
     if len(item.numbers) > 1 and item.is_exact and not is_choosing:
         latest_first = [want.keys[0] for want in reversed(facts.products)] + facts.mentioned[::-1]
         known = [desk.numbers[key] for key in latest_first if desk.numbers.get(key) in item.numbers]
-        owned = [order for known in enquiry.identities for order in desk.orders_by_identity.get(known, ())]
+        owned = enquiry.own_orders
         bought = {n for order in owned for m in desk.index.find(read(order.items)) if len(m.fits) == 1 for n in m.fits}
         if known:
             item.numbers, item.is_recalled = known[:1], True

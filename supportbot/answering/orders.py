@@ -47,7 +47,7 @@ def _digits(text: str) -> str:
 
 def answer_order(enquiry: Enquiry) -> Answer | None:
     desk = enquiry.desk
-    owned = [order for known in enquiry.identities for order in desk.orders_by_identity.get(known, ())]
+    owned = enquiry.own_orders
     codes = [
         t.gloss
         for t in enquiry.tokens

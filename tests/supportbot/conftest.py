@@ -76,6 +76,10 @@ class Counter:
         with self.database.reading() as session:
             return session.scalars(select(Message).where(Message.author == author).order_by(Message.id)).all()
 
+    def rows(self, table):
+        with self.database.reading() as session:
+            return session.scalars(select(table).order_by(table.id)).all()
+
     def events(self):
         with self.database.reading() as session:
             return audit.trail(session, self.ticket_id)
@@ -90,3 +94,9 @@ def counter(settings, database, classifier, encoder, twilio):
 @pytest.fixture
 def client(settings, database):
     return create_app(settings, database).test_client()
+
+
+@pytest.fixture
+def owner(client, counter):
+    shops.submit(client, "/login", {"username": "aina", "password": counter.password})
+    return client

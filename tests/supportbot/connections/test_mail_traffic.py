@@ -5,7 +5,6 @@ import openpyxl
 import pytest
 from matplotlib.figure import Figure
 from pydantic import SecretStr
-from sqlalchemy import select
 
 from channels.mail import imap
 from channels.messages import ChannelError
@@ -40,7 +39,7 @@ def exchange(counter, post, settings):
         for raw in mails:
             post.deliver(raw)
         inbox.poll(counter.database, counter.channels)
-        for ticket in rows(counter, Ticket):
+        for ticket in counter.rows(Ticket):
             counter.ticket_id = ticket.id
             counter.triage.run(ticket.id)
             sending.send_queued(counter.database, counter.channels, ticket.id)
@@ -48,17 +47,6 @@ def exchange(counter, post, settings):
 
     yield run
     counter.channels.email.mailbox.close()
-
-
-@pytest.fixture
-def owner(client, counter):
-    submit(client, "/login", {"username": "aina", "password": counter.password})
-    return client
-
-
-def rows(counter, table):
-    with counter.database.reading() as session:
-        return session.scalars(select(table).order_by(table.id)).all()
 
 
 def test_a_reply_reads_like_a_mail_and_the_thread_holds_both_ways(exchange, counter, post):
@@ -76,7 +64,7 @@ def test_a_reply_reads_like_a_mail_and_the_thread_holds_both_ways(exchange, coun
     [by_staff] = exchange()
     assert by_staff.get_content().startswith("Hi Nurul")
     assert (by_staff["Auto-Submitted"], by_staff["References"].split()[0]) == (None, reply["Message-ID"])
-    assert len(rows(counter, Ticket)) == 1
+    assert len(counter.rows(Ticket)) == 1
 
 
 def test_a_mail_joins_only_its_senders_own_thread_and_never_by_subject(exchange, counter, post):
@@ -88,7 +76,7 @@ def test_a_mail_joins_only_its_senders_own_thread_and_never_by_subject(exchange,
         mail(HAMMER, Reply_To="a@one.example", **relayed),
         mail(HAMMER, Reply_To="b@two.example", **relayed),
     )
-    assert [ticket.contact_id for ticket in rows(counter, Ticket)] == [1, 1, 2, 3, 4]
+    assert [ticket.contact_id for ticket in counter.rows(Ticket)] == [1, 1, 2, 3, 4]
     assert post.recipients[2:] == ["wei@other.example", "a@one.example", "b@two.example"]
 
 
@@ -140,7 +128,7 @@ def test_a_bounce_fails_our_reply_even_after_resolution_and_a_delay_does_not(exc
     assert (counter.messages("bot")[0].status, counter.ticket.state) == ("sent", State.RESOLVED)
     assert exchange(bounce(reply)) == []
     assert [(m.status, m.error) for m in counter.messages("bot")] == [("failed", "That address does not exist")]
-    assert [ticket.state for ticket in rows(counter, Ticket)] == [State.WAITING]
+    assert [ticket.state for ticket in counter.rows(Ticket)] == [State.WAITING]
 
 
 def test_another_client_deleting_and_reading_mid_poll_loses_nothing(exchange, counter, post, monkeypatch):
@@ -159,7 +147,7 @@ def test_another_client_deleting_and_reading_mid_poll_loses_nothing(exchange, co
     monkeypatch.setattr(mailbox, "uids_after", meddled)
     assert len(exchange(*(mail(HAMMER, f"c{number}@pelanggan.example") for number in range(6)))) == 5
     assert exchange() == []
-    assert [stored.sender for stored in rows(counter, StoredMail)] == [f"c{n}@pelanggan.example" for n in range(1, 6)]
+    assert [stored.sender for stored in counter.rows(StoredMail)] == [f"c{n}@pelanggan.example" for n in range(1, 6)]
     assert len(other.search("UNSEEN")) == 4
 
 
@@ -198,7 +186,7 @@ def test_a_mail_that_kills_the_worker_is_given_up_on(exchange, counter, post, mo
         with pytest.raises(KeyboardInterrupt):
             exchange()
     assert exchange() == []
-    assert rows(counter, StoredMail)[0].status == "set_aside"
+    assert counter.rows(StoredMail)[0].status == "set_aside"
 
 
 def test_other_mail_gets_no_reply_and_only_the_owner_can_open_or_release_it(exchange, owner, counter):
@@ -207,7 +195,7 @@ def test_other_mail_gets_no_reply_and_only_the_owner_can_open_or_release_it(exch
     assert (
         exchange(mail(bill), mail("Your login code is 482913"), mail(HAMMER, List_Id="<a.b.example>"), mail(spam)) == []
     )
-    assert [ticket.handover_reason for ticket in rows(counter, Ticket)] == ["it may not be from a customer"]
+    assert [ticket.handover_reason for ticket in counter.rows(Ticket)] == ["it may not be from a customer"]
     submit(owner, "/mails/1/release")
     assert exchange() == []
     assert (counter.messages("customer")[-1].text, counter.ticket.state) == (bill, State.WAITING)
@@ -224,12 +212,12 @@ def test_the_owners_reply_from_her_own_program_is_a_takeover(exchange, counter, 
     post.deliver(post.raw[0], "Sent")  # the provider's copy of the bot's own reply
     post.deliver(mail("", post.address, "Private", In_Reply_To="<other@bank.example>"), "Sent")
     exchange(mail("Forged", **hers))
-    assert (counter.ticket.state, len(rows(counter, StoredMail))) == (State.BOT, 3)
-    assert not any("Private" in stored.subject for stored in rows(counter, StoredMail))
+    assert (counter.ticket.state, len(counter.rows(StoredMail))) == (State.BOT, 3)
+    assert not any("Private" in stored.subject for stored in counter.rows(StoredMail))
     post.deliver(mail("For you, RM15.\n> old", Message_ID="<hers@kedai.example>", **hers), "Sent")
     assert exchange() == exchange(mail("And the drill?", In_Reply_To="<hers@kedai.example>")) == []
     assert [message.text for message in counter.messages("staff")] == ["For you, RM15."]
-    assert [ticket.state for ticket in rows(counter, Ticket)] == [State.WITH_STAFF]
+    assert [ticket.state for ticket in counter.rows(Ticket)] == [State.WITH_STAFF]
 
 
 def test_the_bot_does_not_answer_what_the_owner_answered_while_it_was_down(exchange, counter, post):
@@ -273,7 +261,7 @@ def test_a_mail_that_the_server_withholds_is_tried_again_and_then_set_aside(exch
     assert exchange(*(mail(HAMMER, subject=f"Mail {letter}") for letter in "ABC")) == []
     withheld.remove(1)
     assert [[reply["Subject"] for reply in exchange()] for _ in range(2)] == [["Re: Mail A"], ["Re: Mail C"]]
-    assert [stored.subject for stored in rows(counter, StoredMail) if stored.status == "set_aside"] == ["Mail B"]
+    assert [stored.subject for stored in counter.rows(StoredMail) if stored.status == "set_aside"] == ["Mail B"]
 
 
 def document(suffix):

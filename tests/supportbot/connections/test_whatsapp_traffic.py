@@ -3,7 +3,6 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import permutations
 
 import pytest
-from sqlalchemy import select
 
 from channels.whatsapp.webhook import Receipt
 from supportbot.connections import progress, whatsapp
@@ -48,17 +47,6 @@ def receipt(hook):
     )
 
 
-@pytest.fixture
-def staff(client, counter):
-    submit(client, "/login", {"username": "aina", "password": counter.password})
-    return client
-
-
-def rows(counter, table):
-    with counter.database.reading() as session:
-        return session.scalars(select(table).order_by(table.id)).all()
-
-
 def test_a_repeated_webhook_is_answered_once_and_the_same_words_again_are_new(hook, write, counter):
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(hook, [form := servers.webhook(HAMMER)] * 2))
@@ -76,7 +64,7 @@ def test_an_album_makes_one_conversation_and_one_reply(hook, counter, twilio):
         )
     counter.triage.run(counter.ticket_id)
     assert "we have your attachment" in counter.send()
-    assert [len(rows(counter, table)) for table in (Contact, Ticket, Message)] == [1, 1, 6]
+    assert [len(counter.rows(table)) for table in (Contact, Ticket, Message)] == [1, 1, 6]
     assert counter.ticket.state == State.WAITING
 
 
@@ -84,7 +72,7 @@ def test_a_customer_with_no_number_is_answered_and_later_gains_one(write, counte
     assert "TRK900100MY" not in write("where is my order KU-501", sender="MY.7730015582")
     assert "TRK900100MY" in write("where is my order KU-501", ExternalUserId="whatsapp:MY.7730015582")
     assert [form["To"] for form in twilio.sent] == ["whatsapp:MY.7730015582", f"whatsapp:{CUSTOMER}"]
-    assert len(rows(counter, Contact)) == 1
+    assert len(counter.rows(Contact)) == 1
 
 
 def test_two_contacts_that_prove_to_be_one_are_merged_with_their_opt_out(write, counter):
@@ -92,8 +80,8 @@ def test_two_contacts_that_prove_to_be_one_are_merged_with_their_opt_out(write, 
     counter.as_staff(states.take_over)
     write(HAMMER)
     assert write(HAMMER, ExternalUserId="MY.7730015582") == ""
-    assert (counter.ticket.state, rows(counter, Contact)[1].opted_out_at) == (State.WITH_STAFF, NOW)
-    assert len({ticket.contact_id for ticket in rows(counter, Ticket)}) == 1
+    assert (counter.ticket.state, counter.rows(Contact)[1].opted_out_at) == (State.WITH_STAFF, NOW)
+    assert len({ticket.contact_id for ticket in counter.rows(Ticket)}) == 1
 
 
 @pytest.mark.parametrize(("stop", "start"), [("STOP", "START"), ("BERHENTI", "mula"), ("停止", "开始")])
@@ -192,7 +180,7 @@ def test_a_long_reply_goes_in_order_and_only_the_failed_part_is_retried(write, c
 
 
 def test_after_the_window_a_template_is_offered_and_the_reply_waits_for_the_customer(
-    write, staff, counter, twilio, settings
+    write, owner, counter, twilio, settings
 ):
     write(HAMMER, ProfileName="Nurul")
     with later(days=3):
@@ -200,11 +188,11 @@ def test_after_the_window_a_template_is_offered_and_the_reply_waits_for_the_cust
         counter.as_staff(states.resolve)
         assert counter.send() == ""
         assert counter.ticket.state == State.WAITING
-        assert "the owner can add a template" in staff.get("/tickets/1").text
+        assert "the owner can add a template" in owner.get("/tickets/1").text
         settings.whatsapp_template = f"ms=HX{'2' * 32}, en={TEMPLATE}"
-        assert "Send template" in staff.get("/tickets/1").text
+        assert "Send template" in owner.get("/tickets/1").text
         for text in ("", "Come before six", "Come before six"):
-            submit(staff, "/tickets/1/template", {"text": text})
+            submit(owner, "/tickets/1/template", {"text": text})
         counter.send()
         [template] = twilio.sent[1:]
         assert (template["ContentSid"], json.loads(template["ContentVariables"])) == (TEMPLATE, {"1": "Nurul"})
@@ -238,7 +226,7 @@ def test_stop_and_start_count_inside_a_burst(write, counter):
     assert "Welcome back" in write(HAMMER)
 
 
-def test_a_failure_whose_receipt_was_lost_is_found_in_the_log(write, staff, counter, twilio, settings):
+def test_a_failure_whose_receipt_was_lost_is_found_in_the_log(write, owner, counter, twilio, settings):
     progress.note_connected(settings, counter.database)
     write("I want a real person")
     counter.as_staff(outbox.staff_reply, "Aina here")
@@ -246,7 +234,7 @@ def test_a_failure_whose_receipt_was_lost_is_found_in_the_log(write, staff, coun
     twilio.log[0] |= {"status": "undelivered", "error_code": 63024}
     whatsapp.recover_missed(counter.database, counter.channels)
     assert (counter.messages("staff")[0].status, counter.ticket.state) == ("failed", State.WITH_STAFF)
-    assert "reply failed" in staff.get("/?state=waiting_for_staff").text
+    assert "reply failed" in owner.get("/?state=waiting_for_staff").text
 
 
 def test_safety_advice_passes_a_reply_that_is_waiting_and_a_resolved_tickets_reply_is_dropped(write, counter, twilio):
@@ -266,12 +254,12 @@ def test_a_long_reply_stops_at_a_part_that_is_refused(write, counter, twilio):
     assert [message.status for message in counter.messages("staff")] == ["failed"] * 2
 
 
-def test_staff_see_why_a_reply_failed_and_can_send_it_again(write, receipt, staff, counter, twilio):
+def test_staff_see_why_a_reply_failed_and_can_send_it_again(write, receipt, owner, counter, twilio):
     reply = write(HAMMER)
     receipt(twilio.sent[0], "undelivered", ErrorCode="63016")
-    assert "no reply over 24 hours" in staff.get("/tickets/1").text
+    assert "no reply over 24 hours" in owner.get("/tickets/1").text
     for _ in range(2):
-        submit(staff, "/tickets/1/again", {"message": 2})
+        submit(owner, "/tickets/1/again", {"message": 2})
     assert counter.send() == reply
 
 
@@ -312,7 +300,7 @@ def test_messages_missed_in_an_outage_are_fetched_and_an_old_one_goes_to_a_perso
     _, late, *_, photo = counter.messages("customer")
     assert (late.created_at - late.sent_at).total_seconds() == 30 * 3_600
     assert photo.attachments[0].url == twilio.url + FILE
-    assert (rows(counter, Ticket)[0].handover_reason, rows(counter, Ticket)[0].last_inbound_at) == (
+    assert (counter.rows(Ticket)[0].handover_reason, counter.rows(Ticket)[0].last_inbound_at) == (
         "it reached us late",
         late.sent_at,
     )
@@ -325,19 +313,19 @@ def test_a_late_message_never_moves_the_window_back(counter):
         assert not outbox.is_window_closed(counter.ticket)
 
 
-def test_a_file_that_lags_and_redirects_is_kept_without_passing_on_credentials(write, staff, counter, twilio):
+def test_a_file_that_lags_and_redirects_is_kept_without_passing_on_credentials(write, owner, counter, twilio):
     with StandIn() as store:
         store.answers["/signed"] = [(200, b"<script>")]
         twilio.answers[FILE] = [(404, {}), (404, {}), (307, b"", {"Location": f"{store.url}/signed"})]
         assert write("dah bayar", MediaUrl0=twilio.url + FILE, MediaContentType0="image/svg+xml")
-        assert "being fetched" in staff.get("/tickets/1").text
+        assert "being fetched" in owner.get("/tickets/1").text
         for seconds in (0, 1, 4):
             with later(seconds=seconds):
                 whatsapp.fetch_media(counter.database, counter.channels)
     assert store.requests == [("/signed", {}, None)]
-    file = staff.get("/attachments/1")
+    file = owner.get("/attachments/1")
     assert (file.data, file.mimetype) == (b"<script>", "application/octet-stream")
-    assert staff.application.test_client().get("/attachments/1").status_code == 302
+    assert owner.application.test_client().get("/attachments/1").status_code == 302
 
 
 def test_typing_is_shown_only_while_a_model_has_the_ticket(counter, classifier, twilio):
