@@ -51,6 +51,7 @@ class Outbound:
     references: tuple[str, ...] = ()  # ends with the mail that it answers
     template: str = ""  # an approved WhatsApp template, to send in place of the text
     name: str = ""  # for the template's one variable
+    attachments: tuple[Enclosure, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,33 +1,99 @@
-"""Staff accounts and passwords."""
+"""Staff accounts, their passwords and their API tokens."""
 
+import hashlib
 import re
 import secrets
 from functools import cache
 
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
-from sqlalchemy import select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from channels.mail.mime import is_address
 from supportbot import audit
 from supportbot.errors import UserError
-from supportbot.tables import Staff
+from supportbot.tables import ApiToken, Staff
+from supportbot.translation import _
 
 OWNER = "owner"
+SHORTEST_PASSWORD, LONGEST_PASSWORD = 10, 200
 _hasher = PasswordHasher()
 
 
-def issue_password(session: Session, username: str, *, is_owner: bool = False) -> str:
-    """Create the account or replace its password, and return the new one. Only its hash is kept."""
-    username = username.casefold()
+def find(session: Session, username: str) -> Staff | None:
+    return session.scalar(select(Staff).where(Staff.username == username.strip().casefold()))
+
+
+def active_staff(session: Session) -> list[Staff]:
+    return list(session.scalars(select(Staff).where(Staff.is_active).order_by(Staff.username)))
+
+
+def has_staff(session: Session) -> bool:
+    return session.scalar(select(Staff.id).limit(1)) is not None
+
+
+def add(session: Session, username: str, password: str, actor: str, *, is_owner: bool = False) -> Staff:
+    username = username.strip().casefold()
     if not re.fullmatch(r"[\w.@-]{1,64}", username) or username in (audit.BOT, "customer"):
-        raise UserError('A username has up to 64 letters, digits, dots and dashes, and is not "bot" or "customer".')
-    password = secrets.token_urlsafe(12)
-    staff = session.scalar(select(Staff).where(Staff.username == username)) or Staff(username=username)
-    staff.password_hash, staff.is_owner = _hasher.hash(password), bool(staff.is_owner or is_owner)
+        raise UserError(_("A username has up to 64 letters, digits, dots and dashes, and is not “bot” or “customer”."))
+    if find(session, username):
+        raise UserError(_("There is already an account named {name}.", name=username))
+    staff = Staff(username=username, password_hash=_hash(username, password), is_owner=is_owner)
     session.add(staff)
-    audit.record(session, "password_issued", "command line", username=username)
+    session.flush()
+    audit.record(session, "account_added", actor, username=username, is_owner=is_owner)
+    return staff
+
+
+def _hash(username: str, password: str) -> str:
+    if not SHORTEST_PASSWORD <= len(password) <= LONGEST_PASSWORD:
+        raise UserError(
+            _("A password needs {least} to {most} characters.", least=SHORTEST_PASSWORD, most=LONGEST_PASSWORD)
+        )
+    if password.casefold() == username or len(set(password)) < 5 or password.casefold() in "01234567890 qwertyuiop":
+        raise UserError(_("That password is too easy to guess. A few unrelated words make a good one."))
+    return _hasher.hash(password)
+
+
+def new_password() -> str:
+    return secrets.token_urlsafe(12)
+
+
+def set_password(session: Session, staff: Staff, password: str, actor: str) -> None:
+    staff.password_hash = _hash(staff.username, password)
+    audit.record(session, "password_changed", actor, username=staff.username)
+
+
+def issue_password(session: Session, username: str, *, is_owner: bool = False) -> str:
+    """For the command line: create or reopen the account, and return its new password. Only the hash is kept."""
+    password = new_password()
+    if staff := find(session, username):
+        set_password(session, staff, password, audit.COMMAND_LINE)
+        set_access(session, staff, audit.COMMAND_LINE, is_owner=staff.is_owner or is_owner, is_active=True)
+    else:
+        add(session, username, password, audit.COMMAND_LINE, is_owner=is_owner)
     return password
+
+
+def set_access(session: Session, staff: Staff, actor: str, *, is_owner: bool, is_active: bool) -> None:
+    if (staff.is_owner, staff.is_active) == (is_owner, is_active):
+        return
+    owners = session.scalars(select(Staff).where(Staff.is_owner, Staff.is_active).with_for_update(key_share=True)).all()
+    if owners == [staff] and not (is_owner and is_active):
+        raise UserError(_("The shop needs an owner. Make someone else one first."))
+    staff.is_owner, staff.is_active = is_owner, is_active
+    if not is_active:
+        session.execute(delete(ApiToken).where(ApiToken.staff_id == staff.id))
+    audit.record(session, "account_changed", actor, username=staff.username, is_owner=is_owner, is_active=is_active)
+
+
+def set_email(session: Session, staff: Staff, email: str, actor: str) -> None:
+    if (email := email.strip()) and not is_address(email):
+        raise UserError(_("That is not an email address."))
+    if email != staff.email:
+        staff.email = email
+        audit.record(session, "account_changed", actor, username=staff.username, changed="email")
 
 
 @cache
@@ -36,10 +102,29 @@ def _decoy_hash() -> str:
 
 
 def authenticate(session: Session, username: str, password: str) -> Staff | None:
-    staff = session.scalar(select(Staff).where(Staff.username == username.strip().casefold()))
+    staff = find(session, username)
     try:
         # An unknown name takes as long as a wrong password.
         _hasher.verify(staff.password_hash if staff else _decoy_hash(), password)
     except VerificationError:
         return None
-    return staff
+    return staff if staff and staff.is_active else None
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()  # a token is too long to guess, so this is enough
+
+
+def issue_token(session: Session, staff: Staff, name: str, actor: str) -> str:
+    if not 0 < len(name := name.strip()) <= 60:
+        raise UserError(_("A name needs between 1 and 60 characters."))
+    if not staff.is_active:
+        raise UserError(_("That account is switched off."))
+    token = f"sb_{secrets.token_urlsafe(32)}"
+    session.add(ApiToken(name=name, digest=_digest(token), staff_id=staff.id))
+    audit.record(session, "token_issued", actor, name=name, username=staff.username)
+    return token
+
+
+def holder_of(session: Session, token: str) -> Staff | None:
+    return session.scalar(select(Staff).join(ApiToken).where(ApiToken.digest == _digest(token), Staff.is_active))

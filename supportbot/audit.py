@@ -1,21 +1,71 @@
-"""The audit trail."""
+"""The audit trail. Each event's hash covers the one before it, so a change to any shows in all that follow."""
 
+import hashlib
+import json
+from dataclasses import dataclass
+from datetime import UTC
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from supportbot.tables import AuditEvent
+from supportbot import clock
+from supportbot.tables import AuditEvent, AuditHead
 
 BOT = "bot"
+COMMAND_LINE = "command line"
+_UNWRITTEN = "audit events"
 
 
 def record(
     session: Session, kind: str, actor: str, ticket_id: int | None = None, message_id: int | None = None, /, **data: Any
 ) -> None:
     """Never pass message text: a customer must be erasable without touching the trail."""
-    session.add(AuditEvent(kind=kind, actor=actor, ticket_id=ticket_id, message_id=message_id, data=data))
+    data = json.loads(json.dumps(data))  # as it will be read back
+    event = AuditEvent(at=clock.now(), kind=kind, actor=actor, ticket_id=ticket_id, message_id=message_id, data=data)
+    session.info.setdefault(_UNWRITTEN, []).append(event)
+
+
+def append_recorded(session: Session) -> None:
+    """The last step before a commit, so that the chain's lock is held briefly and never waits for another."""
+    if not (events := session.info.pop(_UNWRITTEN, None)):
+        return
+    session.flush()
+    link = session.scalars(select(AuditHead.hash).with_for_update()).one()
+    for event in events:
+        link = event.hash = hash_of(event, link)
+    session.add_all(events)
+    session.execute(update(AuditHead).values(hash=link))
+
+
+def hash_of(event: AuditEvent, previous: str) -> str:
+    at = event.at.astimezone(UTC).isoformat()
+    parts = [previous, at, event.kind, event.actor, event.ticket_id, event.message_id, event.data]
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+def head(session: Session) -> str:
+    return session.scalar(select(AuditHead.hash)) or ""
 
 
 def trail(session: Session, ticket_id: int) -> list[AuditEvent]:
     return list(session.scalars(select(AuditEvent).where(AuditEvent.ticket_id == ticket_id).order_by(AuditEvent.id)))
+
+
+@dataclass(frozen=True)
+class Verdict:
+    events: int
+    head: str
+    fault: str | None = None
+
+
+def verify(session: Session, expected: str = "") -> Verdict:
+    """Needs a snapshot. `expected` is an earlier head that was kept elsewhere, which shows up a rewritten chain."""
+    count, link, is_found = 0, "", not expected
+    for event in session.scalars(select(AuditEvent).order_by(AuditEvent.id).execution_options(yield_per=2_000)):
+        if hash_of(event, link) != event.hash:
+            return Verdict(count, link, f"Event {event.id} was changed, or the one before it was removed.")
+        count, link, is_found = count + 1, event.hash, is_found or event.hash == expected
+    if link != head(session):
+        return Verdict(count, link, "The latest events were removed or replaced.")
+    return Verdict(count, link, None if is_found else "The expected hash is not in the chain, so it was rewritten.")

@@ -1,7 +1,7 @@
 """Connections, transactions and migrations, alike on SQLite and Postgres."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from sqlalchemy import Connection, create_engine, event, text
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.orm import Session
 
+from supportbot import audit
 from supportbot.errors import UserError
 from supportbot.settings import Settings
 
@@ -37,9 +38,22 @@ class Database:
         """Commits on leaving. On SQLite it holds the write lock throughout, so keep slow work outside."""
         with Session(self.engine.execution_options(writes=True), expire_on_commit=False) as session, session.begin():
             yield session
+            audit.append_recorded(session)
+
+    def snapshot(self) -> Session:
+        """Every query in it sees the database as it was at the first."""
+        return Session(
+            self.engine if self.is_sqlite else self.engine.execution_options(isolation_level="REPEATABLE READ")
+        )
 
     def reading(self) -> Session:
         return Session(self.engine)
+
+    def drop_deleted_pages(self) -> None:
+        """SQLite's write-ahead log would keep erased text. Postgres reuses the space when it next vacuums."""
+        if self.is_sqlite:
+            with closing(self.engine.raw_connection()) as connection:
+                connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def migrate(self) -> None:
         with self.engine.execution_options(writes=True).begin() as connection:
@@ -56,7 +70,7 @@ def alembic_config(connection: Connection) -> Config:
 
 def _prepare_sqlite(connection: Any, _record: object) -> None:
     connection.isolation_level = None
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")
 
 

@@ -13,12 +13,13 @@ from filelock import FileLock, Timeout
 from waitress.server import create_server
 
 from supportbot.connections.progress import note_connected
+from supportbot.connections.stored_settings import LiveSettings
 from supportbot.database import Database
 from supportbot.errors import UserError
 from supportbot.knowledge.limits import LARGEST_FILE
 from supportbot.models.idle_fit import IdleFit
 from supportbot.pipeline.queue import check_broker
-from supportbot.pipeline.worker import roles_for
+from supportbot.pipeline.worker import ROLES
 from supportbot.settings import Settings
 from supportbot.web.app import create_app
 
@@ -60,7 +61,7 @@ def serve(settings: Settings, database: Database, host: str, port: int, announce
 
 def _serve(settings: Settings, database: Database, host: str, port: int, announce: Callable[[str], None]) -> None:
     app = create_app(settings, database)
-    note_connected(settings, database)
+    note_connected(LiveSettings(settings, database).current(), database)
     try:
         server = create_server(
             app,
@@ -75,7 +76,7 @@ def _serve(settings: Settings, database: Database, host: str, port: int, announc
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stopping.set())
-    workers = {role: _start(settings, "worker", role) for role in roles_for(settings)}
+    workers = {role: _start(settings, "worker", role) for role in ROLES}
     fit = IdleFit(settings, lambda: _start(settings, "handoff", "fit"))
     threading.Thread(target=server.run, daemon=True).start()
     try:

@@ -132,11 +132,6 @@ class Settings(BaseSettings):
     def smtp(self) -> Server | None:
         return Server.parse(self.smtp_url.get_secret_value(), "smtp") if self.smtp_url else None
 
-    def template_for(self, language: str | None) -> str:
-        """The first one serves any language that has none of its own."""
-        templates = [entry.strip().rpartition("=") for entry in self.whatsapp_template.split(",")]
-        return next((sid for named, _, sid in templates if named == language), templates[0][2])
-
     def make_home(self) -> None:
         try:
             self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -146,10 +141,14 @@ class Settings(BaseSettings):
             ) from error
 
 
+def explain(error: ValidationError) -> str:
+    first = error.errors()[0]
+    name = f"SUPPORTBOT_{first['loc'][0]}".upper() + " is not valid: " if first["loc"] else ""
+    return f"{name}{first['msg'].removeprefix('Value error, ')}."
+
+
 def load_settings() -> Settings:
     try:
         return Settings()
     except ValidationError as error:
-        first = error.errors()[0]
-        name = f"SUPPORTBOT_{first['loc'][0]}".upper() + " is not valid: " if first["loc"] else ""
-        raise UserError(f"{name}{first['msg'].removeprefix('Value error, ')}.") from error
+        raise UserError(explain(error)) from None  # its cause holds the secrets

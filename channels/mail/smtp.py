@@ -37,6 +37,9 @@ def compose(reply: Outbound, shop_name: str, shop_address: str) -> EmailMessage:
     if reply.is_automatic:
         mail["Auto-Submitted"], mail["X-Auto-Response-Suppress"] = "auto-replied", "All"
     mail.set_content(reply.text)
+    for file in reply.attachments:
+        kind, _, subtype = file.type.partition("/")
+        mail.add_attachment(file.content or b"", kind, subtype, filename=_one_line(file.name))
     return mail
 
 

@@ -1,6 +1,7 @@
 """What we ask of Twilio."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -20,7 +21,7 @@ from channels.whatsapp import media, webhook
 from channels.whatsapp.errors import refusal
 
 API, MESSAGING = "https://api.twilio.com", "https://messaging.twilio.com"
-HOOK_PATH = "/hooks/twilio"
+HOOK_PATH, MEDIA_PATH = "/hooks/twilio", "/hooks/media"
 TIMEOUT_SECONDS, TYPING_SECONDS = 15, 3
 RECENT_REPLIES = 50
 
@@ -53,13 +54,17 @@ class WhatsApp:
         self._account_url = f"{api_url or API}/2010-04-01/Accounts/{account_sid}"
         self._typing_url = f"{api_url or MESSAGING}/v2/Indicators/Typing.json"
         self._sender = f"whatsapp:{sender.removeprefix('whatsapp:')}"
-        self._hook_url = public_url and public_url + HOOK_PATH
+        self._public_url, self._hook_url = public_url, public_url and public_url + HOOK_PATH
 
     def parse(self, payload: Mapping[str, str]) -> Inbound:
         return webhook.parse_message(payload)
 
     def send(self, reply: Outbound) -> str:
-        fields = {"body": reply.text}
+        fields: dict[str, Any] = {"body": reply.text}
+        if reply.attachments:
+            # Twilio fetches the file, and WhatsApp names it after the last part of the address.
+            name = re.sub(r"[^\w.-]", "_", reply.attachments[0].name, flags=re.ASCII).strip(".") or "file"
+            fields = {"media_url": [f"{self._public_url}{MEDIA_PATH}/{reply.reference}/{name}"]}
         if reply.template:
             # Twilio would fill a variable that is left out with the template's sample.
             fields = {"content_sid": reply.template, "content_variables": json.dumps({"1": reply.name})}

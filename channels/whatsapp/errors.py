@@ -10,6 +10,7 @@ EXPLANATIONS = {
     (21654, 21655, 21656, 63027, 63028, 63041): (
         "WhatsApp refused the template. The owner should check that it is approved and has one variable at most"
     ),
+    (11751, 21620, 63019, 63034): "WhatsApp could not fetch the file, or refused it. Check the shop's public address",
     (21211, 63003, 63024): "This number is not on WhatsApp",
     (21610, 63033): "The customer has blocked the shop or opted out",
     (63032, 63049): "WhatsApp is holding back messages to this customer",

@@ -9,7 +9,7 @@ from routing.tiers import Tier
 from routing.tokens import read, terms_of
 from supportbot.answering import cues
 from supportbot.answering.desk import text_of
-from supportbot.answering.drafts import Answer, Draft, Option, evidence_of
+from supportbot.answering.drafts import COMPARISON, Answer, Draft, Option, evidence_of
 from supportbot.answering.enquiry import Enquiry, Item
 from supportbot.answering.goods import ask_which, described_terms, details_of, is_sold_out, label
 from supportbot.answering.guides import Sizing, bare_question, choose, conditions_of, may_be_an_exception, sizing
@@ -69,7 +69,7 @@ def answer_advice(enquiry: Enquiry) -> Answer | None:
 
 
 def _for_large(enquiry: Enquiry, draft: Draft, numbers: Sequence[int]) -> Answer:
-    answer = Answer.of(draft, Tier.LARGE, "product_advice")
+    answer = Answer([Option(draft)], Tier.LARGE, "product_advice", why_large=COMPARISON)
     products = [enquiry.desk.products[number] for number in numbers]
     answer.advice_from = [
         Evidence(
@@ -157,4 +157,4 @@ def _by_conditions(enquiry: Enquiry, numbers: Sequence[int], sizes: Sizing, guid
             draft.focus = wants_of(enquiry, [Item(chosen or list(numbers))])
         # With the guide beside it, a customer can see if the model has misjudged her.
         options.append(Option(add_quotes(enquiry, draft, [guide]), assumes=[c.text for c in holding]))
-    return Answer(options, Tier.LARGE, "product_advice", bare_question=bare_question(enquiry))
+    return Answer(options, Tier.LARGE, "product_advice", bare_question=bare_question(enquiry), why_large=COMPARISON)

@@ -10,9 +10,14 @@ from routing.tiers import Tier
 from supportbot.answering.facts import Facts, Want
 from supportbot.answering.wording import money, say
 from supportbot.knowledge.records import DeliveryRate, Order, Passage, Product, Rule, Source
+from supportbot.translation import N_
 
 Outcome = Literal["answer", "ask", "human", "decline", "silent"]
 Record = Product | Order | DeliveryRate | Passage | Rule
+
+
+POLICY_APPLIED, COMPARISON = N_("a policy applied to a situation"), N_("a comparison or advice")
+EARLIER_TURNS = N_("a reference to earlier turns")
 
 
 @dataclass(frozen=True)
@@ -86,6 +91,7 @@ class Answer:
     intent: str | None = None  # where the answer knows better than the classifier
     advice_from: list[Evidence] = field(default_factory=list)  # rows that the large model may write a sentence on
     bare_question: str = ""  # what the options' assumptions are judged against
+    why_large: str = ""  # what makes it a question for the large model, if it is one
 
     @classmethod
     def of(cls, draft: Draft, tier: Tier = Tier.LOOKUP, intent: str | None = None) -> "Answer":
@@ -104,6 +110,7 @@ class Plan:
     facts: Facts
     handover: Line  # the notice to add if a person takes over
     summary: str = ""  # for a model that has no room for the whole conversation
+    revision: int = 0  # of the knowledge
 
 
 @dataclass

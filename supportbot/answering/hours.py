@@ -9,7 +9,7 @@ from routing.text import normalise
 from routing.tiers import Tier
 from routing.tokens import Token
 from supportbot.answering import cues
-from supportbot.answering.drafts import Answer, Draft, Option
+from supportbot.answering.drafts import EARLIER_TURNS, Answer, Draft, Option
 from supportbot.answering.enquiry import Enquiry, has
 from supportbot.answering.policy import answer_policy
 from supportbot.answering.wording import WEEKDAYS, say, weekday_name
@@ -90,7 +90,7 @@ def answer_hours(enquiry: Enquiry) -> Answer | None:
         options = [
             Option(_add_days(enquiry, enquiry.draft(), [day]), f"You can come on {day:%A}.") for day in earlier[:3]
         ]
-        return Answer(options, Tier.LARGE, "hours_location")
+        return Answer(options, Tier.LARGE, "hours_location", why_large=EARLIER_TURNS)
     return Answer.of(
         _add_days(enquiry, draft, days[:4]) if days else _add_week(enquiry, draft), intent="hours_location"
     )

@@ -7,7 +7,7 @@ from routing.lexicon import Kind
 from routing.tiers import Tier
 from supportbot.answering import cues
 from supportbot.answering.basket import NeedsStaff, baskets, quantity_of
-from supportbot.answering.drafts import Answer, Draft
+from supportbot.answering.drafts import POLICY_APPLIED, Answer, Draft
 from supportbot.answering.enquiry import Enquiry, Item
 from supportbot.answering.goods import add_price
 from supportbot.answering.pricing import percent_of
@@ -77,7 +77,7 @@ def _add_sums(enquiry: Enquiry, answer: Answer) -> None:
             add(enquiry, sums, rule, products, name, price)
         if sums.lines:
             draft.lead_with(sums)
-            answer.tier = Tier.LARGE
+            answer.tier, answer.why_large = Tier.LARGE, POLICY_APPLIED
 
 
 def _add_instalment(

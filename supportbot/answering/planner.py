@@ -16,6 +16,7 @@ from routing.tiers import Tier
 from routing.tokens import read, terms_of
 from supportbot.answering import cues, handover
 from supportbot.answering.add_ons import answer_add_on
+from supportbot.answering.added import with_added_answer
 from supportbot.answering.advice import answer_advice
 from supportbot.answering.delivery import answer_delivery
 from supportbot.answering.desk import Desk
@@ -68,13 +69,15 @@ def plan_reply(desk: Desk, turn: Turn) -> Plan:
     if len(turn.text) > LONGEST_MESSAGE:
         answer = Answer.of(enquiry.for_staff("the message is too long", None))
     else:
-        answer = _small_talk(enquiry) or handover.by_meaning(enquiry) or _from_knowledge(enquiry) or _no_answer(enquiry)
+        answer = _small_talk(enquiry) or handover.by_meaning(enquiry) or from_files(enquiry) or _no_answer(enquiry)
     _require_an_amount(enquiry, answer)
     prediction = enquiry.prediction
     triaged_by = "encoder" if desk.classifier.has_encoder else "word counts"
     intent = answer.intent or prediction.intent
     summary = "" if answer.tier is Tier.LOOKUP else summarise(desk, facts, intent)
-    return Plan(answer, language, intent, prediction.confidence, triaged_by, facts, notice, summary)
+    return Plan(
+        answer, language, intent, prediction.confidence, triaged_by, facts, notice, summary, desk.knowledge.revision
+    )
 
 
 def _with_subject(desk: Desk, turn: Turn) -> Turn:
@@ -114,6 +117,10 @@ def _small_talk(enquiry: Enquiry) -> Answer | None:
         name = enquiry.desk.knowledge.shop.name
         return Answer.of(enquiry.draft().add("greeting", name, shop=name), intent="greeting")
     return None
+
+
+def from_files(enquiry: Enquiry) -> Answer | None:
+    return with_added_answer(enquiry, _from_knowledge(enquiry))
 
 
 def _from_knowledge(enquiry: Enquiry) -> Answer | None:

@@ -10,7 +10,7 @@ from routing.tiers import Tier
 from routing.tokens import Token, read, terms_of
 from supportbot.answering import cues
 from supportbot.answering.desk import text_of
-from supportbot.answering.drafts import Answer, Draft, Option
+from supportbot.answering.drafts import POLICY_APPLIED, Answer, Draft, Option
 from supportbot.answering.enquiry import Enquiry, clauses, has, is_question
 from supportbot.answering.guides import premise_of
 from supportbot.answering.wording import say
@@ -153,7 +153,9 @@ def answer_policy(enquiry: Enquiry, weakest: float = WEAKEST, about: Set[str] = 
         )
         for hit in close
     ]
-    return Answer(options, Tier.LARGE if is_situation else Tier.SMALL if len(options) > 1 else Tier.LOOKUP)
+    if is_situation:
+        return Answer(options, Tier.LARGE, why_large=POLICY_APPLIED)
+    return Answer(options, Tier.SMALL if len(options) > 1 else Tier.LOOKUP)
 
 
 def claim_of(enquiry: Enquiry, number: int) -> str:

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from routing.grounding import Evidence
 from routing.language import detect_language
+from routing.masking import mask
 from routing.text import sentences
 from routing.tokens import gloss_of, read
 
@@ -21,6 +22,7 @@ ADVICE_STARTS = {"en": "I recommend the", "ms": "Saya cadangkan", "zh": "我推�
 @lru_cache(maxsize=1_024)  # every turn of a conversation is laid out again for each new one
 def readable(text: str, languages: tuple[str, ...]) -> str:
     """A model that cannot read the language gets the word-by-word English gloss."""
+    text = mask(text)
     return text if detect_language(text) in languages else gloss_of(read(text))
 
 

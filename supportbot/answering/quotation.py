@@ -6,7 +6,7 @@ from dataclasses import replace
 from routing.tiers import Tier
 from supportbot.answering import cues
 from supportbot.answering.basket import baskets
-from supportbot.answering.drafts import Answer, Option
+from supportbot.answering.drafts import EARLIER_TURNS, Answer, Option
 from supportbot.answering.enquiry import Enquiry, Item
 from supportbot.answering.goods import ask_which
 from supportbot.answering.pricing import quote
@@ -60,7 +60,8 @@ def answer_quotation(enquiry: Enquiry) -> Answer | None:
     enquiry.facts.quoted = [enquiry.desk.products[item.numbers[0]].key for item in readings[0]]
     enquiry.facts.last_cues = "total"
     is_recalled = any(item.is_recalled for item in readings[0]) and len(enquiry.facts.products) > 1
-    return Answer(options, Tier.LARGE if len(options) > 1 or is_recalled else Tier.LOOKUP, "quotation")
+    tier = Tier.LARGE if len(options) > 1 or is_recalled else Tier.LOOKUP
+    return Answer(options, tier, "quotation", why_large=EARLIER_TURNS)
 
 
 def _claim(enquiry: Enquiry, items: Sequence[Item]) -> str:

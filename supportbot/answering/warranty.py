@@ -7,7 +7,7 @@ from routing.products import PARTS
 from routing.tiers import Tier
 from routing.tokens import read, terms_of
 from supportbot.answering import cues
-from supportbot.answering.drafts import Answer, Draft, Option
+from supportbot.answering.drafts import POLICY_APPLIED, Answer, Draft, Option
 from supportbot.answering.enquiry import Enquiry
 from supportbot.answering.goods import add_warranty
 from supportbot.answering.policy import add_quotes, answer_policy, claim_of
@@ -49,7 +49,7 @@ def answer_warranty(enquiry: Enquiry) -> Answer | None:
         options.append(Option(add_quotes(enquiry, draft, [number]), claim_of(enquiry, number), 0.1))
     # No model may leave the exception out: a clause states its own condition, and the row alone would be a promise.
     if options:
-        return Answer(options, Tier.LARGE, "warranty_repair")
+        return Answer(options, Tier.LARGE, "warranty_repair", why_large=POLICY_APPLIED)
     if not enquiry.asks("when|end|expired|until|date|still"):
         return None
     add_warranty(enquiry, draft := enquiry.draft(), product)

@@ -1,13 +1,13 @@
 """The `supportbot` command. JSON goes to standard output, one object a line; everything else to standard error."""
 
-import logging
 import sys
 
 import click
 
 from kvtransfer.errors import ModelError
-from supportbot.cli import connections, handoff, knowledge, measuring, running
+from supportbot.cli import connections, handoff, knowledge, measuring, records, running
 from supportbot.errors import UserError
+from supportbot.logs import start_logging
 
 
 @click.group()
@@ -22,7 +22,11 @@ for subcommand in (
     running.serve,
     running.worker,
     running.password,
-    running.export,
+    running.token,
+    records.export,
+    records.report,
+    records.audit,
+    records.customer,
     connections.doctor,
     connections.mail,
     measuring.replay,
@@ -34,9 +38,7 @@ for subcommand in (
 
 
 def main() -> None:
-    logging.basicConfig(format="%(message)s", level=logging.WARNING)
-    logging.getLogger("supportbot").setLevel(logging.INFO)
-    logging.getLogger("pdfminer").setLevel(logging.ERROR)
+    start_logging()
     try:
         command(prog_name="supportbot")
     except (UserError, ModelError) as error:

@@ -15,6 +15,7 @@ from supportbot.cli.lines import emit, tell
 from supportbot.connections.doctor import examine
 from supportbot.connections.documents import with_text
 from supportbot.connections.mail_sign_in import MailSignIn
+from supportbot.connections.stored_settings import LiveSettings
 from supportbot.database import open_database
 from supportbot.errors import UserError
 from supportbot.settings import load_settings
@@ -43,11 +44,12 @@ def mail() -> None:
 @mail.command()
 def sign_in() -> None:
     """Sign in to a Microsoft 365 mailbox, with a code typed on any device."""
-    settings = load_settings()
+    database = open_database(load_settings())
+    settings = LiveSettings(load_settings(), database).current()
     if not settings.oauth_client_id:
         raise UserError("Set SUPPORTBOT_OAUTH_TOKEN_URL and SUPPORTBOT_OAUTH_CLIENT_ID first.")
     try:
-        MailSignIn(settings, open_database(settings)).sign_in(
+        MailSignIn(settings, database).sign_in(
             lambda address, code: tell(f"Open {address}, type {code}, and sign in as the shop's mailbox.")
         )
     except ChannelError as error:

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from supportbot import clock
+from supportbot.audit import COMMAND_LINE
 from supportbot.cli.lines import EXISTING_FILE, emit, tell
 from supportbot.database import open_database
 from supportbot.errors import UserError
@@ -15,7 +16,6 @@ from supportbot.knowledge.columns import ROLES, header_key
 from supportbot.knowledge.reader import file_content, read_file, require_facts
 from supportbot.settings import load_settings
 
-ACTOR = "command line"
 _columns = click.option("--column", "columns", multiple=True, metavar="HEADER=ROLE", help="Say what a column holds.")
 
 
@@ -61,7 +61,7 @@ def import_(columns: tuple[str, ...], keep_others: bool, file: Path) -> None:
     database = open_database(load_settings())
     file_id = library.stage(database, file.name, file_content(file), _chosen(columns))
     with database.writing() as session:
-        replaced = library.accept(session, file_id, ACTOR, keep_others=keep_others)
+        replaced = library.accept(session, file_id, COMMAND_LINE, keep_others=keep_others)
     with database.reading() as session:
         new, *old = (
             library.reading_of(library.get_file(session, number)) for number in (file_id, *(f.id for f in replaced))
@@ -90,5 +90,5 @@ def list_() -> None:
 def undo(file_id: int) -> None:
     """Withdraw a file and bring back the one that it replaced."""
     with open_database(load_settings()).writing() as session:
-        restored = library.undo(session, file_id, ACTOR)
+        restored = library.undo(session, file_id, COMMAND_LINE)
     tell(f"Undone. Back in use: {', '.join(file.name for file in restored) or 'nothing'}.")

@@ -1,11 +1,8 @@
 """JSON lines in and out, and progress."""
 
-import codecs
-import csv
 import json
-import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -27,14 +24,6 @@ EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 def emit(row: dict[str, Any]) -> None:
     sys.stdout.buffer.write(json.dumps(row, ensure_ascii=False, default=str).encode(errors="replace") + b"\n")
     sys.stdout.buffer.flush()
-
-
-def emit_csv(columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> None:
-    """Excel needs the byte-order mark to read Chinese, and the apostrophe to leave "=1+1" as text."""
-    writer = csv.writer(codecs.getwriter("utf-8-sig")(sys.stdout.buffer))
-    writer.writerow(columns)
-    for row in rows:
-        writer.writerow(re.sub(r"^(?=\s*[=+@-])", "'", str(row[column])) for column in columns)
 
 
 def tell(text: str) -> None:

@@ -3,11 +3,10 @@
 from pathlib import Path
 
 import click
-from sqlalchemy import select
 
-from supportbot import accounts, clock, serving
+from supportbot import accounts, audit, clock, serving
 from supportbot.answering.desk import FRESH_FOR
-from supportbot.cli.lines import EXISTING_FOLDER, emit, emit_csv, tell
+from supportbot.cli.lines import EXISTING_FOLDER, emit, tell
 from supportbot.database import Database, open_database
 from supportbot.errors import UserError
 from supportbot.knowledge import library
@@ -15,11 +14,9 @@ from supportbot.knowledge.folders import load_shop
 from supportbot.models.files import locate_encoder, locate_pair
 from supportbot.pipeline.worker import ROLES, run_worker
 from supportbot.settings import Settings, load_settings
-from supportbot.tables import Staff
-from supportbot.tickets.views import all_messages
+from supportbot.web.welcome import welcome_path
 
 SAMPLE_SHOP = Path(__file__).parents[1] / "sample_shop"
-EXPORTED = ("at", "ticket", "channel", "direction", "author", "contact", "subject", "text", "status", "error")
 _port = click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
 _host = click.option("--host", default="127.0.0.1", show_default=True)
 
@@ -32,11 +29,7 @@ def _fetch_models(settings: Settings) -> None:
 
 def _first_password(database: Database) -> str | None:
     with database.writing() as session:
-        return (
-            None
-            if session.scalar(select(Staff.id).limit(1))
-            else accounts.issue_password(session, accounts.OWNER, is_owner=True)
-        )
+        return None if accounts.has_staff(session) else accounts.issue_password(session, accounts.OWNER, is_owner=True)
 
 
 @click.command()
@@ -45,6 +38,8 @@ def init(folder: Path | None) -> None:
     """Create or migrate the database, and load a shop."""
     database = open_database(load_settings())
     refusals = load_shop(database, folder) if folder else []
+    with database.writing() as session:
+        library.ensure_shop(session)
     with database.reading() as session:
         knowledge = library.load_knowledge(session)
     for conflict in knowledge.conflicts:
@@ -64,12 +59,17 @@ def serve(host: str, port: int) -> None:
     """Run the web server, workers and scheduler."""
     settings = load_settings()
     database = open_database(settings)
-    with database.reading() as session:
-        library.shop_record(session)
+    with database.writing() as session:
+        library.ensure_shop(session)
+        welcome = welcome_path(session)
     _fetch_models(settings)
-    serving.serve(
-        settings, database, host, port, lambda address: tell(f"Serving at {address}. Ctrl-C stops everything.")
-    )
+
+    def announce(address: str) -> None:
+        tell(f"Serving at {address}. Ctrl-C stops everything.")
+        if welcome:
+            tell(f"To set up your shop, open {settings.public_url or address}{welcome}")
+
+    serving.serve(settings, database, host, port, announce)
 
 
 @click.command()
@@ -122,13 +122,12 @@ def password(username: str, owner: bool) -> None:
 
 
 @click.command()
-@click.option("--json", "_as_json", is_flag=True, help="JSON lines, which is also the default.")
-@click.option("--csv", "as_csv", is_flag=True, help="For a spreadsheet program.")
-def export(_as_json: bool, as_csv: bool) -> None:
-    """Print every stored message."""
-    with open_database(load_settings()).reading() as session:
-        if as_csv:
-            emit_csv(EXPORTED, all_messages(session))
-            return
-        for message in all_messages(session):
-            emit(message)
+@click.argument("username")
+@click.option("--name", default="command line", help="What it is for.")
+def token(username: str, name: str) -> None:
+    """Issue an API token that acts as this member of staff."""
+    with open_database(load_settings()).writing() as session:
+        if not (staff := accounts.find(session, username)):
+            raise UserError(f"There is no account {username}. Add it with: supportbot password {username}")
+        issued = accounts.issue_token(session, staff, name, audit.COMMAND_LINE)
+    emit({"username": staff.username, "token": issued})

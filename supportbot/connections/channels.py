@@ -50,7 +50,7 @@ class Channels:
         return WhatsApp(*account, settings.twilio_whatsapp_from, settings.public_url, settings.twilio_api_url)
 
     @cached_property
-    def _shop(self) -> Shop:
+    def shop(self) -> Shop:
         with self._database.reading() as session:
             return library.shop_of(session)
 
@@ -58,7 +58,7 @@ class Channels:
     def own_addresses(self) -> list[str]:
         """The first is the one that mail is sent from."""
         users = [server.user for server in (self.settings.imap, self.settings.smtp) if server]
-        return [a.casefold() for a in (self.settings.mail_from, *users, self._shop.email) if is_address(a)]
+        return [a.casefold() for a in (self.settings.mail_from, *users, self.shop.email) if is_address(a)]
 
     @cached_property
     def email(self) -> Email:
@@ -68,11 +68,15 @@ class Channels:
         # A server that is given a password uses it, so a shop can read by OAuth and send through a relay.
         return Email(
             Mailbox(imap, None if imap.password else token) if imap else None,
-            Postbox(smtp, self._shop.name, address, token if smtp.user and not smtp.password else None)
+            Postbox(smtp, self.shop.name, address, token if smtp.user and not smtp.password else None)
             if smtp
             else None,
             settings.mail_auth_server or (KNOWN_SERVERS.get(imap.host, "") if imap else ""),
         )
+
+    def close(self) -> None:
+        if "email" in vars(self) and self.email.mailbox:
+            self.email.mailbox.close()
 
     @property
     def form(self) -> WebForm:

@@ -2,6 +2,7 @@
 
 from channels.messages import Finding
 from supportbot.connections.channels import Channels
+from supportbot.connections.stored_settings import LiveSettings
 from supportbot.database import Database
 from supportbot.errors import UserError
 from supportbot.knowledge import library
@@ -10,6 +11,7 @@ from supportbot.settings import Settings
 
 
 def examine(settings: Settings, database: Database) -> list[Finding]:
+    settings = LiveSettings(settings, database).current()
     findings = [Finding("Database", True, "It is open and up to date.")]
     try:
         check_broker(settings)
@@ -27,6 +29,6 @@ def examine(settings: Settings, database: Database) -> list[Finding]:
     if settings.imap or settings.smtp:
         findings += channels.email.check()
     elif not channels.whatsapp:
-        advice = "Set the three TWILIO settings, or SUPPORTBOT_IMAP_URL and SUPPORTBOT_SMTP_URL."
+        advice = "Connect WhatsApp or email in the dashboard, under Settings."
         findings.append(Finding("Channels", False, f"No customer can reach the bot yet. {advice}"))
     return findings

@@ -26,7 +26,9 @@ class MailSignIn:
         if kept and clock.now().timestamp() < kept["expires"] - EARLY_SECONDS:
             return str(kept["access"])
         if not (refresh_token := kept.get("refresh") or self._given.get_secret_value()):
-            raise ChannelError("Nobody has signed in to the mailbox. Run: supportbot mail sign-in")
+            raise ChannelError(
+                "Nobody has signed in to the mailbox. Do so under Settings, or run: supportbot mail sign-in"
+            )
         return self._keep(self._client.refresh(refresh_token))
 
     def _keep(self, tokens: Tokens) -> str:

@@ -13,8 +13,9 @@ from supportbot import clock
 from supportbot.database import Database
 from supportbot.settings import Settings
 from supportbot.tables import Connection
+from supportbot.translation import N_
 
-INBOX, TWILIO = "Incoming mail", "Twilio"
+INBOX, TWILIO = N_("Incoming mail"), "Twilio"
 
 log = logging.getLogger(__name__)
 

@@ -17,8 +17,10 @@ from supportbot import audit, clock
 from supportbot.connections.channels import Channels
 from supportbot.connections.documents import with_text
 from supportbot.database import Database
+from supportbot.notices.delivery import MAIL_PREFIX
 from supportbot.tables import Message, Staff, State, StoredMail, Ticket
 from supportbot.tickets import intake, states, statuses
+from supportbot.translation import N_
 
 MOST_ATTEMPTS = 3
 HOLD_SECONDS = 120  # at most; until the round ends, since the owner's own answer may be among the later mails
@@ -80,6 +82,8 @@ def _deal_with_other_mail(database: Database, channels: Channels, stored: Stored
         is_in_thread = session.scalar(select(Message.id).where(intake.is_among(mail.references)).limit(1))
     if OURS in mail.tree and mail.sender.casefold() in channels.own_addresses:
         return "A copy of our own reply."
+    if any(reference.startswith(f"<{MAIL_PREFIX}") for reference in mail.references):
+        return "A reply to an alert. Customers are answered in the inbox."
     is_trusted = is_in_thread or is_safety_report(f"{mail.subject}\n{mail.text[: intake.SCANNED_FOR_SAFETY]}")
     objection = screening.objection_by_headers(mail, channels.own_addresses)
     return objection or (None if is_trusted else screening.objection_by_words(mail)) or ""
@@ -95,7 +99,7 @@ def _accept(database: Database, channels: Channels, stored: StoredMail, mail: Ma
         if message and is_released:  # staff who pick a mail out mean to answer it
             ticket = states.lock(session, message.ticket_id)
             states.finish_work(session, ticket)
-            states.wait_for_staff(session, ticket, "moved here from the set-aside mail")
+            states.wait_for_staff(session, ticket, N_("moved here from the set-aside mail"))
         elif message and _answers_the_owner(session, message, mail) and (owner := _owner(session)):
             states.take_over(session, states.lock(session, message.ticket_id), owner)
     return message
@@ -108,7 +112,7 @@ def _answers_the_owner(session: Session, message: Message, mail: Mail) -> bool:
 
 
 def _owner(session: Session) -> Staff | None:
-    return session.scalar(select(Staff).order_by(Staff.is_owner.desc(), Staff.id).limit(1))
+    return session.scalar(select(Staff).where(Staff.is_active).order_by(Staff.is_owner.desc(), Staff.id).limit(1))
 
 
 def _note_bounce(session: Session, bounce: Bounce) -> str:
@@ -149,5 +153,6 @@ def _note_own_reply(session: Session, stored: StoredMail, mail: Mail) -> str:
     )
     session.add(message)
     session.flush()
+    states.note_answered(session, ticket)
     audit.record(session, "staff_replied", owner.username, ticket.id, message.id, reason="from a mail program")
     return "The shop's own reply."

@@ -15,8 +15,10 @@ from routing.tokens import read
 from supportbot.knowledge.calendar import Calendar
 from supportbot.knowledge.records import DeliveryRate, Order, Passage, Product, Reading, Rule, Source, key_of
 from supportbot.knowledge.shop import Shop
+from supportbot.translation import N_
 
-Edits = Mapping[tuple[str, str], dict[str, Any]]  # by kind ("answer", "rule", "nicknames") and key
+Edits = Mapping[tuple[str, str], dict[str, Any]]  # by kind ("answer", "added", "rule", "nicknames") and key
+ADDED = N_("Added answers")
 _RULE = TypeAdapter(Rule)
 
 
@@ -31,6 +33,7 @@ class Conflict:
 class Knowledge:
     shop: Shop
     imported: dict[int, datetime]  # by file version
+    revision: int = 0
     products: list[Product] = field(default_factory=list)
     orders: list[Order] = field(default_factory=list)
     rates: list[DeliveryRate] = field(default_factory=list)
@@ -62,6 +65,7 @@ def assemble(shop: Shop, readings: Sequence[Reading], imported: dict[int, dateti
             _RULE.validate_python(vars(rule) | edits.get(("rule", rule.key), {})) for rule in reading.rules
         ]
     knowledge.orders = [order for rows in orders.values() for order in rows]
+    knowledge.passages += [_added(key, edit) for (kind, key), edit in edits.items() if kind == "added"]
     knowledge.calendar = Calendar(shop, knowledge.rules("closed_date", "closed_on_holidays"))
     _add_products(knowledge, [product for reading in readings for product in reading.products])
     _add_rates(knowledge, [rate for reading in readings for rate in reading.rates])
@@ -69,6 +73,11 @@ def assemble(shop: Shop, readings: Sequence[Reading], imported: dict[int, dateti
     _withhold_stale_prose(knowledge)
     _add_prose_prices(knowledge)
     return knowledge
+
+
+def _added(key: str, edit: dict[str, Any]) -> Passage:
+    source = Source(ADDED, f"answer {key[:6]}")
+    return Passage(edit["text"], source, edit["question"], wordings=edit["wordings"], is_added=True)
 
 
 def _listing(knowledge: Knowledge, product: Product) -> Listing:

@@ -1,12 +1,15 @@
 """When the shop is open: its weekly hours, less public holidays and closed dates."""
 
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime, timedelta
+from itertools import accumulate
 
 import holidays
 
-from supportbot.knowledge.records import Rule
+from supportbot.knowledge.records import Rule, Source
 from supportbot.knowledge.shop import Shop, Span
+from supportbot.translation import N_
 
 # The holidays library's English name for each festival that the vocabulary knows.
 FESTIVALS = {
@@ -22,6 +25,9 @@ class Calendar:
     def __init__(self, shop: Shop, rules: Sequence[Rule]) -> None:
         self.shop = shop
         self._holidays = holidays.country_holidays("MY", shop.state.removeprefix("MY-") or None, language="en_US")
+        source = Source(N_("Shop details"), "closed dates")
+        rules = [*rules, *(Rule("closed_date", "", source, day=day) for day in shop.closed_dates)]
+        rules += [Rule("closed_on_holidays", "", source)] if shop.closed_on_holidays else []
         self._closed = {rule.day: rule for rule in rules if rule.kind == "closed_date"}
         self._holiday_rule = next((rule for rule in rules if rule.kind == "closed_on_holidays"), None)
 
@@ -45,9 +51,43 @@ class Calendar:
     def next_opening(self, now: datetime) -> datetime | None:
         """`now` itself while the shop is open, and None if it has no hours."""
         now = now.astimezone(self.shop.zone)
-        for day in (now.date() + timedelta(days=n) for n in range(-1, 60)):
-            for start, end in self.spans(day):
-                closes = datetime.combine(day + timedelta(days=end <= start), end, self.shop.zone)
-                if now < closes:
-                    return max(now, datetime.combine(day, start, self.shop.zone))
-        return None
+        openings = self.openings(now, now + timedelta(days=60))
+        return next((max(now, opens) for opens, closes in openings if now < closes), None)
+
+    def openings(self, start: datetime, end: datetime) -> Iterator[tuple[datetime, datetime]]:
+        """In order, from the day before `start`, whose hours may run past midnight."""
+        zone = self.shop.zone
+        first, last = start.astimezone(zone).date(), end.astimezone(zone).date()
+        for day in (first + timedelta(days=n) for n in range(-1, (last - first).days + 1)):
+            for opens, closes in self.spans(day):
+                closing_day = day + timedelta(days=closes <= opens)
+                yield datetime.combine(day, opens, zone), datetime.combine(closing_day, closes, zone)
+
+
+class WorkingTime:
+    """A clock that runs only while the shop is open, between two moments. With no hours set, it always runs."""
+
+    def __init__(self, calendar: Calendar, start: datetime, end: datetime) -> None:
+        self._start = start
+        self._opens: list[float] = []
+        self._closes: list[float] = []
+        for opens, closes in calendar.openings(start, end) if any(calendar.shop.hours.values()) else [(start, end)]:
+            self._opens.append(max([opens.timestamp(), *self._closes[-1:]]))  # spans may overlap
+            self._closes.append(max(closes.timestamp(), self._opens[-1]))
+        self._elapsed = [0, *accumulate(c - o for o, c in zip(self._opens, self._closes, strict=True))]
+
+    def _reading(self, moment: datetime) -> float:
+        stamp = moment.timestamp()
+        span = bisect_right(self._opens, stamp) - 1
+        return self._elapsed[span] + min(stamp, self._closes[span]) - self._opens[span] if span >= 0 else 0
+
+    def seconds_between(self, earlier: datetime, later: datetime) -> float:
+        return self._reading(later) - self._reading(earlier)
+
+    def before(self, moment: datetime, span: timedelta) -> datetime:
+        """The latest time from which that much working time had passed by `moment`."""
+        reading = self._reading(moment) - span.total_seconds()
+        if reading < 0:
+            return self._start
+        number = bisect_right(self._elapsed, reading) - 1
+        return datetime.fromtimestamp(self._opens[number] + reading - self._elapsed[number], moment.tzinfo)

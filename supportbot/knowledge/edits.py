@@ -4,38 +4,79 @@ import re
 from collections.abc import Mapping
 from datetime import date
 
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from routing.grounding import unsourced_numbers
+from routing.tokens import read, terms_of
+from supportbot import audit
 from supportbot.errors import UserError
 from supportbot.knowledge import library
-from supportbot.knowledge.records import Passage, Product, Rule
+from supportbot.knowledge.records import Passage, Product, Rule, key_of
 from supportbot.knowledge.values import parse_amount, parse_date
+from supportbot.tables import KnowledgeEdit
+from supportbot.translation import N_, _
 
 LONGEST_ANSWER = 1_500
+LONGEST_QUESTION = 300
 MOST_NICKNAMES = 20
+MOST_ADDED = 2_000
+NOT_A_DATE, NOT_A_NUMBER = N_("“{text}” is not a date, such as 31/12/2026."), N_("“{text}” is not a number.")
 
 
 def edit_answer(session: Session, passage: Passage, wordings: Mapping[str, str], actor: str) -> None:
     """`wordings` holds "text", to replace the answer, and any of "en", "ms" and "zh". Empty ones are removed."""
+    kept = _checked_wordings(passage.question, passage.text, wordings)
+    if passage.is_added:
+        _save_added(session, passage.question, kept.pop("text", passage.text), kept, actor)
+    else:
+        library.save_edit(session, "answer", passage.key, kept, actor)
+
+
+def _checked_wordings(question: str, answer: str, wordings: Mapping[str, str]) -> dict[str, str]:
     given = {name: wordings.get(name, "").strip().replace("\r\n", "\n") for name in ("text", "en", "ms", "zh")}
-    kept = {name: text for name, text in given.items() if text and (name != "text" or text != passage.text)}
+    kept = {name: text for name, text in given.items() if text and (name != "text" or text != answer)}
     for name, text in kept.items():
         if len(text) > LONGEST_ANSWER:
-            raise UserError(f"An answer can have at most {LONGEST_ANSWER:,} characters.")
-        if name != "text" and (
-            strays := unsourced_numbers(text, f"{passage.question} {kept.get('text', passage.text)}")
-        ):
+            raise UserError(_("An answer can have at most {most} characters.", most=f"{LONGEST_ANSWER:,}"))
+        if name != "text" and (strays := unsourced_numbers(text, f"{question} {kept.get('text', answer)}")):
             raise UserError(
-                f"The {name} wording has a number that the answer does not: {min(strays)}. Make them agree."
+                _("A translation has a number that the answer does not: {number}. Make them agree.", number=min(strays))
             )
-    library.save_edit(session, "answer", passage.key, kept, actor)
+    return kept
+
+
+def checked_answer(question: str, answer: str) -> tuple[str, str]:
+    question, answer = " ".join(question.split()), _checked_wordings("", "", {"text": answer}).get("text", "")
+    if not answer or not 0 < len(question) <= LONGEST_QUESTION or not terms_of(read(question)):
+        raise UserError(_("Write an answer, and a question of up to {most} characters.", most=LONGEST_QUESTION))
+    return question, answer
+
+
+def add_answer(session: Session, question: str, answer: str, actor: str) -> None:
+    """It replaces any that was added for the same question."""
+    question, answer = checked_answer(question, answer)
+    if (session.scalar(select(func.count()).where(KnowledgeEdit.kind == "added")) or 0) >= MOST_ADDED:
+        raise UserError(_("There can be at most {most}. Remove one first.", most=f"{MOST_ADDED:,}"))
+    _save_added(session, question, answer, {}, actor)
+
+
+def _save_added(session: Session, question: str, answer: str, wordings: dict[str, str], actor: str) -> None:
+    edit = {"question": question, "text": answer, "wordings": wordings}
+    library.save_edit(session, "added", key_of(question), edit, actor)
+
+
+def remove_added(session: Session, passage: Passage, actor: str) -> None:
+    library.shop_record(session, for_change=True)
+    key = key_of(passage.question)
+    session.execute(delete(KnowledgeEdit).where(KnowledgeEdit.kind == "added", KnowledgeEdit.key == key))
+    audit.record(session, "added_removed", actor, key=key)
 
 
 def set_nicknames(session: Session, product: Product, names: str, actor: str) -> None:
     nicknames = list(dict.fromkeys(name.strip() for name in re.split("[,，、\n]", names) if name.strip()))
     if len(nicknames) > MOST_NICKNAMES or any(len(name) > 60 for name in nicknames):
-        raise UserError(f"A product can have {MOST_NICKNAMES} nicknames of up to 60 characters.")
+        raise UserError(_("A product can have {most} nicknames of up to 60 characters.", most=MOST_NICKNAMES))
     library.save_edit(session, "nicknames", product.key, {"names": nicknames}, actor)
 
 
@@ -46,9 +87,9 @@ def edit_rule(session: Session, rule: Rule, fields: Mapping[str, str], is_on: bo
         text = fields.get(name, str(getattr(rule, name) or "0" if getattr(rule, name) is not None else "")).strip()
         value = parse_date(text, library.today(session)) if name == "day" else parse_amount(text.removesuffix("%"))
         if text and value is None:
-            raise UserError(f'"{text[:40]}" is not {"a date, such as 31/12/2026" if name == "day" else "a number"}.')
+            raise UserError(_(NOT_A_DATE if name == "day" else NOT_A_NUMBER, text=text[:40]))
         is_percent = name == "amount" and rule.kind in ("bulk_discount", "percent_charge", "percent_deducted")
         if is_percent and value is not None and not isinstance(value, date) and value > 100:
-            raise UserError("A percentage cannot be over 100.")
+            raise UserError(_("A percentage cannot be over 100."))
         edited[name] = None if value is None else str(value)
     library.save_edit(session, "rule", rule.key, edited, actor)

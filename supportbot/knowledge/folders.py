@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sqlalchemy import delete, select
 
+from supportbot.audit import COMMAND_LINE
 from supportbot.database import Database
 from supportbot.errors import UserError
 from supportbot.knowledge import library
@@ -68,11 +69,13 @@ def load_shop(database: Database, folder: Path, *, refresh: bool = False) -> lis
     """
     shop, paths = read_shop(folder), _files_in(folder / "files")
     with database.writing() as session:
-        library.save_shop(session, shop)
-    return list(_import_new(database, paths, "command line", () if refresh else ("current", "replaced")))
+        library.save_shop(session, shop, COMMAND_LINE)
+    return list(_import_new(database, paths, COMMAND_LINE, () if refresh else ("current", "replaced", "erased")))
 
 
 def import_changes(database: Database, folder: Path) -> list[str]:
     """A version that she undid, or replaced from the dashboard, stays away until the file itself changes."""
     settled = [path for path in _files_in(folder) if abs(time.time() - path.stat().st_mtime) > SETTLING_SECONDS]
-    return list(_import_new(database, settled, "watched folder", ("current", "replaced", "undone", "refused")))
+    return list(
+        _import_new(database, settled, "watched folder", ("current", "replaced", "undone", "refused", "erased"))
+    )

@@ -4,7 +4,7 @@ import hashlib
 import secrets
 from collections.abc import Mapping
 from dataclasses import replace
-from datetime import date
+from datetime import date, datetime
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -13,12 +13,12 @@ from sqlalchemy.orm import Session
 
 from supportbot import audit, clock
 from supportbot.database import Database
-from supportbot.errors import UserError
+from supportbot.errors import NotFound, UserError
 from supportbot.knowledge.base import Knowledge, assemble
 from supportbot.knowledge.reader import read_file, require_facts
 from supportbot.knowledge.records import Reading, key_of
 from supportbot.knowledge.shop import Shop
-from supportbot.tables import KnowledgeEdit, KnowledgeFile, ShopRecord
+from supportbot.tables import LARGEST_ID, KnowledgeEdit, KnowledgeFile, ShopRecord
 
 READING = TypeAdapter(Reading)
 SAME_FILE_OVERLAP = 0.3  # the share of rows in common that makes one file a version of another
@@ -27,24 +27,32 @@ SAME_FILE_OVERLAP = 0.3  # the share of rows in common that makes one file a ver
 def shop_record(session: Session, *, for_change: bool = False) -> ShopRecord:
     record = session.get(ShopRecord, 1, with_for_update=for_change or None)
     if record is None:
-        raise UserError("No shop is loaded. Run: supportbot init --shop DIR")
+        raise UserError("No shop is loaded. Run `supportbot serve` and open the address that it prints.")
     record.revision += for_change
     return record
 
 
 def shop_of(session: Session) -> Shop:
-    return Shop.model_construct(**shop_record(session).details)
+    return Shop.model_validate(shop_record(session).details)
 
 
 def today(session: Session) -> date:
     return clock.now().astimezone(shop_of(session).zone).date()
 
 
-def save_shop(session: Session, shop: Shop) -> None:
+def ensure_shop(session: Session) -> None:
     if session.get(ShopRecord, 1) is None:
-        session.add(ShopRecord(id=1, details={}, revision=0, secret_key=secrets.token_hex(32)))
+        session.add(ShopRecord(id=1, details={"name": "supportbot"}, revision=0, secret_key=secrets.token_hex(32)))
         session.flush()
-    shop_record(session, for_change=True).details = shop.model_dump()
+
+
+def save_shop(session: Session, shop: Shop, actor: str) -> None:
+    """Details that `shop` was not given stay as they are."""
+    ensure_shop(session)
+    record, given = shop_record(session, for_change=True), shop.model_dump(mode="json", exclude_unset=True)
+    if changed := [name for name, value in given.items() if record.details.get(name) != value]:
+        record.details = record.details | given
+        audit.record(session, "settings_changed", actor, shop=changed)
 
 
 def files(session: Session, *statuses: str) -> list[KnowledgeFile]:
@@ -52,10 +60,18 @@ def files(session: Session, *statuses: str) -> list[KnowledgeFile]:
     return list(session.scalars(query.order_by(KnowledgeFile.imported_at, KnowledgeFile.id)))
 
 
+def import_times(session: Session) -> dict[int, datetime]:
+    """Of every version that a reply may cite."""
+    cited = select(KnowledgeFile.id, KnowledgeFile.imported_at).where(
+        KnowledgeFile.status.not_in(("preview", "refused"))
+    )
+    return dict(session.execute(cited).all())
+
+
 def get_file(session: Session, file_id: int) -> KnowledgeFile:
-    file = session.get(KnowledgeFile, file_id) if 0 < file_id < 2**31 else None
+    file = session.get(KnowledgeFile, file_id) if 0 < file_id <= LARGEST_ID else None
     if file is None:
-        raise UserError(f"There is no file {file_id}. See them with: supportbot knowledge list")
+        raise NotFound(f"There is no file {file_id}. See them with: supportbot knowledge list")
     return file
 
 
@@ -69,24 +85,27 @@ def reading_of(file: KnowledgeFile) -> Reading:
 
 
 def load_knowledge(session: Session, only: str | None = None) -> Knowledge:
+    revision = shop_record(session).revision  # first, so that a change in between makes it too low and never too high
     current = [file for file in files(session, "current") if only in (None, file.kind)]
-    edits = {(edit.kind, edit.key): edit.value for edit in session.scalars(select(KnowledgeEdit))}
-    return assemble(
-        shop_of(session), [reading_of(file) for file in current], {f.id: f.imported_at for f in current}, edits
+    edits = {(e.kind, e.key): e.value for e in session.scalars(select(KnowledgeEdit).order_by(KnowledgeEdit.id))}
+    knowledge = assemble(
+        shop_of(session), list(map(reading_of, current)), {f.id: f.imported_at for f in current}, edits
     )
+    knowledge.revision = revision
+    return knowledge
 
 
 class KnowledgeCache:
     """Assembles the knowledge again only when it has changed."""
 
-    def __init__(self) -> None:
-        self._held: tuple[int, Knowledge] | None = None
+    def __init__(self, only: str | None = None) -> None:
+        self._only = only
+        self._held: Knowledge | None = None
 
     def current(self, session: Session) -> Knowledge:
-        revision = shop_record(session).revision
-        if self._held is None or self._held[0] != revision:
-            self._held = revision, load_knowledge(session)
-        return self._held[1]
+        if self._held is None or self._held.revision != session.scalar(select(ShopRecord.revision)):
+            self._held = load_knowledge(session, self._only)
+        return self._held
 
 
 def digest_of(content: bytes) -> str:

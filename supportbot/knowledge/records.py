@@ -114,6 +114,7 @@ class Passage:
     question: str = ""
     section: str = ""
     wordings: dict[str, str] = field(default_factory=dict)  # the owner's own, by language
+    is_added: bool = False  # in the dashboard, and so in no file
 
     @property
     def key(self) -> str:

@@ -2,11 +2,12 @@
 
 import re
 import tomllib
-from datetime import time
+from datetime import date, time
+from functools import cache
 from pathlib import Path
 from zoneinfo import ZoneInfo, available_timezones
 
-import holidays
+from holidays.countries.malaysia import Malaysia
 from pydantic import BaseModel, ValidationError, field_validator
 
 from supportbot.errors import UserError
@@ -24,6 +25,10 @@ def parse_span(text: str) -> Span:
     return time(int(match[1]), int(match[2])), time(int(match[3]) % 24, int(match[4]))
 
 
+_zones = cache(available_timezones)
+STATES = Malaysia.subdivisions_aliases
+
+
 class Shop(BaseModel, frozen=True):
     name: str
     state: str = ""
@@ -32,19 +37,21 @@ class Shop(BaseModel, frozen=True):
     phone: str = ""
     email: str = ""
     hours: dict[str, list[str]] = {}
+    closed_dates: list[date] = []
+    closed_on_holidays: bool = False
 
     @field_validator("state")
     @classmethod
     def _known_state(cls, state: str) -> str:
         state = state.strip().upper()
-        if state and state.removeprefix("MY-") not in holidays.list_supported_countries()["MY"]:
+        if state and state.removeprefix("MY-") not in {*STATES, *STATES.values()}:
             raise ValueError("use a Malaysian ISO 3166-2 code, such as MY-10")
         return state
 
     @field_validator("timezone")
     @classmethod
     def _known_zone(cls, timezone: str) -> str:
-        if timezone not in available_timezones():
+        if timezone not in _zones():
             raise ValueError("use a zone name, such as Asia/Kuala_Lumpur")
         return timezone
 

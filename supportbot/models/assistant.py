@@ -11,6 +11,7 @@ from kvtransfer.chat import Turn
 from kvtransfer.decoding import generate
 from kvtransfer.errors import DeadlinePassed, ModelError
 from routing.grounding import sentence_fault
+from routing.masking import mask
 from routing.tiers import Tier, is_sure
 from supportbot.answering import prompts
 from supportbot.answering.drafts import Decision, Handoff, Plan
@@ -41,6 +42,13 @@ class Assistant:
 
     def warm_up(self) -> None:
         self.memory.refresh()
+
+    def forget(self) -> None:
+        """Drop every conversation's caches."""
+        if "memory" in vars(self):
+            self.memory.forget()
+        vars(self).pop("_chooser", None)
+        prompts.readable.cache_clear()
 
     def follow(self, key: Hashable, transcript: Transcript) -> int:
         """Bring the small model's cache up to date. Returns the number of tokens that it had to read."""
@@ -84,7 +92,7 @@ class Assistant:
         if len(token_ids) <= LONGEST_HISTORY:
             tail, question = min(len(latest), TAIL_TOKENS), self._chooser.gist(plan.answer)
             return History(key, [*models.prefix, *token_ids], tail, plan.language, question)
-        summary = models.chat.encode(plan.summary + "\n")
+        summary = models.chat.encode(mask(plan.summary) + "\n")
         if len(summary) + len(latest) > LONGEST_HISTORY:
             raise TooLongToRead
         room = min(RECENT_TOKENS, LONGEST_HISTORY - len(summary) - len(latest))

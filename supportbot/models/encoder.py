@@ -33,6 +33,9 @@ class SentenceEncoder:
         self._recent = lru_cache(maxsize=8)(self._compute)  # one message is searched for several times
         self._path = cache_folder / "vectors" / f"{revision}.npz"
 
+    def forget(self) -> None:
+        self._recent.cache_clear()
+
     def encode(self, texts: Sequence[str]) -> Vectors:
         if len(texts) < SMALLEST_STORED_BATCH:
             return self._recent(tuple(texts))

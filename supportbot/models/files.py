@@ -11,6 +11,7 @@ from huggingface_hub import snapshot_download
 from kvtransfer.files import fingerprint
 from supportbot.errors import UserError
 from supportbot.settings import OFF, Settings
+from supportbot.translation import _
 
 DEFAULT_PAIR = ("Qwen/Qwen3-0.6B", "Qwen/Qwen3-1.7B")
 FALLBACK_PAIR = ("HuggingFaceTB/SmolLM2-360M-Instruct", "HuggingFaceTB/SmolLM2-1.7B-Instruct")
@@ -88,7 +89,7 @@ def pair_names(settings: Settings) -> tuple[str, str]:
 def fallback_notice(settings: Settings) -> str | None:
     if not _fallback_note(settings).exists() or (settings.small_model and settings.large_model):
         return None
-    return (
+    return _(
         "Qwen3 could not be downloaded, so SmolLM2 is used. It writes "
         "only English; Malay and Chinese replies come from templates."
     )

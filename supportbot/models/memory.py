@@ -14,6 +14,7 @@ from kvtransfer.store import CacheStore
 from supportbot.answering.drafts import Handoff
 from supportbot.models import gate, verdicts
 from supportbot.models.loaded import LoadedPair, MapKind
+from supportbot.translation import N_
 
 CACHE_BYTES = 2**30  # for each model
 FEWEST_MAPPED = 96  # tokens; below this, re-reading is exact and hardly slower
@@ -47,6 +48,9 @@ class Reader:
             self.blank, self._store = self.model.new_cache(layers), CacheStore(CACHE_BYTES)
             self.model.read(self.blank, self._prefix)
 
+    def forget(self) -> None:
+        self._store = CacheStore(CACHE_BYTES)
+
     def held(self, history: History) -> int:
         return max(self._store.held(history.key, history.token_ids), len(self._prefix))
 
@@ -68,13 +72,13 @@ class MapperSlot:
         self._models, self._kind = models, kind
         self._stamp: int | None = None
         self.mapper: Mapper | None = None
-        self._fault = "no mapper has been fitted"
+        self._fault = N_("no mapper has been fitted")
 
     def refresh(self) -> None:
         path = self._models.mapper_path(self._kind)
         stamp = path.stat().st_mtime_ns if path.exists() else None
         if stamp != self._stamp:
-            self._stamp, self.mapper, self._fault = stamp, None, "no mapper has been fitted"
+            self._stamp, self.mapper, self._fault = stamp, None, N_("no mapper has been fitted")
             try:
                 self.mapper = self._models.load_mapper(self._kind) if stamp else None
             except MapperError as error:
@@ -104,6 +108,10 @@ class Memory:
                 slot.refresh()
                 source.keep_states(slot.mapper.state_layers if slot.mapper else ())
 
+    def forget(self) -> None:
+        for reader in filter(None, (self.small, self.large)):
+            reader.forget()
+
     def follow(self, history: History, deadline: float) -> int:
         """Bring the small model's cache up to date, by its own reading. Returns how many tokens it read."""
         if not self.small:
@@ -120,7 +128,7 @@ class Memory:
                 # A map of a map has not been through the gate.
                 end = min(ahead.exact_length, len(history.token_ids) - history.tail)
                 if end - cache.exact_length >= FEWEST_MAPPED:
-                    return _map(mapper, ahead, cache, history, end, "the large model had read it first", deadline)
+                    return _map(mapper, ahead, cache, history, end, N_("the large model had read it first"), deadline)
         cache.drop_mapped()
         self._models.small.catch_up(cache, history.token_ids, deadline)
         return None
@@ -133,12 +141,12 @@ class Memory:
         if objection := self._objection(history) or self._why_slower(history, cache, end):
             return self.reread(history, cache, objection, deadline)
         assert self.small and self._forward.mapper
-        reason = "transfer is set" if is_forced else "the mapper passed the gate"
+        reason = N_("transfer is set") if is_forced else N_("the mapper passed the gate")
         with _surviving_failure(), self.small.cache(history) as source:
             source.drop_mapped()
             self.small.model.catch_up(source, history.token_ids[:end], deadline)
             return _map(self._forward.mapper, source, cache, history, end, reason, deadline)
-        return self.reread(history, cache, "the transfer failed", deadline)
+        return self.reread(history, cache, N_("the transfer failed"), deadline)
 
     def reread(self, history: History, cache: KVCache, reason: str, deadline: float) -> Handoff:
         cache.drop_mapped()
@@ -147,10 +155,10 @@ class Memory:
 
     def _objection(self, history: History) -> str | None:
         if history.is_summary:
-            return "the history is too long"
+            return N_("the history is too long")
         if self._models.settings.handoff == "reread":
-            return "re-reading is set"
-        return self._forward.objection(history) if self.small else "the small model is off"
+            return N_("re-reading is set")
+        return self._forward.objection(history) if self.small else N_("the small model is off")
 
     def _why_slower(self, history: History, cache: KVCache, end: int) -> str | None:
         assert self.small and self._forward.mapper
@@ -160,14 +168,14 @@ class Memory:
             self._models.settings.handoff == "kv",
         )
         if unread < (1 if is_forced else FEWEST_MAPPED):
-            return "too little of the history is unread to be worth mapping"
+            return N_("too little of the history is unread to be worth mapping")
         transferring = (
             max(end - self.small.held(history), 0) * mapper.source.token_cost
             + max(end - len(cache), 0) * mapper.token_cost
             + focus_size(unread) * mapper.target.token_cost
         )
         if not is_forced and transferring >= unread * mapper.target.token_cost:
-            return "the small model is too far behind"
+            return N_("the small model is too far behind")
         return None
 
 

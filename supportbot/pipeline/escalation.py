@@ -24,10 +24,12 @@ def _transcript(session: Session, ticket: Ticket) -> Transcript:
 
 
 class Escalation:
-    def __init__(self, database: Database, assistant: Assistant, *, introduce: bool = True) -> None:
+    def __init__(
+        self, database: Database, assistant: Assistant, introduction: replies.Introduction | None = None
+    ) -> None:
         self._database = database
         self.assistant = assistant
-        self._introduce = introduce
+        self.introduction = introduction
 
     def run(self, ticket_id: int) -> None:
         with self._database.writing() as session:
@@ -50,7 +52,7 @@ class Escalation:
         with self._database.writing() as session:
             if held := leases.ticket_under(session, lease):
                 seconds = planning_seconds + time.perf_counter() - lease.started
-                replies.commit(session, held, plan, decision, seconds, introduce=self._introduce)
+                replies.commit(session, held, plan, decision, seconds, self.introduction)
 
     def catch_up(self, ticket_id: int) -> None:
         """Idle-time work. It holds no lease, and dropping it costs only time at the next escalation."""

@@ -11,10 +11,11 @@ from supportbot.settings import Settings
 
 # Model work and mail servers have their own queues, so that a slow one delays neither lookups nor sending.
 QUEUES = {
-    **dict.fromkeys(("triage", "watch"), "fast"),
+    **dict.fromkeys(("triage", "suggest"), "fast"),
     **dict.fromkeys(("escalate", "catch_up"), "model"),
     **dict.fromkeys(("send", "typing", "sweep"), "send"),
-    **dict.fromkeys(("poll_mail", "send_mail", "fetch_media", "recover_whatsapp"), "fetch"),
+    **dict.fromkeys(("poll_mail", "send_mail", "fetch_media", "recover_whatsapp", "notify"), "fetch"),
+    **dict.fromkeys(("watch", "index", "tidy"), "chores"),
 }
 
 log = logging.getLogger(__name__)

@@ -1,22 +1,41 @@
 """Commits a decision: the reply, the ticket's state and the audit event, in one transaction."""
 
-from dataclasses import asdict
+from collections.abc import Callable
+from dataclasses import dataclass
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from routing.tiers import Tier
-from supportbot import audit, clock
+from supportbot import clock
 from supportbot.answering.drafts import Decision, Draft, Plan
 from supportbot.answering.handover import OPT_IN, OPT_OUT, SAFETY
 from supportbot.answering.wording import say
-from supportbot.pipeline import restraint
-from supportbot.tables import State, Ticket
-from supportbot.tickets import outbox, states
+from supportbot.pipeline import owner_rules, records, restraint
+from supportbot.preferences import Mode, preferences_of
+from supportbot.tables import Ending, Message, State, Ticket
+from supportbot.tickets import outbox, states, suggestions
+from supportbot.translation import N_
 
 MOST_FAILURES = 2  # questions back in a row, before a person takes over
-MODEL_OFF = "it needs a model that is switched off"
+MODEL_OFF = N_("it needs a model that is switched off")
+UNGROUNDED = N_("failed the grounding check")
 # After one of these, a mere gap in the files is no reason to stop answering other questions.
-GAPS = ("no source", "no price", "stale source", MODEL_OFF)
+GAPS = ("no source", "no price", "stale source", MODEL_OFF, *owner_rules.REASONS.values())
+SMALL_TALK = ("greeting", "thanks")
+
+
+@dataclass(frozen=True)
+class Introduction:
+    """The notice that follows the bot's first reply to a contact."""
+
+    public_url: Callable[[], str] = str
+
+    def text(self, language: str) -> str:
+        lines = [say(language, "first_contact")]
+        if address := self.public_url():
+            lines.append(say(language, "privacy_link", link=f"{address}/privacy"))
+        return "\n".join(lines)
 
 
 def to_person(plan: Plan, reason: str) -> Decision:
@@ -24,52 +43,61 @@ def to_person(plan: Plan, reason: str) -> Decision:
 
 
 def commit(
-    session: Session, ticket: Ticket, plan: Plan, decision: Decision, seconds: float, *, introduce: bool
+    session: Session, ticket: Ticket, plan: Plan, decision: Decision, seconds: float, introduction: Introduction | None
 ) -> None:
-    draft, facts = decision.draft, plan.facts
-    facts.failures = facts.failures + 1 if draft.outcome == "ask" else 0
-    if fault := draft.fault():
-        draft = to_person(plan, f"failed the grounding check: {fault}").draft
-    elif facts.failures > MOST_FAILURES:
-        draft = to_person(plan, "repeated failure").draft
-    facts.note_reply(draft.outcome, draft.focus)
+    pending = select(Message).where(Message.ticket_id == ticket.id, Message.is_pending).order_by(Message.id)
+    questions, preferences = list(session.scalars(pending)), preferences_of(session)
+    draft = offered = _checked(plan, decision.draft)
     is_essential = plan.intent in (SAFETY, OPT_OUT, OPT_IN) and draft.reason in ("", SAFETY)
-    objection = restraint.objection(session, ticket, plan, draft, is_essential)
+    mode, topic = (Mode.AUTOMATIC, "") if is_essential else owner_rules.rule_for(preferences, plan.intent, draft)
+    if mode is not Mode.AUTOMATIC:
+        draft = Draft(plan.language, "human", draft.reason or owner_rules.REASONS[mode])
+    plan.facts.note_reply(offered.outcome, offered.focus)
+    objection = restraint.objection(session, ticket, plan, draft, preferences, is_essential)
     if is_essential and plan.intent != SAFETY:
         ticket.contact.opted_out_at = clock.now() if plan.intent == OPT_OUT else None
     text, outcome = ("", "silent") if objection else _text(ticket, plan, draft, is_essential)
-    if text and introduce and not is_essential and not restraint.has_had_reply(session, ticket):
-        text += "\n\n" + say(plan.language, "first_contact")
-    message = outbox.queue(session, ticket, text, is_essential=is_essential) if text else None
+    if text and introduction and not is_essential and not restraint.has_been_introduced(session, ticket):
+        text += "\n\n" + introduction.text(plan.language)
+    reply = outbox.queue(session, ticket, text, is_essential=is_essential) if text else None
+    _keep_findings(session, ticket, plan)
     if draft.reason == SAFETY:
         states.wait_for_staff(session, ticket, SAFETY, is_urgent=True)
     elif draft.outcome == "human" or (objection and draft.outcome != "silent" and not is_essential):
         states.wait_for_staff(session, ticket, objection or draft.reason)
-    if plan.intent not in ("greeting", "thanks"):
-        ticket.intent = plan.intent
-    states.keep_facts(ticket, facts)
+        question = "\n".join(message.words for message in questions)
+        if mode is Mode.DRAFT and offered.outcome != "human":
+            suggestions.offer_draft(session, ticket, question, offered, topic, plan.revision)
+        elif (live := suggestions.current(session, ticket)) is None or not live.is_draft:
+            suggestions.request(session, ticket, question)
+    elif plan.intent == "thanks" and _is_courtesy(session, ticket):
+        states.close(session, ticket, Ending.COURTESY)
     states.finish_work(session, ticket)
-    handoff = asdict(decision.handoff) if decision.handoff else {"tokens_mapped": 0, "tokens_read": 0}
-    audit.record(
-        session,
-        "decided",
-        audit.BOT,
-        ticket.id,
-        message.id if message else None,
-        language=plan.language,
-        intent=plan.intent,
-        confidence=round(plan.confidence, 3),
-        triaged_by=plan.triaged_by,
-        outcome=outcome,
-        tier=Tier.HUMAN if draft.outcome == "human" else decision.tier,
-        reason=draft.reason or objection or "",
-        handoff=handoff.pop("method", None),
-        handoff_reason=handoff.pop("reason", None),
-        dropped_sentence=decision.dropped,
-        sources=[asdict(source) for source in draft.sources],
-        seconds=round(seconds, 3),
-        **handoff,
-    )
+    result = records.Result(draft, outcome, draft.reason or objection or "", questions, reply)
+    records.record(session, ticket, plan, decision, result, seconds)
+
+
+def _checked(plan: Plan, draft: Draft) -> Draft:
+    plan.facts.failures = plan.facts.failures + 1 if draft.outcome == "ask" else 0
+    if fault := draft.fault():
+        return to_person(plan, f"{UNGROUNDED}: {fault}").draft
+    return to_person(plan, "repeated failure").draft if plan.facts.failures > MOST_FAILURES else draft
+
+
+def _keep_findings(session: Session, ticket: Ticket, plan: Plan) -> None:
+    if plan.intent not in SMALL_TALK:
+        if not ticket.intent:
+            states.note_coming_back(session, ticket)
+        ticket.intent = plan.intent
+    states.keep_facts(ticket, plan.facts)
+
+
+def _is_courtesy(session: Session, ticket: Ticket) -> bool:
+    """Whether the ticket is only a thank-you for one that was resolved."""
+    earlier = select(Ticket.id).where(Ticket.contact_id == ticket.contact_id, Ticket.id < ticket.id)
+    older = select(Message.id).where(Message.ticket_id == ticket.id, ~Message.is_pending)
+    is_untouched = ticket.state == State.BOT and not ticket.intent and not session.scalar(older.limit(1))
+    return is_untouched and session.scalar(earlier.limit(1)) is not None
 
 
 def _text(ticket: Ticket, plan: Plan, draft: Draft, is_essential: bool) -> tuple[str, str]:

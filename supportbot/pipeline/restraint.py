@@ -1,9 +1,9 @@
 """When the bot keeps quiet although it has something to say."""
 
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from channels.mail.mime import domain_of
@@ -12,7 +12,9 @@ from supportbot import audit, clock
 from supportbot.answering.drafts import Draft, Plan
 from supportbot.answering.handover import OPT_OUT, SAFETY
 from supportbot.answering.wording import say
+from supportbot.preferences import STOPPED, Preferences
 from supportbot.tables import Message, State, StoredMail, Ticket
+from supportbot.translation import N_
 
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 # The most automatic replies to one contact, over all their tickets.
@@ -20,7 +22,7 @@ CAPS = {WHATSAPP: {timedelta(minutes=10): 20, DAY: 60}, EMAIL: {HOUR: 6, DAY: 12
 CAP_LASTS = DAY
 # After this, "is the driver coming today?" may be about another day.
 LATE = {WHATSAPP: timedelta(hours=6), EMAIL: timedelta(days=2)}
-CAPPED = "too many automatic replies; it may be another bot"
+CAPPED = N_("too many automatic replies; it may be another bot")
 
 
 def _is_capped(ticket: Ticket) -> bool:
@@ -31,7 +33,9 @@ def is_silenced(ticket: Ticket) -> bool:
     return ticket.state == State.WITH_STAFF or ticket.contact.opted_out_at is not None or _is_capped(ticket)
 
 
-def objection(session: Session, ticket: Ticket, plan: Plan, draft: Draft, is_essential: bool) -> str | None:
+def objection(
+    session: Session, ticket: Ticket, plan: Plan, draft: Draft, preferences: Preferences, is_essential: bool
+) -> str | None:
     """Call before the contact's opt-out is changed."""
     if draft.text or draft.outcome == "human":
         _apply_cap(session, ticket)
@@ -40,33 +44,41 @@ def objection(session: Session, ticket: Ticket, plan: Plan, draft: Draft, is_ess
         is_repeat = plan.intent == OPT_OUT and ticket.contact.opted_out_at is not None
         is_redundant = plan.intent == SAFETY and (_is_capped(ticket) or ticket.state == State.WITH_STAFF)
         is_advice = Message.text.startswith(say(plan.language, "safety"), autoescape=True)
-        is_looping = is_redundant and _count(session, ticket, HOUR, is_advice)
+        is_looping = is_redundant and _reply_times(session, ticket, HOUR, is_advice)
         return "they have just been told" if is_repeat or is_looping else None
     if ticket.state == State.WITH_STAFF:
         return "staff hold the ticket"
+    if preferences.stops(ticket.channel):
+        return STOPPED
     if ticket.contact.opted_out_at:
-        return "opted out of automatic replies"
+        return N_("opted out of automatic replies")
     if _is_capped(ticket):
         return CAPPED
     pending = session.scalars(select(Message).where(Message.ticket_id == ticket.id, Message.is_pending)).all()
     latest = max((message.sent_at or message.created_at for message in pending), default=clock.now())
     if clock.now() - latest > LATE.get(ticket.channel, timedelta.max):
-        return "it reached us late"
-    is_stranger = ticket.channel == EMAIL and not has_had_reply(session, ticket)
+        return N_("it reached us late")
+    is_stranger = ticket.channel == EMAIL and not _has_had(session, ticket, Message.author != "customer")
     if is_stranger and plan.intent == "out_of_scope" and not draft.sources and draft.reason in ("", "no source"):
-        return "it may not be from a customer"  # a reply would tell a spammer that the address is read
+        return N_("it may not be from a customer")  # a reply would tell a spammer that the address is read
     return None
 
 
 def _apply_cap(session: Session, ticket: Ticket) -> None:
-    caps = CAPS.get(ticket.channel, {})
-    if not _is_capped(ticket) and any(_count(session, ticket, period) >= most for period, most in caps.items()):
+    if _is_capped(ticket) or not (caps := CAPS.get(ticket.channel)):
+        return
+    times = _reply_times(session, ticket, max(caps))
+    if any(sum(at > clock.now() - period for at in times) >= most for period, most in caps.items()):
         ticket.contact.capped_at = clock.now()
         audit.record(session, "reply_cap_reached", audit.BOT, ticket.id)
 
 
-def has_had_reply(session: Session, ticket: Ticket) -> bool:
-    theirs = select(Message.id).join(Ticket).where(Ticket.contact_id == ticket.contact_id, Message.author != "customer")
+def has_been_introduced(session: Session, ticket: Ticket) -> bool:
+    return _has_had(session, ticket, Message.author == "bot", ~Message.is_essential, Message.status != "dropped")
+
+
+def _has_had(session: Session, ticket: Ticket, *conditions: ColumnElement[bool]) -> bool:
+    theirs = select(Message.id).join(Ticket).where(Ticket.contact_id == ticket.contact_id, *conditions)
     return session.scalar(theirs.limit(1)) is not None
 
 
@@ -84,10 +96,10 @@ def _tickets_of_sender(session: Session, ticket: Ticket) -> set[int]:
     return found
 
 
-def _count(session: Session, ticket: Ticket, period: timedelta, *conditions: ColumnElement[bool]) -> int:
-    theirs = select(func.count(Message.id)).where(
-        Message.ticket_id.in_(_tickets_of_sender(session, ticket)), *conditions
-    )
+def _reply_times(
+    session: Session, ticket: Ticket, period: timedelta, *conditions: ColumnElement[bool]
+) -> list[datetime]:
+    theirs = select(Message.created_at).where(Message.ticket_id.in_(_tickets_of_sender(session, ticket)), *conditions)
     since = max(filter(None, (clock.now() - period, ticket.contact.counted_from)))
     automatic = (Message.channel == ticket.channel, Message.author == "bot", ~Message.is_continuation)
-    return session.scalar(theirs.where(*automatic, Message.created_at > since)) or 0
+    return list(session.scalars(theirs.where(*automatic, Message.created_at > since)))

@@ -3,19 +3,24 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from routing.encoding import Encoder
 from routing.intents import IntentClassifier
+from routing.text import stem
 from supportbot.connections.channels import Channels
+from supportbot.connections.stored_settings import LiveSettings
 from supportbot.database import Database
+from supportbot.knowledge.calendar import Calendar
+from supportbot.knowledge.library import KnowledgeCache, shop_of
 from supportbot.models.files import Pair, locate_encoder, locate_pair
+from supportbot.pipeline.replies import Introduction
 from supportbot.pipeline.triage import Triage
 from supportbot.settings import Settings
 
 if TYPE_CHECKING:
+    from supportbot.models.encoder import SentenceEncoder
     from supportbot.pipeline.escalation import Escalation
 
 
-def load_encoder(settings: Settings) -> Encoder | None:
+def load_encoder(settings: Settings) -> "SentenceEncoder | None":
     if not (files := locate_encoder(settings)):
         return None
     from supportbot.models.encoder import SentenceEncoder
@@ -25,16 +30,39 @@ def load_encoder(settings: Settings) -> Encoder | None:
 
 class Runtime:
     def __init__(self, settings: Settings, database: Database, *, introduce: bool = True) -> None:
-        self.settings = settings
         self.database = database
-        self._introduce = introduce
+        self._settings = LiveSettings(settings, database)
+        self._introduction = Introduction(lambda: self.settings.public_url) if introduce else None
+        self._documents = KnowledgeCache("document")
+        self._channels: Channels | None = None
+
+    @property
+    def settings(self) -> Settings:
+        return self._settings.current()
+
+    @property
+    def calendar(self) -> Calendar:
+        with self.database.reading() as session:
+            return self._documents.current(session).calendar
+
+    @property
+    def channels(self) -> Channels:
+        """Built again when the owner has changed their settings, or the shop's name or address."""
+        settings = self.settings
+        with self.database.reading() as session:
+            shop = shop_of(session)
+        if self._channels is None or (self._channels.settings, self._channels.shop) != (settings, shop):
+            if self._channels:
+                self._channels.close()
+            self._channels = Channels(settings, self.database)
+        return self._channels
 
     @cached_property
     def pair(self) -> Pair:
         return locate_pair(self.settings)
 
     @cached_property
-    def encoder(self) -> Encoder | None:
+    def encoder(self) -> "SentenceEncoder | None":
         return load_encoder(self.settings)
 
     @cached_property
@@ -43,7 +71,7 @@ class Runtime:
 
     @cached_property
     def triage(self) -> Triage:
-        return Triage(self.database, self.classifier, self.encoder, self.pair, introduce=self._introduce)
+        return Triage(self.database, self.classifier, self.encoder, self.pair, self._introduction)
 
     @cached_property
     def escalation(self) -> "Escalation":
@@ -51,8 +79,12 @@ class Runtime:
         from supportbot.models.loaded import LoadedPair
         from supportbot.pipeline.escalation import Escalation
 
-        return Escalation(self.database, Assistant(LoadedPair(self.pair, self.settings)), introduce=self._introduce)
+        return Escalation(self.database, Assistant(LoadedPair(self.pair, self.settings)), self._introduction)
 
-    @cached_property
-    def channels(self) -> Channels:
-        return Channels(self.settings, self.database)
+    def forget_customers(self) -> None:
+        """Drops whatever this process has kept of anyone's words."""
+        stem.cache_clear()
+        if "encoder" in vars(self) and self.encoder:
+            self.encoder.forget()
+        if "escalation" in vars(self):
+            self.escalation.assistant.forget()

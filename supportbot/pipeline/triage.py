@@ -1,8 +1,10 @@
 """The fast worker's job: plan a reply, and finish it unless a language model is needed."""
 
 import time
+from collections.abc import Sequence
 
 from pydantic import TypeAdapter
+from sqlalchemy.orm import Session
 
 from channels.messages import EMAIL, TRIAL_CHANNEL
 from routing.encoding import Encoder
@@ -17,6 +19,7 @@ from supportbot.database import Database
 from supportbot.knowledge import library
 from supportbot.models.files import Pair
 from supportbot.pipeline import leases, replies, restraint
+from supportbot.preferences import Mode, preferences_of
 from supportbot.tables import Message, State, Ticket
 from supportbot.tickets import states
 from supportbot.tickets.letters import is_reply_subject
@@ -32,14 +35,13 @@ class Triage:
         classifier: IntentClassifier,
         encoder: Encoder | None,
         pair: Pair,
-        *,
-        introduce: bool = True,
+        introduction: replies.Introduction | None = None,
     ) -> None:
         self._database = database
         self._classifier = classifier
         self._encoder = encoder
         self._pair = pair
-        self._introduce = introduce
+        self.introduction = introduction
         self._knowledge = library.KnowledgeCache()
         self._desk: Desk | None = None
 
@@ -59,24 +61,27 @@ class Triage:
             if ticket.plan is not None or not (lease := leases.claim(ticket, LEASE_SECONDS)):
                 return False
             messages = [message for message in leases.episode_messages(session, ticket) if message.author == "customer"]
-            turn = _turn(ticket, messages)
+            turn = turn_of(ticket, [m for m in messages if not m.is_pending], [m for m in messages if m.is_pending])
         plan = plan_reply(desk, turn)
         with self._database.writing() as session:
             if not (held := leases.ticket_under(session, lease)):
                 return False
             seconds = time.perf_counter() - lease.started
-            if decision := self._without_model(held, plan):
-                replies.commit(session, held, plan, decision, seconds, introduce=self._introduce)
+            if decision := self._without_model(session, held, plan):
+                replies.commit(session, held, plan, decision, seconds, self.introduction)
                 return False
             states.revoke_work(held)
             held.plan, held.woken_at = PLAN.dump_python(plan, mode="json") | {"seconds": seconds}, clock.now()
             return True
 
-    def _without_model(self, ticket: Ticket, plan: Plan) -> Decision | None:
+    def _without_model(self, session: Session, ticket: Ticket, plan: Plan) -> Decision | None:
         answer = plan.answer
         has_work = len(answer.options) > 1 or (answer.advice_from and plan.language in self._pair.languages)
         if answer.tier is Tier.LOOKUP or not has_work or restraint.is_silenced(ticket):
             return Decision(answer.options[0].draft, Tier.LOOKUP)
+        preferences = preferences_of(session)
+        if preferences.stops(ticket.channel) or preferences.modes.get(plan.intent) is Mode.PERSON:
+            return Decision(answer.options[0].draft, Tier.LOOKUP)  # it will not be sent
         if ticket.state == State.WAITING and ticket.handover_reason not in replies.GAPS:
             return replies.to_person(plan, "staff are already on their way")
         models = [tier for tier, files in ((Tier.SMALL, self._pair.small), (Tier.LARGE, self._pair.large)) if files]
@@ -84,15 +89,14 @@ class Triage:
         return replies.to_person(plan, replies.MODEL_OFF) if answer.tier is Tier.HUMAN else None
 
 
-def _turn(ticket: Ticket, messages: list[Message]) -> Turn:
+def turn_of(ticket: Ticket, earlier: Sequence[Message], pending: Sequence[Message]) -> Turn:
     """From the customer's messages in this episode."""
-    pending = [message for message in messages if message.is_pending]
-    is_opening = len(pending) == len(messages) and ticket.episode == 1 and not is_reply_subject(ticket.subject)
+    is_opening = not earlier and ticket.episode == 1 and not is_reply_subject(ticket.subject)
     return Turn(
         "\n".join([*(m.words for m in pending), *(m.signature for m in pending if is_safety_report(m.signature))]),
         clock.now(),
         states.facts_of(ticket),
-        earlier=[message.words for message in messages if not message.is_pending],
+        earlier=[message.words for message in earlier],
         identities=_identities(ticket) if all(message.is_verified for message in pending) else (),
         has_attachment=any(not (file.is_read or file.is_decoration) for m in pending for file in m.attachments),
         has_opted_out=ticket.contact.opted_out_at is not None,

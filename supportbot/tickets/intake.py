@@ -77,6 +77,7 @@ def _store(session: Session, inbound: Inbound, wait: timedelta) -> Ticket:
     session.add(message)
     session.flush()
     audit.record(session, "received", "customer", ticket.id, message.id)
+    states.note_activity(ticket)
     if sent_at >= ticket.last_inbound_at:  # a late message never moves the window back
         ticket.address, ticket.last_inbound_at = inbound.address, sent_at
     if inbound.needs_reply and not outbox.is_window_closed(ticket) and not is_opt_out(inbound.text[:200]):
@@ -110,7 +111,9 @@ def _thread(session: Session, contact: Contact, inbound: Inbound) -> str:
 
 def _ticket_for(session: Session, contact: Contact, inbound: Inbound) -> Ticket:
     channel, thread = EMAIL if inbound.channel == FORM else inbound.channel, _thread(session, contact, inbound)
-    theirs = select(Ticket.id).where(Ticket.contact_id == contact.id, Ticket.channel == channel)
+    theirs = select(Ticket.id).where(
+        Ticket.contact_id == contact.id, Ticket.channel == channel, Ticket.erased_at.is_(None)
+    )
     in_order = theirs.where(Ticket.thread == thread).order_by(Ticket.state == State.RESOLVED, Ticket.id.desc())
     latest_id = session.scalar(in_order.limit(1))
     latest = states.lock(session, latest_id) if latest_id else None

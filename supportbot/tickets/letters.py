@@ -1,11 +1,12 @@
 """Dresses a stored reply for its channel: a mail gets a greeting, the shop's signature and its place in the thread."""
 
 import re
+from dataclasses import replace
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from channels.messages import EMAIL, Outbound
+from channels.messages import EMAIL, Enclosure, Outbound
 from supportbot.answering.wording import say
 from supportbot.knowledge import library
 from supportbot.tables import Message, Ticket
@@ -27,9 +28,10 @@ def outbound(session: Session, message: Message, signature: str) -> Outbound:
     # Anyone can type a name into the form, and the shop must not mail their link or price to a stranger.
     name = " ".join(ticket.contact.name.split()) if _PLAIN_NAME.fullmatch(ticket.contact.name) else ""
     reference = message.reference or ""
+    files = tuple(Enclosure(file.type, file.name, content=file.content) for file in message.attachments)
+    reply = Outbound(ticket.address, message.text, reference, message.attempts, is_automatic, attachments=files)
     if message.channel != EMAIL:
-        name = name or say(language, "customer")
-        return Outbound(ticket.address, message.text, reference, message.attempts, template=message.template, name=name)
+        return replace(reply, template=message.template, name=name or say(language, "customer"))
     shop = library.shop_of(session)
     greeting = say(language, "mail_greeting" if name else "mail_greeting_unnamed", name=name)
     signature = signature.replace("\\n", "\n") or "\n".join(filter(None, (shop.name, shop.address, shop.phone)))
@@ -37,9 +39,7 @@ def outbound(session: Session, message: Message, signature: str) -> Outbound:
     text = "\n\n".join([message.text, closing] if _GREETS.match(message.text) else [greeting, message.text, closing])
     subject = ticket.subject if is_reply_subject(ticket.subject) else f"Re: {ticket.subject}"
     subject = subject if ticket.subject else say(language, "mail_subject", shop=shop.name)
-    return Outbound(
-        ticket.address, text, reference, message.attempts, is_automatic, subject, _references(session, ticket)
-    )
+    return replace(reply, text=text, subject=subject, references=_references(session, ticket))
 
 
 def _references(session: Session, ticket: Ticket) -> tuple[str, ...]:

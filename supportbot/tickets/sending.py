@@ -10,8 +10,10 @@ from channels.whatsapp.errors import WINDOW_CLOSED
 from supportbot import clock
 from supportbot.connections.channels import Channels
 from supportbot.database import Database
+from supportbot.preferences import STOPPED, preferences_of
 from supportbot.tables import Message, State, Ticket
 from supportbot.tickets import letters, outbox, states, statuses
+from supportbot.translation import N_
 
 # After this, the worker that was sending it has died. SMTP takes many steps, each with its own timeout.
 SENDING_TIME, MAILING_TIME = timedelta(minutes=1), timedelta(minutes=5)
@@ -20,6 +22,7 @@ LOOK_EVERY = timedelta(seconds=10)
 SURELY_UNSENT = timedelta(minutes=1)  # after this, Twilio's log would show it
 LOOK_FOR = timedelta(minutes=10)  # while the log cannot be read
 CLOCK_SKEW = timedelta(minutes=2)
+STOPPED_FIRST = N_("The bot was stopped first")
 
 
 def send_queued(database: Database, channels: Channels, ticket_id: int) -> timedelta | None:
@@ -74,11 +77,10 @@ def _claim_next(database: Database, channels: Channels, ticket_id: int) -> tuple
     with database.writing() as session:
         ticket, is_behind_unknown, is_in_line = states.lock(session, ticket_id), False, False
         for message in _unsettled(session, ticket_id):
-            is_overtaken = ticket.state in (State.WITH_STAFF, State.RESOLVED) or message.episode != ticket.episode
-            is_unwanted = message.status == "queued" and message.author == "bot" and not message.is_essential
-            if is_unwanted and (is_overtaken or ticket.contact.opted_out_at):
-                reason = "Staff took over first" if is_overtaken else "The customer opted out first"
+            if reason := _why_unwanted(session, ticket, message):
                 statuses.settle(session, ticket, message, "dropped", reason)
+                if reason == STOPPED_FIRST:
+                    states.wait_for_staff(session, ticket, STOPPED)
             elif message.status == "unknown":
                 is_behind_unknown = True
             elif message.is_continuation and is_behind_unknown:
@@ -88,18 +90,28 @@ def _claim_next(database: Database, channels: Channels, ticket_id: int) -> tuple
             elif is_in_line and not message.is_essential:
                 continue
             elif message.status == "sending":
-                _mark_unknown(session, ticket, message, "The program stopped while sending")
+                _mark_unknown(session, ticket, message, N_("The program stopped while sending"))
                 is_behind_unknown = message.channel == WHATSAPP
             elif outbox.is_window_closed(ticket) and not message.template:
                 statuses.settle(session, ticket, message, "failed", WINDOW_CLOSED)
             elif message.is_continuation and _previous_status(session, message) == "failed":
-                statuses.settle(session, ticket, message, "failed", "The part before it did not arrive")
+                statuses.settle(session, ticket, message, "failed", N_("The part before it did not arrive"))
             else:
                 allowed = SENDING_TIME if message.channel == WHATSAPP else MAILING_TIME
                 message.status, message.sent_at = "sending", clock.now()
                 message.attempts, message.next_attempt_at = message.attempts + 1, clock.now() + allowed
                 return message, letters.outbound(session, message, channels.settings.mail_signature)
     return None
+
+
+def _why_unwanted(session: Session, ticket: Ticket, message: Message) -> str | None:
+    if message.status != "queued" or message.author != "bot" or message.is_essential:
+        return None
+    if ticket.state in (State.WITH_STAFF, State.RESOLVED) or message.episode != ticket.episode:
+        return N_("Staff took over first")
+    if ticket.contact.opted_out_at:
+        return N_("The customer opted out first")
+    return STOPPED_FIRST if preferences_of(session).stops(ticket.channel) else None
 
 
 def _previous_status(session: Session, part: Message) -> str | None:
@@ -138,6 +150,6 @@ def _look_up(
         elif logged is not None and waited >= SURELY_UNSENT:
             statuses.retry_or_fail(session, ticket, message, ChannelError("Twilio did not take it"))
         elif waited >= LOOK_FOR:
-            statuses.settle(session, ticket, message, "unknown", "Twilio could not tell us whether it was sent")
+            statuses.settle(session, ticket, message, "unknown", N_("Twilio could not tell us whether it was sent"))
         else:
             message.next_attempt_at = clock.now() + LOOK_EVERY

@@ -1,30 +1,28 @@
 """The only module that changes a ticket's state. Callers hold the ticket's lock."""
 
+from datetime import timedelta
+
 from pydantic import TypeAdapter
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from supportbot import audit, clock
 from supportbot.answering.facts import Facts
-from supportbot.errors import UserError
-from supportbot.tables import Message, Staff, State, Ticket
+from supportbot.errors import NotFound, WrongState
+from supportbot.notices import webhooks
+from supportbot.tables import LARGEST_ID, Alert, Ending, Handover, Message, Staff, State, Ticket
+from supportbot.tickets import suggestions
+from supportbot.translation import _
 
 FACTS = TypeAdapter(Facts)
-
-
-class NoSuchTicket(UserError):
-    pass
-
-
-class WrongState(UserError):
-    pass
+COMING_BACK = timedelta(days=7)
 
 
 def lock(session: Session, ticket_id: int) -> Ticket:
     query = select(Ticket).where(Ticket.id == ticket_id).with_for_update(key_share=True)
-    ticket = session.scalar(query.execution_options(populate_existing=True)) if 0 < ticket_id < 2**31 else None
+    ticket = session.scalar(query.execution_options(populate_existing=True)) if 0 < ticket_id <= LARGEST_ID else None
     if ticket is None:
-        raise NoSuchTicket(f"There is no ticket {ticket_id}.")
+        raise NotFound(_("There is no ticket {number}.", number=ticket_id))
     return ticket
 
 
@@ -43,6 +41,12 @@ def keep_facts(ticket: Ticket, facts: Facts) -> None:
     ticket.facts = FACTS.dump_python(facts, mode="json")
 
 
+def note_activity(ticket: Ticket) -> None:
+    ticket.active_at, ticket.is_indexed = clock.now(), False
+    if ticket.alert == Alert.REMINDED:
+        ticket.alert = Alert.NONE
+
+
 def revoke_work(ticket: Ticket) -> None:
     """Whatever a worker is drafting for this ticket will now be dropped."""
     ticket.lease = ticket.lease_until = ticket.plan = ticket.woken_at = None
@@ -56,58 +60,113 @@ def finish_work(session: Session, ticket: Ticket) -> None:
 
 
 def _change(session: Session, ticket: Ticket, state: State, actor: str, reason: str = "") -> None:
-    audit.record(session, "state_changed", actor, ticket.id, before=ticket.state, after=state, reason=reason)
-    ticket.state, ticket.state_since = state, clock.now()
+    holder = {"holder": ticket.holder.username} if state == State.WITH_STAFF and ticket.holder else {}
+    audit.record(session, "state_changed", actor, ticket.id, before=ticket.state, after=state, reason=reason, **holder)
+    ticket.state, ticket.state_since, ticket.alert = state, clock.now(), Alert.NONE
+    note_activity(ticket)
+    if state in (State.BOT, State.RESOLVED):
+        ticket.is_urgent = ticket.has_failed_reply = False
+        _end_wait(session, ticket, "closed")
+        suggestions.set_aside(session, ticket)
+    webhooks.announce(session, ticket, actor)
 
 
-def _require_open(ticket: Ticket) -> None:
+def require_open(ticket: Ticket) -> None:
     if ticket.state == State.RESOLVED:
-        raise WrongState("This ticket is resolved. It continues as a new one when the customer writes again.")
+        raise WrongState(_("This ticket is resolved. It continues as a new one when the customer writes again."))
+
+
+def await_person(ticket: Ticket) -> None:
+    ticket.awaiting_since = ticket.awaiting_since or clock.now()
+
+
+def _end_wait(session: Session, ticket: Ticket, status: str) -> None:
+    ticket.awaiting_since, answered_at = None, clock.now() if status == "answered" else None
+    unanswered = update(Handover).where(Handover.ticket_id == ticket.id, Handover.status == "waiting")
+    session.execute(unanswered.values(status=status, answered_at=answered_at))
+
+
+def note_answered(session: Session, ticket: Ticket) -> None:
+    """By a person."""
+    ticket.has_failed_reply = False
+    note_activity(ticket)
+    _end_wait(session, ticket, "answered")
+
+
+def put_before_staff(session: Session, ticket: Ticket, reason: str, actor: str = audit.BOT) -> None:
+    is_waiting = select(Handover.id).where(Handover.ticket_id == ticket.id, Handover.status == "waiting")
+    if not session.scalar(is_waiting.limit(1)):
+        about = {"channel": ticket.channel, "language": ticket.facts.get("language") or "", "topic": ticket.intent}
+        session.add(Handover(ticket_id=ticket.id, reason=reason.partition(":")[0], **about))
+    ticket.is_acknowledged, ticket.holder, ticket.handover_reason, ticket.ending = False, None, reason, ""
+    await_person(ticket)
+    _change(session, ticket, State.WAITING, actor, reason)
+    ticket.alert = Alert.DUE
 
 
 def wait_for_staff(session: Session, ticket: Ticket, reason: str, *, is_urgent: bool = False) -> None:
-    if is_urgent or ticket.state == State.BOT:
-        ticket.handover_reason, ticket.is_urgent = reason, is_urgent
+    is_newly_urgent = is_urgent and not ticket.is_urgent
+    if is_urgent:
+        ticket.handover_reason, ticket.is_urgent = reason, True
+    await_person(ticket)
     if ticket.state == State.BOT:
-        ticket.is_acknowledged = False
-        _change(session, ticket, State.WAITING, audit.BOT, reason)
+        put_before_staff(session, ticket, reason)
+    elif is_newly_urgent:
+        ticket.alert = Alert.DUE
+        webhooks.announce(session, ticket, audit.BOT, webhooks.EVENTS[State.WAITING])
 
 
 def report_failure(session: Session, ticket: Ticket, reason: str) -> None:
     """Staff must hear of a reply that did not arrive, even one that was the last before the ticket was resolved."""
+    if ticket.erased_at:
+        return
     if ticket.state == State.RESOLVED:
         ticket = lock_latest(session, ticket)
     ticket.has_failed_reply = True
+    await_person(ticket)
     if ticket.state in (State.BOT, State.RESOLVED):
-        ticket.is_acknowledged, ticket.holder_id, ticket.handover_reason = False, None, reason
-        _change(session, ticket, State.WAITING, audit.BOT, reason)
+        put_before_staff(session, ticket, reason)
 
 
-def take_over(session: Session, ticket: Ticket, staff: Staff) -> None:
-    _require_open(ticket)
+def take_over(session: Session, ticket: Ticket, staff: Staff, *, assigned_by: Staff | None = None) -> None:
+    require_open(ticket)
     # Pending messages stay due, so that a safety report among them still gets its advice.
     revoke_work(ticket)
     if ticket.state != State.WITH_STAFF or ticket.holder_id != staff.id:
-        ticket.holder_id = staff.id
-        _change(session, ticket, State.WITH_STAFF, staff.username)
+        ticket.holder, ticket.holder_id = session.get_one(Staff, staff.id), staff.id
+        _change(session, ticket, State.WITH_STAFF, (assigned_by or staff).username)
+        if assigned_by and assigned_by.id != staff.id:
+            ticket.alert = Alert.DUE
 
 
 def hand_back(session: Session, ticket: Ticket, staff: Staff) -> None:
-    _require_open(ticket)
+    require_open(ticket)
     if ticket.state == State.BOT:
         return
     revoke_work(ticket)
-    ticket.episode, ticket.has_failed_reply = ticket.episode + 1, False
+    ticket.episode += 1
     ticket.contact.capped_at, ticket.contact.counted_from = None, clock.now()
-    ticket.holder_id, ticket.handover_reason, ticket.is_urgent = None, "", False
+    ticket.holder, ticket.handover_reason = None, ""
     keep_facts(ticket, facts_of(ticket).for_new_episode())
     _change(session, ticket, State.BOT, staff.username)
 
 
 def resolve(session: Session, ticket: Ticket, staff: Staff) -> None:
-    if ticket.state == State.RESOLVED:
-        return
     if ticket.due_at:
-        raise WrongState("The customer has just written. Read their message before resolving the ticket.")
-    ticket.is_urgent = ticket.has_failed_reply = False
-    _change(session, ticket, State.RESOLVED, staff.username)
+        raise WrongState(_("The customer has just written. Read their message before resolving the ticket."))
+    close(session, ticket, Ending.RESOLVED, staff.username)
+
+
+def close(session: Session, ticket: Ticket, ending: Ending, actor: str = audit.BOT) -> None:
+    if ticket.state != State.RESOLVED:
+        ticket.ending = ending
+        _change(session, ticket, State.RESOLVED, actor, "" if ending is Ending.RESOLVED else ending)
+
+
+def note_coming_back(session: Session, ticket: Ticket) -> None:
+    """Call at a ticket's first real question. It marks the contact's tickets that ended shortly before."""
+    ended = Ticket.state_since.between(ticket.created_at - COMING_BACK, ticket.created_at)
+    theirs = (Ticket.contact_id == ticket.contact_id, Ticket.ending.in_((Ending.RESOLVED, Ending.SILENT)), ended)
+    # Skipping locked rows keeps two of a contact's tickets from waiting for each other.
+    for earlier in session.scalars(select(Ticket).where(*theirs).with_for_update(key_share=True, skip_locked=True)):
+        earlier.ending = Ending.CAME_BACK

@@ -2,27 +2,31 @@
 
 from datetime import timedelta
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from channels.messages import ChannelError
 from channels.whatsapp.webhook import Receipt
 from supportbot import audit, clock
-from supportbot.tables import Message, Ticket
+from supportbot.tables import DecisionRecord, Message, Ticket
 from supportbot.tickets import states
+from supportbot.translation import N_
 
 # A customer's message is "received". A reply that never leaves is "dropped", or "held" until the window opens.
 UNSETTLED = ("queued", "sending", "unknown")
 # Delivery can follow a failure, for a customer with several devices.
 PROGRESS = ("sending", "unknown", "sent", "failed", "delivered", "read")
 MOST_ATTEMPTS = 8
-NOT_ARRIVED = "a reply may not have arrived"
+NOT_ARRIVED = N_("a reply may not have arrived")
 
 
 def settle(session: Session, ticket: Ticket, message: Message, status: str, error: str = "") -> None:
     message.status, message.error, message.next_attempt_at = status, error, None
     audit.record(session, f"reply_{status}", audit.BOT, ticket.id, message.id)
-    if status in ("failed", "unknown"):
+    if status == "dropped":
+        its = (DecisionRecord.ticket_id == ticket.id, DecisionRecord.message_id == message.id)
+        session.execute(update(DecisionRecord).where(*its).values(outcome="dropped"))
+    elif status in ("failed", "unknown"):
         states.report_failure(session, ticket, NOT_ARRIVED)
 
 

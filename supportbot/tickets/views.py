@@ -1,54 +1,39 @@
 """Tickets and messages as plain data, for the API, the pages and the export."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import case, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session, joinedload
 
 from supportbot import clock
-from supportbot.tables import Contact, Message, State, StoredMail, Ticket
-from supportbot.tickets.states import NoSuchTicket
-
-PAGE = 100
+from supportbot.errors import NotFound
+from supportbot.tables import LARGEST_ID, Message, StoredMail, Ticket
+from supportbot.translation import _
 
 
 def contact_of(ticket: Ticket) -> str:
     return ticket.address.removeprefix("whatsapp:")
 
 
-def list_tickets(session: Session, state: str | None, page: int = 1) -> list[Ticket]:
-    """Urgent ones first, then those that have waited longest for staff, then the rest by their latest message."""
-    needs_staff = (Ticket.state == State.WAITING) | Ticket.has_failed_reply
-    waiting_since = case((needs_staff, Ticket.state_since))
-    query = (
-        select(Ticket)
-        .options(joinedload(Ticket.contact), joinedload(Ticket.holder))
-        .order_by(Ticket.is_urgent.desc(), waiting_since.nulls_last(), Ticket.last_inbound_at.desc(), Ticket.id.desc())
-    )
-    if state == State.WAITING:
-        query = query.where(needs_staff)
-    elif state:
-        query = query.where(Ticket.state != State.RESOLVED if state == "open" else Ticket.state == state)
-    return list(session.scalars(query.limit(PAGE).offset((min(max(page, 1), 10**6) - 1) * PAGE)))
+def name_of(ticket: Ticket) -> str:
+    return ticket.contact.name or contact_of(ticket) or _("Erased customer")
 
 
 def get_ticket(session: Session, ticket_id: int) -> Ticket:
-    ticket = session.get(Ticket, ticket_id) if 0 < ticket_id < 2**31 else None
+    ticket = session.get(Ticket, ticket_id) if 0 < ticket_id <= LARGEST_ID else None
     if ticket is None:
-        raise NoSuchTicket(f"There is no ticket {ticket_id}.")
+        raise NotFound(_("There is no ticket {number}.", number=ticket_id))
     return ticket
 
 
-def latest_texts(session: Session, tickets: list[Ticket]) -> dict[int, str]:
+def latest_texts(session: Session, tickets: Sequence[Ticket]) -> dict[int, str]:
     """The start of each customer's last message."""
     theirs = Message.ticket_id.in_([ticket.id for ticket in tickets]) & (Message.author == "customer")
     latest = select(func.max(Message.id)).where(theirs).group_by(Message.ticket_id)
-    return {
-        message.ticket_id: message.text[:200]
-        for message in session.scalars(select(Message).where(Message.id.in_(latest)))
-    }
+    texts = select(Message.ticket_id, func.substr(Message.text, 1, 200)).where(Message.id.in_(latest))
+    return dict(session.execute(texts).all())
 
 
 def messages_of(session: Session, ticket: Ticket) -> list[Message]:
@@ -67,13 +52,12 @@ def recently_set_aside(session: Session) -> int:
 
 
 def ticket_json(ticket: Ticket) -> dict[str, Any]:
-    contact: Contact = ticket.contact
     return {
         "id": ticket.id,
         "state": ticket.state,
         "channel": ticket.channel,
         "contact": contact_of(ticket),
-        "name": contact.name,
+        "name": ticket.contact.name,
         "subject": ticket.subject,
         "holder": ticket.holder and ticket.holder.username,
         "language": ticket.facts.get("language"),
@@ -82,6 +66,7 @@ def ticket_json(ticket: Ticket) -> dict[str, Any]:
         "has_failed_reply": ticket.has_failed_reply,
         "urgent": ticket.is_urgent,
         "last_inbound_at": ticket.last_inbound_at.isoformat(),
+        "awaiting_since": ticket.awaiting_since and ticket.awaiting_since.isoformat(),
     }
 
 

@@ -1,63 +1,93 @@
-"""Tickets for other systems. Each request carries a staff username and password, by HTTP Basic."""
+"""Tickets for other systems. Each request carries a token, or a staff username and password by HTTP Basic."""
 
-from flask import Blueprint, abort, g, request
+from typing import Any
+
+from flask import Blueprint, Response, abort, g, request
 from flask.typing import ResponseReturnValue
 
 from supportbot import accounts
 from supportbot.tables import State
-from supportbot.tickets import views
-from supportbot.web.actions import ACTIONS, act
-from supportbot.web.services import WRONG_PASSWORDS, limiter, services
+from supportbot.tickets import actions, queue, search, views
+from supportbot.web.services import WRONG_PASSWORDS, WRONG_PASSWORDS_FOR_ONE_ACCOUNT, limiter, services
+from supportbot.web.ticket import ACTIONS
 
 LARGEST_BODY = 128 * 2**10
+PAGE = 100
+STATES = ("open", "needs_reply", *State)
+EXAMPLES = {"text": '"Your order is ready."', "message": "12", "username": '"aina"', "template": '"HX…"'}
+REQUIRED = {"reply": "text", "note": "text", "again": "message", "withdraw": "message", "assign": "username"}
+
+
+def _is_refused(response: Response) -> bool:
+    return response.status_code == 401
+
+
+def _has_token() -> bool:
+    return request.authorization is not None and request.authorization.type == "bearer"
+
+
+def _username() -> str:
+    return ((request.authorization and request.authorization.username) or "").strip().casefold()[:64]
+
 
 pages = Blueprint("api", __name__, url_prefix="/api")
-limiter.shared_limit(WRONG_PASSWORDS, "api", deduct_when=lambda response: response.status_code == 401)(pages)
+# A token cannot be guessed, and one that was withdrawn must not lock out the others at its address.
+limiter.shared_limit(WRONG_PASSWORDS, "api", deduct_when=_is_refused, exempt_when=_has_token)(pages)
+limiter.shared_limit(
+    WRONG_PASSWORDS_FOR_ONE_ACCOUNT, "account", key_func=_username, deduct_when=_is_refused, exempt_when=_has_token
+)(pages)
 
 
 @pages.before_request
-def require_password() -> None:
+def require_credentials() -> None:
     request.max_content_length = LARGEST_BODY
     given = request.authorization
     with services().database.reading() as session:
-        g.staff = given and accounts.authenticate(session, given.username or "", given.password or "")
+        if given and _has_token():
+            g.staff = accounts.holder_of(session, given.token or "")
+        else:
+            g.staff = given and accounts.authenticate(session, _username(), given.password or "")
     if not g.staff:
         # With no WWW-Authenticate header, a browser never remembers the password and lends it to another site.
-        abort(401, "Send a staff username and password by HTTP Basic authentication.")
+        abort(401, "Send the header `Authorization: Bearer TOKEN`. The owner issues tokens under Settings.")
 
 
 @pages.get("/tickets")
 def tickets() -> ResponseReturnValue:
-    state = request.args.get("state")
-    if state not in (None, "open", *State):
-        abort(400, f"state must be open or one of: {', '.join(State)}.")
+    wanted = queue.Filter(request.args.get("state", ""), query=request.args.get("q", "").strip())
+    if wanted.state not in ("", *STATES):
+        abort(400, f"state must be one of: {', '.join(STATES)}.")
+    if wanted.query:
+        search.index_changed(services().database)
     with services().database.reading() as session:
-        return {
-            "tickets": [
-                views.ticket_json(t) for t in views.list_tickets(session, state, request.args.get("page", 1, type=int))
-            ]
-        }
+        listed = queue.list_tickets(session, wanted, request.args.get("page", 1, type=int), PAGE)
+        return {"tickets": [views.ticket_json(ticket) for ticket in listed]}
 
 
-@pages.get("/tickets/<int:ticket_id>")
+@pages.get("/tickets/<id:ticket_id>")
 def ticket(ticket_id: int) -> ResponseReturnValue:
     with services().database.reading() as session:
         found = views.get_ticket(session, ticket_id)
-        return views.ticket_json(found) | {
-            "messages": [views.message_json(m) for m in views.messages_of(session, found)]
-        }
+        return views.ticket_json(found) | {"messages": list(map(views.message_json, views.messages_of(session, found)))}
 
 
-@pages.post(f"/tickets/<int:ticket_id>/<{ACTIONS}:action>")
-def change(ticket_id: int, action: str) -> ResponseReturnValue:
+def _body(required: str | None) -> dict[str, Any]:
     try:
         body = request.get_json(silent=True)
     except RecursionError:
         body = None
-    text, message_id = (body.get(name) if isinstance(body, dict) else None for name in ("text", "message"))
-    if action == "again" and not isinstance(message_id, int):
-        abort(400, 'Send JSON such as {"message": 12}.')
-    if (action == "reply" or text) and not isinstance(text, str):
-        abort(400, 'Send JSON such as {"text": "Your order is ready."}.')
-    act(action, ticket_id, g.staff, text or "", request.headers.get("Idempotency-Key"), message_id or 0)
+    body = body if isinstance(body, dict) else {}
+    for name, example in EXAMPLES.items():
+        if (name == required or body.get(name)) and not isinstance(body.get(name), int if name == "message" else str):
+            abort(400, f'Send JSON such as {{"{name}": {example}}}.')
+    return body
+
+
+@pages.post(f"/tickets/<id:ticket_id>/<{ACTIONS}:action>")
+def change(ticket_id: int, action: str) -> ResponseReturnValue:
+    body = _body(REQUIRED.get(action))
+    texts = {name: body.get(name) or "" for name in ("text", "username", "template")}
+    key = request.headers.get("Idempotency-Key")
+    given = actions.Details(texts["text"], key, body.get("message") or 0, 0, texts["username"], texts["template"])
+    services().act(action, ticket_id, g.staff, given)
     return ticket(ticket_id)

@@ -1,43 +1,87 @@
 """Builds the web application."""
 
-from datetime import datetime, timedelta
+import logging
+from datetime import timedelta
+from typing import Any
 
-from flask import Flask, Response, g, jsonify, render_template, request
+from flask import Flask, Response, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
-from flask_wtf.csrf import CSRFProtect
+from flask_wtf.csrf import CSRFError, CSRFProtect
+from sqlalchemy.exc import OperationalError
 from werkzeug.exceptions import HTTPException
 from werkzeug.middleware.proxy_fix import ProxyFix
+from werkzeug.routing import IntegerConverter, Map
 
-from supportbot.answering.wording import money, plain
+from supportbot.connections.stored_settings import LiveSettings
 from supportbot.database import Database
-from supportbot.errors import UserError
+from supportbot.errors import NotFound, UserError, WrongState
 from supportbot.knowledge import library
 from supportbot.knowledge.limits import LARGEST_FILE
-from supportbot.knowledge.shop import Shop
 from supportbot.pipeline.queue import make_celery
 from supportbot.settings import Settings
-from supportbot.tickets.states import NoSuchTicket, WrongState
+from supportbot.tables import LARGEST_ID
+from supportbot.translation import N_, _
 from supportbot.web import (
+    account,
     api,
+    ask,
     attachments,
+    audit_trail,
     contact,
+    corrections,
+    customers,
     files,
     hooks,
     inbox,
     knowledge,
     mails,
-    models,
-    set_up,
+    pages,
+    privacy_notice,
+    reports,
+    saved_replies,
     sign_in,
+    ticket,
     trial,
+    welcome,
 )
-from supportbot.web.services import Services, services
+from supportbot.web.services import Services
+from supportbot.web.setup import channels, integrations, models, overview, rules, shop, staff
 
+# None of these acts on a cookie: they check a signature or a token, or are open to anyone.
+WITHOUT_COOKIES = (hooks, api, contact, privacy_notice)
+FOR_STAFF = (sign_in, welcome, account, inbox, ticket, mails, attachments, saved_replies, ask, trial, corrections)
+FOR_OWNERS = (
+    knowledge,
+    files,
+    reports,
+    audit_trail,
+    customers,
+    overview,
+    shop,
+    channels,
+    rules,
+    staff,
+    integrations,
+    models,
+)
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; form-action 'self'; base-uri 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
 }
+PLAINER_WORDS = {
+    404: N_("That is no longer here."),
+    413: N_("That is too large. One upload can be at most 20 MB."),
+    429: N_("There have been too many attempts. Wait a few minutes, then try again."),
+    500: N_("Something went wrong on the server. Its log has the details."),
+}
+
+log = logging.getLogger(__name__)
+
+
+class _RowId(IntegerConverter):
+    def __init__(self, url_map: Map, *_arguments: Any) -> None:
+        super().__init__(url_map, min=1, max=LARGEST_ID)
 
 
 def create_app(settings: Settings, database: Database) -> Flask:
@@ -48,51 +92,47 @@ def create_app(settings: Settings, database: Database) -> Flask:
         MAX_CONTENT_LENGTH=LARGEST_FILE + 2**19,
         SESSION_COOKIE_SAMESITE="Lax",
         PERMANENT_SESSION_LIFETIME=timedelta(days=14),
+        SESSION_REFRESH_EACH_REQUEST=False,  # a poll that is under way would undo a sign-out
         WTF_CSRF_TIME_LIMIT=None,  # a reply may stay half-typed for hours
+        RATELIMIT_STORAGE_URI="memory://",
     )
-    app.extensions["supportbot"] = Services(settings, database, make_celery(settings))
+    app.extensions["supportbot"] = Services(LiveSettings(settings, database), database, make_celery(settings))
+    app.url_map.converters["id"] = _RowId
+    pages.install(app)
     csrf = CSRFProtect(app)
     sign_in.install(app)
-    for module in (sign_in, hooks, api, contact, inbox, mails, attachments, trial, knowledge, files, models, set_up):
+    for module in (*WITHOUT_COOKIES, *FOR_STAFF, *FOR_OWNERS):
         app.register_blueprint(module.pages)
-    # None of these uses cookies: they check Twilio's signature, or a password, or are open to anyone.
-    for module in (hooks, api, contact):
+    for module in WITHOUT_COOKIES:
         csrf.exempt(module.pages)
     if settings.proxies:
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=settings.proxies, x_proto=0)  # type: ignore[method-assign]
-    app.jinja_env.filters.update(
-        local_time=_local_time, money=money, plain=plain, words=lambda name: str(name).replace("_", " ")
-    )
-    app.context_processor(lambda: {"shop": _shop()})
     app.register_error_handler(UserError, _refusal)
     app.register_error_handler(HTTPException, _refusal)
+    app.register_error_handler(OperationalError, _unavailable)
     app.after_request(_add_headers)
     return app
 
 
-def _shop() -> Shop:
-    if "shop" not in g:
-        with services().database.reading() as session:
-            g.shop = library.shop_of(session)
-    shop: Shop = g.shop
-    return shop
-
-
-def _local_time(moment: datetime) -> str:
-    return f"{moment.astimezone(_shop().zone):%d %b, %H:%M}"
-
-
 def _refusal(error: Exception) -> ResponseReturnValue:
+    status = 404 if isinstance(error, NotFound) else 409 if isinstance(error, WrongState) else 400
+    text = str(error)
     if isinstance(error, HTTPException):
-        status, text = error.code or 500, error.description
-    else:
-        status, text = (
-            404 if isinstance(error, NoSuchTicket) else 409 if isinstance(error, WrongState) else 400,
-            str(error),
-        )
+        status, text = error.code or 500, str(error.description)
     if request.path.startswith(("/api/", "/hooks/")):
         return jsonify(error=text), status
-    return render_template("error.html", text=text), status
+    if isinstance(error, CSRFError):
+        text = _("This page had expired. Go back, refresh it and try again.")
+    elif isinstance(error, HTTPException) and (status == 429 or "description" not in vars(error)):
+        text = PLAINER_WORDS.get(status, text)
+    return render_template("error.html", text=_(text)), status
+
+
+def _unavailable(error: OperationalError) -> ResponseReturnValue:
+    """No page can be rendered without the database."""
+    log.error("The database failed: %s", str(error.orig).partition("\n")[0])
+    text = _("The database cannot be reached, or the disk is full. Nothing was saved; try again in a moment.")
+    return Response(text, 503, {"Retry-After": "5"}, "text/plain")
 
 
 def _add_headers(response: Response) -> Response:

@@ -1,4 +1,4 @@
-"""Customers' files, for signed-in staff. Only types that cannot run a script are shown in the page."""
+"""Files in conversations, for signed-in staff. Only types that cannot run a script are shown in the page."""
 
 import io
 import mimetypes
@@ -24,12 +24,12 @@ def as_download(content: bytes, name: str) -> Response:
     return send_file(io.BytesIO(content), "application/octet-stream", as_attachment=True, download_name=name)
 
 
-@pages.get("/<int(max=2147483647):attachment_id>")
+@pages.get("/<id:attachment_id>")
 def download(attachment_id: int) -> Response:
     with services().database.reading() as session:
         file = session.get(Attachment, attachment_id)
         if file is None or file.content is None:
-            abort(404, "That file is not here.")
+            abort(404)
         media_type = file.type.partition(";")[0]
         if shown_as(media_type):
             return send_file(io.BytesIO(file.content), media_type)

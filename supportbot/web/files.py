@@ -9,6 +9,7 @@ from supportbot.errors import UserError
 from supportbot.knowledge import library
 from supportbot.knowledge.changes import changes
 from supportbot.knowledge.columns import ROLES, header_key
+from supportbot.translation import _
 from supportbot.web.services import services
 from supportbot.web.sign_in import me, require_owner
 
@@ -23,7 +24,7 @@ def upload() -> ResponseReturnValue:
     file = request.files.get("file")
     try:
         if not file or not file.filename:
-            raise UserError("Choose a file first.")
+            raise UserError(_("Choose a file first."))
         file_id = library.stage(services().database, PureWindowsPath(file.filename).name[-200:], file.read())
     except UserError as error:
         flash(str(error), "error")
@@ -31,14 +32,14 @@ def upload() -> ResponseReturnValue:
     return redirect(url_for("files.preview", file_id=file_id), 303)
 
 
-@pages.get("/<int:file_id>")
+@pages.get("/<id:file_id>")
 def preview(file_id: int) -> ResponseReturnValue:
     with services().database.reading() as session:
         file = library.get_file(session, file_id)
         reading = library.reading_of(file)
         replaced = library.superseded(session, file, keep_others=False) if file.status == "preview" else []
         return render_template(
-            "file.html",
+            "knowledge/file.html",
             file=file,
             reading=reading,
             columns=list({header_key(column.header): column for column in reading.columns}.values()),
@@ -50,7 +51,7 @@ def preview(file_id: int) -> ResponseReturnValue:
         )
 
 
-@pages.post("/<int:file_id>/columns")
+@pages.post("/<id:file_id>/columns")
 def correct(file_id: int) -> ResponseReturnValue:
     with services().database.reading() as session:
         file = library.get_file(session, file_id)
@@ -61,17 +62,18 @@ def correct(file_id: int) -> ResponseReturnValue:
     return redirect(url_for("files.preview", file_id=library.stage(services().database, name, content, chosen)), 303)
 
 
-@pages.post("/<int:file_id>/accept")
+@pages.post("/<id:file_id>/accept")
 def accept(file_id: int) -> ResponseReturnValue:
     with services().database.writing() as session:
         library.accept(session, file_id, me().username, keep_others="keep_others" in request.form)
-    flash("The bot now answers from this file.")
+    flash(_("The bot now answers from this file."))
     return redirect(url_for("knowledge.overview"), 303)
 
 
-@pages.post("/<int:file_id>/undo")
+@pages.post("/<id:file_id>/undo")
 def undo(file_id: int) -> ResponseReturnValue:
     with services().database.writing() as session:
         restored = library.undo(session, file_id, me().username)
-    flash(f"Undone. Back in use: {', '.join(file.name for file in restored) or 'nothing'}.")
+    names = ", ".join(file.name for file in restored)
+    flash(_("Undone. Back in use: {names}.", names=names) if names else _("The bot no longer uses that file."))
     return redirect(url_for("knowledge.overview"), 303)

@@ -1,17 +1,23 @@
 """What other machines call without signing in: Twilio's webhook and the health check."""
 
-from flask import Blueprint, Response, abort, request
+import io
+from datetime import timedelta
+
+from flask import Blueprint, Response, abort, request, send_file
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
 
-from channels.messages import Unreadable
+from channels.messages import WHATSAPP, Unreadable
 from channels.whatsapp import webhook
-from channels.whatsapp.channel import HOOK_PATH
+from channels.whatsapp.channel import HOOK_PATH, MEDIA_PATH
+from supportbot import clock
+from supportbot.tables import Attachment, Message
 from supportbot.tickets import statuses
 from supportbot.web.services import services
 
 LARGEST_WEBHOOK = 256 * 2**10
+FETCHING_TIME = timedelta(hours=1)
 
 pages = Blueprint("hooks", __name__)
 
@@ -37,6 +43,18 @@ def twilio() -> ResponseReturnValue:
         abort(400, str(error))
     # Any other body would be sent to the customer.
     return Response("<Response/>", mimetype="text/xml")
+
+
+@pages.get(f"{MEDIA_PATH}/<reference>/<name>")
+def outgoing_file(reference: str, name: str) -> ResponseReturnValue:
+    """Twilio cannot sign in. So a file that staff send, and no other, is at a secret address while it is being sent."""
+    is_leaving = (Message.author == "staff", Message.channel == WHATSAPP, Message.sent_at > clock.now() - FETCHING_TIME)
+    with services().database.reading() as session:
+        its = select(Attachment).join(Message).where(Message.reference == reference, *is_leaving)
+        file = session.scalar(its) or abort(404, "That file is not here.")
+        return send_file(
+            io.BytesIO(file.content or b""), file.type, as_attachment=True, download_name=file.name or name
+        )
 
 
 @pages.get("/healthz")

@@ -1,79 +1,89 @@
-"""The queue of tickets, and one ticket's conversation."""
+"""The queue of tickets, and the pulse by which an open page learns of new ones."""
 
-import secrets
-from typing import Any
+from urllib.parse import urlencode
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy.orm import Session
 
-from supportbot import audit
+from supportbot import accounts
 from supportbot.connections import progress
-from supportbot.errors import UserError
-from supportbot.tables import Ticket
-from supportbot.tickets import outbox, states, views
-from supportbot.web.actions import ACTIONS, act
+from supportbot.labels import TOPICS, label
+from supportbot.tables import LARGEST_ID, State
+from supportbot.tickets import presence, queue, search, views
+from supportbot.translation import N_, _
 from supportbot.web.services import services
 from supportbot.web.sign_in import me, require_staff
 
-FILTERS = {
-    "open": "Open",
-    "waiting_for_staff": "Waiting",
-    "with_staff": "With staff",
-    "bot": "With the bot",
-    "resolved": "Resolved",
+TABS = {
+    "open": N_("Open"),
+    "needs_reply": N_("Needs a reply"),
+    "mine": N_("Mine"),
+    "bot": N_("With the bot"),
+    "resolved": N_("Resolved"),
 }
 
 pages = Blueprint("inbox", __name__)
 pages.before_request(require_staff)
-pages.app_context_processor(lambda: {"filters": FILTERS})
+pages.app_context_processor(lambda: {"inbox_tabs": TABS})
 
 
-def conversation(session: Session, ticket: Ticket) -> dict[str, Any]:
-    events = audit.trail(session, ticket.id)
-    decisions = {event.message_id: event.data for event in events if event.kind == "decided"}
-    return {"ticket": ticket, "messages": views.messages_of(session, ticket), "decisions": decisions, "events": events}
+def page_number() -> int:
+    return min(max(request.args.get("page", 1, type=int), 1), 10**6)
+
+
+@pages.app_template_global()
+def page_address(page: int) -> str:
+    return f"{request.path}?{urlencode(request.args.to_dict() | {'page': page})}"
+
+
+def _wanted(tab: str) -> queue.Filter:
+    channel, topic, language, query = (
+        request.args.get(name, "").strip() for name in ("channel", "topic", "language", "q")
+    )
+    holder_id = me().id if tab == "mine" else min(max(request.args.get("holder", 0, type=int), 0), LARGEST_ID)
+    return queue.Filter(
+        State.WITH_STAFF if tab == "mine" else tab, holder_id, channel, topic, language.replace("\0", ""), query
+    )
 
 
 @pages.get("/")
-def queue() -> ResponseReturnValue:
-    state, page = request.args.get("state", "open"), request.args.get("page", 1, type=int)
+def show() -> ResponseReturnValue:
+    """A search covers resolved tickets too."""
+    query, tab = request.args.get("q", "").strip(), request.args.get("state", "")
+    tab = tab if tab in (*TABS, *State) else "" if query else "open"
+    if query:
+        search.index_changed(services().database)
     with services().database.reading() as session:
-        tickets = views.list_tickets(session, state if state in FILTERS else "open", page)
-        latest = views.latest_texts(session, tickets)
+        tickets = queue.list_tickets(session, _wanted(tab), page_number())
         return render_template(
-            "queue.html",
+            "inbox/queue.html",
             tickets=tickets,
-            latest=latest,
-            state=state,
-            page=page,
-            page_size=views.PAGE,
+            latest=views.latest_texts(session, tickets),
+            tab=tab,
+            page=page_number(),
+            has_more=len(tickets) == queue.PAGE,
+            staff=[(person.id, person.username) for person in accounts.active_staff(session)],
+            topics=[*TOPICS, "complaint", "safety", "wants_human"],
             set_aside=views.recently_set_aside(session),
+            can_mail=bool(services().settings.imap),
             problems=progress.problems(session, services().settings),
         )
 
 
-@pages.get("/tickets/<int:ticket_id>")
-def ticket(ticket_id: int, error: str = "") -> str:
+@pages.post("/pulse")
+def pulse() -> ResponseReturnValue:
+    if 0 < (viewing := request.form.get("ticket", 0, type=int)) <= LARGEST_ID:
+        with services().database.writing() as session:
+            presence.note_viewing(session, me(), viewing, is_typing=request.form.get("typing") == "true")
     with services().database.reading() as session:
-        found = views.get_ticket(session, ticket_id)
-        return render_template(
-            "ticket.html",
-            **conversation(session, found),
-            facts=states.facts_of(found),
-            is_window_closed=outbox.is_window_closed(found),
-            has_template=bool(services().settings.whatsapp_template),
-            originals=views.original_mails(session, found),
-            request_key=secrets.token_hex(12),
-            error=error,
-        )
-
-
-@pages.post(f"/tickets/<int:ticket_id>/<{ACTIONS}:action>")
-def change(ticket_id: int, action: str) -> ResponseReturnValue:
-    message_id = request.form.get("message", 0, type=int)
-    try:
-        act(action, ticket_id, me(), request.form.get("text", ""), request.form.get("request_key"), message_id)
-    except UserError as error:
-        return ticket(ticket_id, str(error)), 400  # with what they typed still in the box
-    return redirect(url_for("inbox.ticket", ticket_id=ticket_id), 303)
+        alerts = [
+            {
+                "key": f"{ticket.id} {ticket.awaiting_since} {ticket.is_urgent}",
+                "ticket": ticket.id,
+                "title": f"{_('Urgent')}: {views.name_of(ticket)}" if ticket.is_urgent else views.name_of(ticket),
+                "text": label(ticket.handover_reason, "reason") if ticket.holder is None else _("Needs a reply"),
+                "address": url_for("ticket.show", ticket_id=ticket.id),
+            }
+            for ticket in queue.latest_needing(session, me())
+        ]
+        return {"count": queue.count_needing_reply(session), "alerts": alerts}

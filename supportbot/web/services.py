@@ -9,23 +9,31 @@ from flask_limiter.util import get_remote_address
 
 from channels.messages import Inbound
 from supportbot import clock
+from supportbot.connections.stored_settings import LiveSettings
 from supportbot.database import Database
 from supportbot.knowledge.library import KnowledgeCache
 from supportbot.pipeline.queue import wake
 from supportbot.settings import Settings
-from supportbot.tickets import intake
+from supportbot.tables import Staff
+from supportbot.tickets import actions, intake
 
-WRONG_PASSWORDS = "10 per minute"
+WRONG_PASSWORDS = "10 per minute"  # from one address
+WRONG_PASSWORDS_FOR_ONE_ACCOUNT = "30 per 15 minutes"
 
-limiter = Limiter(get_remote_address, storage_uri="memory://")
+limiter = Limiter(get_remote_address)
 
 
 @dataclass(frozen=True)
 class Services:
-    settings: Settings
+    live_settings: LiveSettings
     database: Database
     celery: Celery
     knowledge: KnowledgeCache = field(default_factory=KnowledgeCache)
+    documents: KnowledgeCache = field(default_factory=lambda: KnowledgeCache("document"))  # enough for the calendar
+
+    @property
+    def settings(self) -> Settings:
+        return self.live_settings.current()
 
     def receive(self, inbound: Inbound, burst_seconds: float) -> None:
         ticket = intake.accept(self.database, inbound, burst_seconds)
@@ -33,6 +41,11 @@ class Services:
             wake(self.celery, "triage", ticket.id, after=max((ticket.due_at - clock.now()).total_seconds(), 0))
         if ticket and any(file.url for file in inbound.attachments):
             wake(self.celery, "fetch_media")
+
+    def act(self, action: str, ticket_id: int, staff: Staff, given: actions.Details) -> None:
+        actions.act(self.database, self.settings, action, ticket_id, staff, given)
+        if action in actions.SENDING:
+            wake(self.celery, "send", ticket_id)
 
 
 def services() -> Services:

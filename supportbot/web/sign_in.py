@@ -1,16 +1,23 @@
 """Signing in and out, and who may see what."""
 
 import hashlib
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec, TypeVar
 from urllib.parse import urlsplit
 
-from flask import Blueprint, Flask, abort, redirect, render_template, request, session, url_for
+from flask import Blueprint, Flask, Response, abort, g, redirect, render_template, request, session, url_for
 from flask.sessions import SecureCookieSessionInterface
 from flask.typing import ResponseReturnValue
 from flask_login import LoginManager, UserMixin, current_user, login_user, logout_user
 
-from supportbot import accounts
+from supportbot import accounts, audit, translation
 from supportbot.tables import Staff
-from supportbot.web.services import WRONG_PASSWORDS, limiter, services
+from supportbot.translation import _
+from supportbot.web.services import WRONG_PASSWORDS, WRONG_PASSWORDS_FOR_ONE_ACCOUNT, limiter, services
+
+Arguments = ParamSpec("Arguments")
+Page = TypeVar("Page")
 
 pages = Blueprint("sign_in", __name__)
 
@@ -38,7 +45,7 @@ def install(app: Flask) -> None:
 def _load(user_id: str) -> SignedIn | None:
     with services().database.reading() as database:
         staff = database.get(Staff, int(user_id.partition(":")[0]))
-    return user if staff and (user := SignedIn(staff)).id == user_id else None
+    return user if staff and staff.is_active and (user := SignedIn(staff)).id == user_id else None
 
 
 def me() -> Staff:
@@ -54,24 +61,55 @@ def require_staff() -> ResponseReturnValue | None:
 
 def require_owner() -> ResponseReturnValue | None:
     if current_user.is_authenticated and not me().is_owner:
-        abort(403, "Only the owner can open this page.")
+        abort(403, _("Only the owner can open this page."))
     return require_staff()
 
 
-@pages.route("/login", methods=["GET", "POST"])
-@limiter.limit(WRONG_PASSWORDS, methods=["POST"], deduct_when=lambda response: response.status_code == 401)
-def sign_in() -> ResponseReturnValue:
-    if request.method == "GET":
-        return render_template("sign_in.html")
-    with services().database.reading() as database:
-        staff = accounts.authenticate(database, request.form.get("username", ""), request.form.get("password", ""))
-    if staff is None:
-        return render_template("sign_in.html", error="That username and password do not match."), 401
+def owner_only(view: Callable[Arguments, Page]) -> Callable[Arguments, Page]:
+    """For a view in a blueprint that is otherwise open to all staff."""
+
+    @wraps(view)
+    def guarded(*arguments: Arguments.args, **named: Arguments.kwargs) -> Page:
+        require_owner()
+        return view(*arguments, **named)
+
+    return guarded
+
+
+def start_session(staff: Staff) -> None:
     session.permanent = True
     login_user(SignedIn(staff))
+
+
+def _is_refused(response: Response) -> bool:
+    return response.status_code == 401
+
+
+def _username() -> str:
+    return request.form.get("username", "").strip().casefold()[:64]
+
+
+@pages.route("/login", methods=["GET", "POST"])
+@limiter.limit(WRONG_PASSWORDS, methods=["POST"], deduct_when=_is_refused)
+@limiter.shared_limit(
+    WRONG_PASSWORDS_FOR_ONE_ACCOUNT, "account", key_func=_username, methods=["POST"], deduct_when=_is_refused
+)
+def sign_in() -> ResponseReturnValue:
+    with services().database.reading() as database:
+        if request.method != "POST":
+            return render_template("sign_in.html", is_new=not accounts.has_staff(database))
+        staff = accounts.authenticate(database, request.form.get("username", ""), request.form.get("password", ""))
+    if staff is None:
+        g.error = _("That username and password do not match.")
+        return render_template("sign_in.html"), 401
+    with services().database.writing() as database:
+        audit.record(database, "signed_in", staff.username)
+        # Their alerts are then in the language that they saw the dashboard in.
+        database.get_one(Staff, staff.id).language = staff.language or translation.language.get()
+    start_session(staff)
     target = request.args.get("next", "")
     is_ours = target.startswith("/") and target[1:2].isalpha() and target.isprintable()
-    return redirect(target if is_ours else url_for("inbox.queue"))
+    return redirect(target if is_ours else url_for("inbox.show"))
 
 
 @pages.post("/logout")

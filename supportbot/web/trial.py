@@ -11,9 +11,10 @@ from supportbot.errors import UserError
 from supportbot.knowledge.values import parse_phones
 from supportbot.models.files import fallback_notice, pair_names
 from supportbot.tables import Identity, Ticket
-from supportbot.web.inbox import conversation
+from supportbot.translation import _
 from supportbot.web.services import services
 from supportbot.web.sign_in import require_staff
+from supportbot.web.ticket import conversation
 
 BURST_SECONDS = 0.5
 LONGEST_MESSAGE = 4_096  # as on WhatsApp
@@ -34,7 +35,7 @@ def chat() -> ResponseReturnValue:
         theirs = theirs.where(Identity.kind == TRIAL_CHANNEL, Identity.value == _visitor()).order_by(Ticket.id.desc())
         ticket = database.scalar(theirs.limit(1))
         return render_template(
-            "trial.html",
+            "inbox/trial.html",
             **(conversation(database, ticket) if ticket else {}),
             phone=session.get("trial_phone", ""),
             request_key=secrets.token_hex(12),
@@ -47,7 +48,7 @@ def chat() -> ResponseReturnValue:
 def send() -> ResponseReturnValue:
     text = request.form.get("text", "").strip()
     if not 0 < len(text) <= LONGEST_MESSAGE:
-        raise UserError(f"A message needs between 1 and {LONGEST_MESSAGE:,} characters.")
+        raise UserError(_("Write between 1 and {most} characters.", most=f"{LONGEST_MESSAGE:,}"))
     key = request.form.get("request_key", "")[:64] or secrets.token_hex(12)
     inbound = Inbound(
         TRIAL_CHANNEL, key, session.get("trial_phone", ""), ((TRIAL_CHANNEL, _visitor()),), text, "Try-it visitor"
@@ -61,6 +62,6 @@ def restart() -> ResponseReturnValue:
     typed = request.form.get("phone", "").strip()
     phones = parse_phones(typed)
     if typed and not phones:
-        raise UserError("That is not a phone number. Type it like 012-000 0109, or leave it empty.")
+        raise UserError(_("That is not a phone number. Type it like 012-000 0109."))
     session.update(trial=secrets.token_hex(8), trial_phone=phones[0] if phones else "")
     return redirect(url_for("trial.chat"), 303)

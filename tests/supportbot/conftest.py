@@ -1,14 +1,19 @@
+import threading
+
 import pytest
 from sqlalchemy import select
+from werkzeug.serving import make_server
 
 from supportbot import accounts, audit, clock
 from supportbot.connections.channels import Channels
 from supportbot.database import open_database
 from supportbot.knowledge.folders import load_shop
 from supportbot.models.files import Pair
+from supportbot.pipeline.suggesting import write_suggestions
 from supportbot.pipeline.triage import Triage
+from supportbot.preferences import change_preferences
 from supportbot.settings import Settings
-from supportbot.tables import Message, Staff, Ticket
+from supportbot.tables import Message, Ticket
 from supportbot.tickets import intake, sending, states
 from supportbot.web.app import create_app
 from tests import servers, shops
@@ -63,9 +68,21 @@ class Counter:
         self.triage.run(self.ticket_id)
         return self.send()
 
+    def suggest(self):
+        while write_suggestions(self.database, self.triage.desk()):
+            pass
+
+    def prefer(self, **changes):
+        with self.database.writing() as session:
+            change_preferences(session, "aina", **changes)
+
+    @property
+    def calendar(self):
+        return self.triage.desk().knowledge.calendar
+
     def as_staff(self, action, *arguments):
         with self.database.writing() as session:
-            return action(session, states.lock(session, self.ticket_id), session.scalar(select(Staff)), *arguments)
+            return action(session, states.lock(session, self.ticket_id), accounts.find(session, "aina"), *arguments)
 
     @property
     def ticket(self):
@@ -87,13 +104,30 @@ class Counter:
 
 @pytest.fixture
 def counter(settings, database, classifier, encoder, twilio):
-    triage = Triage(database, classifier, encoder, Pair(None, None, ("en",)), introduce=False)
+    triage = Triage(database, classifier, encoder, Pair(None, None, ("en",)))
     return Counter(settings, database, triage, twilio)
 
 
 @pytest.fixture
 def client(settings, database):
     return create_app(settings, database).test_client()
+
+
+@pytest.fixture
+def address(client):
+    server = make_server("127.0.0.1", 0, client.application, threaded=True)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    yield f"http://127.0.0.1:{server.port}"
+    server.shutdown()
+
+
+@pytest.fixture
+def clerk(client, database):
+    """Signed in as a member of staff who is not an owner."""
+    with database.writing() as session:
+        password = accounts.issue_password(session, "kumar")
+    shops.submit(browser := client.application.test_client(), "/login", {"username": "kumar", "password": password})
+    return browser
 
 
 @pytest.fixture

@@ -99,20 +99,20 @@ def test_the_demo_in_a_browser_at_phone_width(tmp_path, real_model, classifier):
         page.get_by_label("Username").fill("owner")
         submit("Password", password, "Sign in")
         submit("Message", "<b>电水壶</b>多少钱")
-        expect(page.locator(".why").last).to_contain_text(re.compile("zh.*price.*lookup.*Price List", re.DOTALL))
+        expect(page.locator(".why").last).to_contain_text(re.compile("Lookup.*Prices · Chinese.*Price List.*row.*version", re.DOTALL))
         expect(page.locator(".bubble").first).to_contain_text("<b>电水壶</b>")
         submit("Message", "table fan vs stand fan, which is better?")
-        expect(page.locator(".why").last).to_contain_text(re.compile("large.*reread", re.DOTALL))
+        expect(page.locator(".why").last).to_contain_text(re.compile("Large model.*Read again", re.DOTALL))
         check_layout(page, "try", tmp_path)
-        page.get_by_role("link", name="Inbox", exact=True).click()
+        page.get_by_role("link", name="Inbox").click()
         check_layout(page, "inbox", tmp_path)
         page.get_by_role("link", name="Try-it visitor").click()
-        submit("Reply", "I will call you.")
+        submit("Your reply", "I will call you.")
         expect(page.locator(".bubble").last).to_contain_text(re.compile("I will call you.*sent", re.DOTALL))
         check_layout(page, "ticket", tmp_path)
         page.get_by_role("button", name="Hand back").click()
-        expect(page.locator("#holder")).to_contain_text("with the bot")
-        page.get_by_role("link", name="Models", exact=True).click()
+        expect(page.locator("#holder")).to_contain_text("With the bot")
+        page.goto(f"{address}/models")
         check_layout(page, "models", tmp_path)
         for path in ("", "/files/3", "/products", "/answers", "/rules"):
             assert page.goto(f"{address}/knowledge{path}").ok
@@ -125,7 +125,7 @@ def test_the_demo_in_a_browser_at_phone_width(tmp_path, real_model, classifier):
         ({"SUPPORTBOT_HANDOFF": "fast"}, ["serve"], "SUPPORTBOT_HANDOFF"),
         ({"TWILIO_ACCOUNT_SID": "AC1"}, ["serve"], "TWILIO_AUTH_TOKEN"),
         ({"SUPPORTBOT_IMAP_URL": "mail.kedai.example"}, ["doctor"], "SUPPORTBOT_IMAP_URL"),
-        ({}, ["serve"], "supportbot init --shop"),
+        ({}, ["report"], "supportbot serve"),
         ({"SUPPORTBOT_ENCODER_MODEL": "/no/such/folder"}, ["triage"], "SUPPORTBOT_ENCODER_MODEL"),
     ],
 )

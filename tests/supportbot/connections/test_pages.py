@@ -1,17 +1,15 @@
 """The channels' pages in Chromium, at a phone's width."""
 
 import io
-import threading
 
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 from pydantic import SecretStr
-from werkzeug.serving import make_server
 
 from supportbot.connections import inbox
 from supportbot.tickets import outbox
-from tests.browser import check_layout, phone
+from tests.browser import check_layout, phone, sign_in
 from tests.mail_servers import bounce, mail
 from tests.shops import later
 
@@ -21,14 +19,6 @@ def settings(settings, post):
     settings.imap_url, settings.smtp_url, settings.public_url = SecretStr(post.imap_url), SecretStr(post.smtp_url), ""
     settings.whatsapp_template = "HX" + "1" * 32
     return settings
-
-
-@pytest.fixture
-def address(client):
-    server = make_server("127.0.0.1", 0, client.application, threaded=True)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    yield f"http://127.0.0.1:{server.port}"
-    server.shutdown()
 
 
 @pytest.mark.parametrize("database_url", [""])
@@ -52,10 +42,7 @@ def test_the_form_a_mail_ticket_and_the_set_up_page(address, counter, post, tmp_
         check_layout(page, "form", tmp_path)
         page.get_by_role("button", name="Hantar").click()
         expect(page.get_by_role("status")).to_contain_text("Terima kasih")
-        page.goto(address)
-        page.get_by_label("Username").fill("aina")
-        page.get_by_label("Password").fill(counter.password)
-        page.get_by_role("button", name="Sign in").click()
+        sign_in(page, address, "aina", counter.password)
         expect(page.locator("#queue")).to_contain_text("Tukul berapa?")
         check_layout(page, "queue", tmp_path)
         page.get_by_role("link", name="Nurul Huda").click()
@@ -70,7 +57,7 @@ def test_the_form_a_mail_ticket_and_the_set_up_page(address, counter, post, tmp_
         for path in ("mails", "mails/2"):
             page.goto(f"{address}/{path}")
             check_layout(page, path.replace("/", "-"), tmp_path)
-        page.get_by_role("link", name="Set-up").click()
+        page.goto(f"{address}/setup/channels")
         page.get_by_role("button", name="Test the connections").click()
         expect(page.locator(".row", has_text="needs mending")).to_contain_text("SUPPORTBOT_PUBLIC_URL")
         check_layout(page, "set-up", tmp_path)

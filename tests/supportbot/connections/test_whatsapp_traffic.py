@@ -9,6 +9,7 @@ from supportbot.connections import progress, whatsapp
 from supportbot.models.files import Pair
 from supportbot.pipeline import restraint, sweep
 from supportbot.pipeline.triage import Triage
+from supportbot.preferences import Template
 from supportbot.tables import Contact, Message, State, Ticket
 from supportbot.tickets import outbox, states, statuses
 from tests import servers
@@ -188,7 +189,7 @@ def test_after_the_window_a_template_is_offered_and_the_reply_waits_for_the_cust
         counter.as_staff(states.resolve)
         assert counter.send() == ""
         assert counter.ticket.state == State.WAITING
-        assert "the owner can add a template" in owner.get("/tickets/1").text
+        assert "The owner can add a template" in owner.get("/tickets/1").text
         settings.whatsapp_template = f"ms=HX{'2' * 32}, en={TEMPLATE}"
         assert "Send template" in owner.get("/tickets/1").text
         for text in ("", "Come before six", "Come before six"):
@@ -207,7 +208,7 @@ def test_after_the_window_a_template_is_offered_and_the_reply_waits_for_the_cust
 def test_a_held_reply_does_not_follow_an_opt_out_or_a_long_silence(write, counter, days, answer):
     write(HAMMER)
     with later(days=2):
-        counter.as_staff(outbox.send_template, TEMPLATE, "Tomorrow at ten")
+        counter.as_staff(outbox.send_template, Template(sid=TEMPLATE, name="Follow-up"), "Tomorrow at ten")
         counter.send()
     with later(days=days):
         assert "Tomorrow" not in write(answer)
@@ -234,7 +235,7 @@ def test_a_failure_whose_receipt_was_lost_is_found_in_the_log(write, owner, coun
     twilio.log[0] |= {"status": "undelivered", "error_code": 63024}
     whatsapp.recover_missed(counter.database, counter.channels)
     assert (counter.messages("staff")[0].status, counter.ticket.state) == ("failed", State.WITH_STAFF)
-    assert "reply failed" in owner.get("/?state=waiting_for_staff").text
+    assert "Reply failed" in owner.get("/?state=needs_reply").text
 
 
 def test_safety_advice_passes_a_reply_that_is_waiting_and_a_resolved_tickets_reply_is_dropped(write, counter, twilio):

@@ -8,6 +8,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.exc import DBAPIError
 
+from supportbot.errors import WrongState
 from supportbot.pipeline import sweep, triage
 from supportbot.tables import AuditEvent, Base, Contact, Message, State, Ticket
 from supportbot.tickets import intake, outbox, states
@@ -24,7 +25,9 @@ def count(database, table):
 
 def test_the_migrations_make_the_tables_that_the_code_expects(database):
     with database.engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
+        differences = compare_metadata(MigrationContext.configure(connection), Base.metadata)
+    only_on_postgres = [] if database.is_sqlite else [("remove_index", "search_terms")]
+    assert [(action, getattr(what, "name", what)) for action, what in differences] == only_on_postgres
 
 
 def test_parallel_webhooks_make_one_contact_and_ticket_and_no_duplicate(database):
@@ -159,7 +162,7 @@ def test_no_order_of_events_loses_a_message_or_lets_the_bot_talk_over_staff(coun
         elif step == "send":
             assert not (counter.send() and counter.ticket.state == State.WITH_STAFF)
         else:
-            with suppress(states.WrongState):
+            with suppress(WrongState):
                 counter.as_staff(step)
         with database.reading() as session:
             pending = set(session.scalars(select(Message.ticket_id).where(Message.is_pending)))

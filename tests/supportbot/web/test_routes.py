@@ -86,4 +86,4 @@ def test_the_owner_sees_how_far_the_fit_is_and_what_the_gate_found(client, count
     trials = [Trial(language="ms", tokens=1_024, arms=arms)]
     update_status(settings, state="working", note="Reading", done=3, total=64, trials=trials)
     page = client.get("/models").text
-    assert all(text in page for text in ("Reading: 3 of 64", "Malay, up to 1,024 tokens", "It keeps 50.0%"))
+    assert all(text in page for text in ("Reading: 3 / 64", "Malay, up to 1,024 tokens", "It keeps 50.0%"))

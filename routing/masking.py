@@ -1,0 +1,19 @@
+"""Hides MyKad and payment card numbers."""
+
+import re
+
+_GAP = r"[ \u3000.\-–－]?"
+_CARD = re.compile(
+    rf"(?<!\d)(?=[2-6２-６])(?:\d{{13,19}}|\d{{4}}(?:{_GAP}\d{{4}}){{3}}|\d{{4}}{_GAP}\d{{6}}{_GAP}\d{{5}})(?!\d)"
+)
+_MYKAD = re.compile(rf"(?<![\d+])\d\d(\d\d)(\d\d){_GAP}\d\d{_GAP}\d{{4}}(?!\d)")
+
+
+def mask(text: str) -> str:
+    """A card is masked even if its check digit is wrong: one mistyped digit leaves the rest private."""
+    return _MYKAD.sub(_masked_mykad, _CARD.sub("[card number]", text))
+
+
+def _masked_mykad(match: re.Match[str]) -> str:
+    """It starts with a date of birth."""
+    return "[MyKad number]" if 1 <= int(match[1]) <= 12 and 1 <= int(match[2]) <= 31 else match[0]

@@ -1,0 +1,1 @@
+"""What staff and other systems are told: alerts, reminders and webhooks."""

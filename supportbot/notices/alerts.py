@@ -1,0 +1,85 @@
+"""Mails staff about tickets that need them, and the owner about those that nobody claims."""
+
+from collections import defaultdict
+from datetime import timedelta
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from channels.messages import TRIAL_CHANNEL
+from routing.masking import mask
+from supportbot import accounts, clock
+from supportbot.database import Database
+from supportbot.knowledge.calendar import Calendar, WorkingTime
+from supportbot.labels import label
+from supportbot.notices.delivery import queue_mail
+from supportbot.preferences import preferences_of
+from supportbot.settings import Settings
+from supportbot.tables import Alert, Staff, State, Ticket
+from supportbot.tickets import views
+from supportbot.translation import N_, _, speaking
+
+REMIND_AFTER = timedelta(days=1)
+MOST_LISTED = 30
+SUBJECTS = {
+    Alert.STAFF: N_("Customers waiting for a person: {count}"),
+    Alert.OWNER: N_("Tickets that nobody has claimed: {count}"),
+    Alert.REMINDED: N_("Your tickets that have been idle for a day: {count}"),
+}
+
+
+def raise_alerts(database: Database, settings: Settings, calendar: Calendar) -> None:
+    """Each person gets one mail of each kind, however many tickets it is about."""
+    with database.writing() as session:
+        staff, mails = accounts.active_staff(session), defaultdict(list)
+        for ticket, alert in _due(session, calendar):
+            ticket.alert = alert
+            for person in _recipients(ticket, staff) if settings.smtp else ():
+                mails[person, alert].append(ticket)
+        for (person, alert), tickets in mails.items():
+            with speaking(person.language):
+                subject = _(SUBJECTS[alert], count=len(tickets))
+                if any(ticket.is_urgent for ticket in tickets):
+                    subject = f"{_('Urgent')}: {subject}"
+                queue_mail(session, person, subject, _listing(session, tickets, settings), [t.id for t in tickets])
+
+
+def _due(session: Session, calendar: Calendar) -> list[tuple[Ticket, Alert]]:
+    now, patience = clock.now(), timedelta(minutes=preferences_of(session).unclaimed_minutes)
+    real = select(Ticket).where(Ticket.state.in_((State.WAITING, State.WITH_STAFF)), Ticket.channel != TRIAL_CHANNEL)
+    real = real.order_by(Ticket.is_urgent.desc(), Ticket.id).with_for_update(key_share=True, skip_locked=True)
+    is_idle = (Ticket.state == State.WITH_STAFF) & (Ticket.active_at <= now - REMIND_AFTER)
+    # A safety report does not wait for opening time.
+    overdue = WorkingTime(calendar, now - timedelta(days=60), now).before(now, patience)
+    is_late = (Ticket.state_since <= overdue) | (Ticket.is_urgent & (Ticket.state_since <= now - patience))
+    conditions = {
+        Alert.STAFF: Ticket.alert == Alert.DUE,
+        Alert.OWNER: (Ticket.alert == Alert.STAFF) & (Ticket.state == State.WAITING) & is_late,
+        Alert.REMINDED: is_idle & Ticket.alert.in_((Alert.NONE, Alert.STAFF)),
+    }
+    return [(ticket, alert) for alert, is_due in conditions.items() for ticket in session.scalars(real.where(is_due))]
+
+
+def _recipients(ticket: Ticket, everyone: list[Staff]) -> list[Staff]:
+    reachable = [person for person in everyone if person.email]
+    owners, others = ([p for p in reachable if p.is_owner == is_owner] for is_owner in (True, False))
+    if ticket.alert == Alert.OWNER:
+        return owners
+    if ticket.is_urgent and ticket.alert == Alert.STAFF:
+        return reachable
+    if ticket.state == State.WITH_STAFF:
+        return [person for person in reachable if person.id == ticket.holder_id]
+    return others or owners
+
+
+def _listing(session: Session, tickets: list[Ticket], settings: Settings) -> str:
+    latest, entries = views.latest_texts(session, tickets[:MOST_LISTED]), []
+    for ticket in tickets[:MOST_LISTED]:
+        # On one line and in quotes, so that a customer's words cannot pass for ours.
+        name, words = (
+            " ".join(mask(text).split())[:160] for text in (views.name_of(ticket), latest.get(ticket.id, ""))
+        )
+        reason = label(ticket.handover_reason, "reason") if ticket.handover_reason else label(ticket.state, "state")
+        link = f"{settings.public_url}/tickets/{ticket.id}" if settings.public_url else ""
+        entries.append(f"#{ticket.id} “{name}” ({reason})\n> {words}\n{link}".strip())
+    return "\n\n".join([*entries, _("Answer in the inbox. A reply to this mail does not reach the customer.")])

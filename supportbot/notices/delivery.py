@@ -1,0 +1,74 @@
+"""Sends the notices that wait. Unlike a reply to a customer, one is better repeated than lost."""
+
+import logging
+import secrets
+import time
+from collections.abc import Sequence
+from datetime import timedelta
+
+from sqlalchemy import delete, func, select, update
+from sqlalchemy.orm import Session
+
+from channels.messages import ChannelError, Outbound
+from supportbot import clock
+from supportbot.connections.channels import Channels
+from supportbot.database import Database
+from supportbot.notices import webhooks
+from supportbot.tables import Notice, Staff, Webhook
+
+MOST_ATTEMPTS = 9  # over about 27 hours
+ROUND_SECONDS = 10  # the same worker reads the mailbox
+SENDING_TIME = timedelta(minutes=5)
+MAIL_PREFIX = "notice-"  # of its Message-ID, by which a reply to it is known
+
+log = logging.getLogger(__name__)
+
+
+def queue_mail(session: Session, staff: Staff, subject: str, body: str, ticket_ids: Sequence[int] = ()) -> None:
+    reference = MAIL_PREFIX + secrets.token_hex(12)
+    session.add(
+        Notice(recipient=staff.email, subject=subject, body=body, ticket_ids=[*ticket_ids], reference=reference)
+    )
+
+
+def send_notices(database: Database, channels: Channels) -> None:
+    deadline, failing = time.monotonic() + ROUND_SECONDS, set[int]()
+    while time.monotonic() < deadline and (claimed := _claim(database, failing)):
+        notice, webhook = claimed
+        error = None
+        try:
+            if webhook:
+                webhooks.call(webhook, notice)
+            elif channels.settings.smtp:
+                channels.email.send(Outbound(notice.recipient, notice.body, notice.reference, subject=notice.subject))
+        except ChannelError as failure:
+            error = failure
+            if webhook or failure.outcome != "failed":
+                failing.add(notice.webhook_id or 0)
+        _record(database, notice, error)
+
+
+def _claim(database: Database, failing: set[int]) -> tuple[Notice, Webhook | None] | None:
+    """Mails go first, as a person is waiting for them."""
+    target = func.coalesce(Notice.webhook_id, 0)
+    due = select(Notice).where(Notice.next_attempt_at <= clock.now(), target.not_in(failing))
+    with database.writing() as session:
+        if notice := session.scalar(due.order_by(target, Notice.id).limit(1).with_for_update(skip_locked=True)):
+            notice.attempts, notice.next_attempt_at = notice.attempts + 1, clock.now() + SENDING_TIME
+        return (notice, notice.webhook) if notice else None
+
+
+def _record(database: Database, notice: Notice, error: ChannelError | None) -> None:
+    with database.writing() as session:
+        session.execute(update(Webhook).where(Webhook.id == notice.webhook_id).values(error=str(error or "")))
+        if error and error.outcome != "failed" and notice.attempts < MOST_ATTEMPTS:
+            again = clock.now() + timedelta(seconds=10 * 3**notice.attempts)
+            session.execute(update(Notice).where(Notice.id == notice.id).values(next_attempt_at=again))
+            return
+        session.execute(delete(Notice).where(Notice.id == notice.id))
+    if error:
+        log.warning(
+            "A %s was given up after %s attempts.",
+            "webhook call" if notice.webhook_id else "mail to staff",
+            notice.attempts,
+        )

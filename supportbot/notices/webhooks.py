@@ -1,0 +1,98 @@
+"""Calls to the owner's other systems, signed as the Standard Webhooks specification describes."""
+
+import base64
+import hmac
+import ipaddress
+import json
+import secrets
+import time
+from urllib.parse import urlsplit
+
+import requests
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from channels.messages import TRIAL_CHANNEL, ChannelError
+from supportbot import audit, clock
+from supportbot.errors import UserError
+from supportbot.tables import Notice, State, Ticket, Webhook
+from supportbot.tickets.views import ticket_json
+from supportbot.translation import N_, _
+
+EVENTS = {
+    State.WAITING: "ticket.handover",
+    State.WITH_STAFF: "ticket.takeover",
+    State.BOT: "ticket.handback",
+    State.RESOLVED: "ticket.resolved",
+}
+MOST_WEBHOOKS = 10
+TIMEOUT_SECONDS = 5
+_PREFIX = "whsec_"
+
+
+def checked_url(url: str) -> str:
+    """Plain HTTP only within the shop's own network, since a call names a customer."""
+    try:
+        parts = urlsplit(url := url.strip())
+        host, _port = (parts.hostname or "").encode("idna").decode(), parts.port
+    except ValueError:
+        host = ""
+    if not host or len(url) > 500 or not url.isprintable() or parts.scheme not in ("http", "https"):
+        raise UserError(_("Use a full address, such as https://example.com/hook."))
+    if parts.scheme == "http" and not _is_nearby(host):
+        raise UserError(_("An address outside your own network must start with https://."))
+    return url
+
+
+def _is_nearby(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return "." not in host
+    return address.is_private and not address.is_link_local
+
+
+def add(session: Session, url: str, actor: str) -> str:
+    """Returns the secret that its calls are signed with."""
+    if (session.scalar(select(func.count(Webhook.id))) or 0) >= MOST_WEBHOOKS:
+        raise UserError(_("There can be at most {most}. Remove one first.", most=MOST_WEBHOOKS))
+    webhook = Webhook(url=checked_url(url), secret=_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode())
+    session.add(webhook)
+    audit.record(session, "webhook_added", actor, host=urlsplit(webhook.url).hostname)  # its path may be a secret
+    return webhook.secret
+
+
+def announce(session: Session, ticket: Ticket, actor: str, event: str = "") -> None:
+    """In the transaction that changes the ticket, so that the call is made exactly if the change is."""
+    if ticket.channel == TRIAL_CHANNEL or ticket.erased_at:
+        return
+    for webhook_id in session.scalars(select(Webhook.id).with_for_update(read=True, key_share=True)).all():
+        payload = {
+            "type": event or EVENTS[State(ticket.state)],
+            "timestamp": clock.now().isoformat(),
+            "data": {"ticket": ticket_json(ticket), "actor": actor},
+        }
+        reference = f"msg_{secrets.token_hex(12)}"
+        session.add(
+            Notice(webhook_id=webhook_id, body=json.dumps(payload), ticket_ids=[ticket.id], reference=reference)
+        )
+
+
+def call(webhook: Webhook, notice: Notice) -> None:
+    stamp, key = str(int(time.time())), base64.b64decode(webhook.secret.removeprefix(_PREFIX))
+    signature = hmac.digest(key, f"{notice.reference}.{stamp}.{notice.body}".encode(), "sha256")
+    headers = {
+        "Content-Type": "application/json",
+        "webhook-id": notice.reference,
+        "webhook-timestamp": stamp,
+        "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
+    }
+    try:
+        with requests.post(
+            webhook.url, notice.body, headers=headers, timeout=TIMEOUT_SECONDS, allow_redirects=False, stream=True
+        ) as response:
+            status = response.status_code
+    except (requests.RequestException, ValueError) as error:
+        raise ChannelError(N_("It could not be reached")) from error
+    if status // 100 != 2:
+        raise ChannelError(f"HTTP {status}")

@@ -1,0 +1,77 @@
+"""Writes a decision down, for the audit trail and the reports."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from routing.tiers import Tier
+from supportbot import audit
+from supportbot.answering.added import gist_of
+from supportbot.answering.drafts import Decision, Draft, Plan
+from supportbot.tables import DecisionRecord, Message, Ticket
+from supportbot.translation import N_
+
+UNANSWERED = ("no source", "no price")
+SMALL_UNSURE, SMALL_OFF = N_("the small model was unsure"), N_("the small model is off")
+
+
+@dataclass(frozen=True)
+class Result:
+    """What came of a decision, once the checks and the owner's rules had had their say."""
+
+    draft: Draft
+    outcome: str
+    reason: str
+    questions: list[Message]
+    reply: Message | None
+
+
+def record(session: Session, ticket: Ticket, plan: Plan, decision: Decision, result: Result, seconds: float) -> None:
+    handoff: dict[str, Any] = asdict(decision.handoff) if decision.handoff else {"tokens_mapped": 0, "tokens_read": 0}
+    method, handoff_reason = handoff.pop("method", None), handoff.pop("reason", None)
+    large_reason = ""
+    if decision.tier is Tier.LARGE:
+        large_reason = SMALL_UNSURE if plan.answer.tier is Tier.SMALL else plan.answer.why_large or SMALL_OFF
+    is_gap = result.draft.reason in UNANSWERED
+    row = DecisionRecord(
+        ticket_id=ticket.id,
+        question_id=result.questions[-1].id if result.questions else None,
+        message_id=result.reply.id if result.reply else None,
+        channel=ticket.channel,
+        language=plan.language,
+        topic=plan.intent,
+        outcome=result.outcome,
+        tier=Tier.HUMAN if result.draft.outcome == "human" else decision.tier,
+        large_reason=large_reason,
+        handoff=method or "",
+        handoff_reason=(handoff_reason or "").partition(":")[0],
+        seconds=round(seconds, 3),
+        gap=gist_of("\n".join(message.words for message in result.questions)) if is_gap else "",
+    )
+    session.add(row)
+    audit.record(
+        session,
+        "decided",
+        audit.BOT,
+        ticket.id,
+        row.message_id,
+        language=plan.language,
+        intent=plan.intent,
+        confidence=round(plan.confidence, 3),
+        triaged_by=plan.triaged_by,
+        outcome=result.outcome,
+        tier=row.tier,
+        reason=result.reason,
+        large_reason=large_reason,
+        handoff=method,
+        handoff_reason=handoff_reason,
+        dropped_sentence=decision.dropped,
+        sources=[asdict(source) for source in result.draft.sources],
+        seconds=row.seconds,
+        **handoff,
+    )
+    if method:
+        audit.record(
+            session, "model_handoff", audit.BOT, ticket.id, row.message_id, method=method, reason=handoff_reason
+        )

@@ -1,0 +1,117 @@
+"""Celery's tasks. Each is thin and safe to run twice; `queue.QUEUES` says which worker runs it."""
+
+import logging
+
+from celery import Celery
+from sqlalchemy import select
+
+from channels.messages import EMAIL
+from supportbot import clock
+from supportbot.connections import inbox, whatsapp
+from supportbot.errors import UserError
+from supportbot.knowledge.folders import import_changes
+from supportbot.notices.alerts import raise_alerts
+from supportbot.notices.delivery import send_notices
+from supportbot.pipeline import sweep
+from supportbot.pipeline.queue import tidy_embedded_broker, wake
+from supportbot.pipeline.runtime import Runtime
+from supportbot.pipeline.suggesting import write_suggestions
+from supportbot.privacy.erasure import apply_retention
+from supportbot.reports.weekly import mail_weekly_report
+from supportbot.tables import Ticket
+from supportbot.tickets import search
+from supportbot.tickets.idle import close_idle_tickets
+from supportbot.tickets.sending import send_queued
+
+SEND_MAIL_EXPIRES = 60  # the sweep calls again
+TYPING_SECONDS = 20  # the indicator lasts 25
+CATCH_UP_EXPIRES = 120
+
+log = logging.getLogger(__name__)
+
+
+class Tasks:
+    def __init__(self, celery: Celery, runtime: Runtime) -> None:
+        self._celery, self._runtime, self._database = celery, runtime, runtime.database
+
+    def _replied(self, ticket_id: int) -> None:
+        wake(self._celery, "send", ticket_id)
+        if self._runtime.pair.small:
+            wake(self._celery, "catch_up", ticket_id, expires=CATCH_UP_EXPIRES)
+
+    def triage(self, ticket_id: int) -> None:
+        if self._runtime.triage.run(ticket_id):
+            wake(self._celery, "escalate", ticket_id)
+            wake(self._celery, "typing", ticket_id, expires=TYPING_SECONDS)
+        else:
+            self._replied(ticket_id)
+
+    def escalate(self, ticket_id: int) -> None:
+        self._runtime.escalation.run(ticket_id)
+        self._replied(ticket_id)
+
+    def catch_up(self, ticket_id: int) -> None:
+        waiting = select(Ticket.id).where(Ticket.due_at <= clock.now(), Ticket.plan.is_not(None))
+        with self._database.reading() as session:
+            is_busy = session.scalar(waiting.limit(1))
+        if not is_busy:
+            self._runtime.escalation.catch_up(ticket_id)
+
+    def suggest(self) -> None:
+        if write_suggestions(self._database, self._runtime.triage.desk()):
+            wake(self._celery, "suggest", expires=5)
+
+    def send(self, ticket_id: int) -> None:
+        with self._database.reading() as session:
+            is_mail = self._runtime.settings.smtp and session.get_one(Ticket, ticket_id).channel == EMAIL
+        if is_mail:
+            wake(self._celery, "send_mail", ticket_id, expires=SEND_MAIL_EXPIRES)
+        elif (wait := send_queued(self._database, self._runtime.channels, ticket_id)) and wait < sweep.SWEEP_EVERY:
+            wake(self._celery, "send", ticket_id, after=wait.total_seconds())
+
+    def send_mail(self, ticket_id: int) -> None:
+        send_queued(self._database, self._runtime.channels, ticket_id)
+
+    def typing(self, ticket_id: int) -> None:
+        if whatsapp.show_typing(self._database, self._runtime.channels, ticket_id):
+            wake(self._celery, "typing", ticket_id, after=TYPING_SECONDS, expires=2 * TYPING_SECONDS)
+
+    def poll_mail(self) -> None:
+        for ticket_id in inbox.poll(self._database, self._runtime.channels):
+            wake(self._celery, "triage", ticket_id)
+
+    def fetch_media(self) -> None:
+        whatsapp.fetch_media(self._database, self._runtime.channels)
+
+    def recover_whatsapp(self) -> None:
+        for ticket_id in whatsapp.recover_missed(self._database, self._runtime.channels):
+            wake(self._celery, "triage", ticket_id)
+
+    def notify(self) -> None:
+        raise_alerts(self._database, self._runtime.settings, self._runtime.calendar)
+        send_notices(self._database, self._runtime.channels)
+
+    def sweep(self) -> None:
+        due = sweep.sweep(self._database)
+        for task, ticket_ids in (("triage", due.triage), ("escalate", due.model), ("send", due.send)):
+            for ticket_id in ticket_ids:
+                wake(self._celery, task, ticket_id)
+        tidy_embedded_broker(self._runtime.settings)
+
+    def watch(self) -> None:
+        folder = self._runtime.settings.watch
+        try:
+            refusals = import_changes(self._database, folder) if folder else []
+        except UserError as error:
+            refusals = [str(error)]
+        for refusal in refusals:
+            log.warning("%s", refusal)
+
+    def index(self) -> None:
+        if search.index_changed(self._database):
+            wake(self._celery, "index", expires=5)
+
+    def tidy(self) -> None:
+        close_idle_tickets(self._database)
+        mail_weekly_report(self._database, self._runtime.settings, self._runtime.calendar)
+        apply_retention(self._database)

@@ -1,0 +1,65 @@
+"""What the owner chooses in the dashboard. It is in the database, so every worker follows it at once."""
+
+from decimal import Decimal
+from enum import StrEnum
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from channels.messages import TRIAL_CHANNEL
+from supportbot import audit
+from supportbot.tables import ShopRecord
+from supportbot.translation import N_
+
+STOPPED = N_("the bot is stopped")
+Rate = Annotated[Decimal, Field(ge=0, le=100, decimal_places=4)]
+
+
+class Mode(StrEnum):
+    """From the least strict to the most."""
+
+    AUTOMATIC = "automatic"
+    DRAFT = "draft"
+    PERSON = "person"
+
+
+class Template(BaseModel, frozen=True):
+    """A WhatsApp template that Meta has approved."""
+
+    sid: str = Field(pattern=r"^HX[0-9a-fA-F]{32}$")
+    name: str = Field(min_length=1, max_length=60)
+    language: str = Field(default="", pattern=r"^(en|ms|zh|)$")
+    text: str = Field(default="", max_length=1_024)  # as approved, for staff to see
+
+
+class Preferences(BaseModel, frozen=True):
+    is_stopped: bool = False
+    modes: dict[str, Mode] = {}  # by topic
+    templates: list[Template] = Field(default=[], max_length=30)
+    unclaimed_minutes: int = Field(default=15, ge=1, le=10_000)  # of working time, before the owner is told
+    idle_days: int = Field(default=3, ge=2, le=90)
+    retention_days: int | None = Field(default=None, ge=30, le=36_500)
+    is_weekly_report_on: bool = True
+    reply_rate: Rate | None = None  # RM for each WhatsApp message
+    template_rate: Rate | None = None
+    twilio_rate: Rate | None = None
+    free_replies: int = Field(default=0, ge=0, le=10_000_000)  # each calendar month
+
+    def stops(self, channel: str) -> bool:
+        """She can still try the bot while it is stopped."""
+        return self.is_stopped and channel != TRIAL_CHANNEL
+
+
+def preferences_of(session: Session) -> Preferences:
+    return Preferences.model_validate(session.scalar(select(ShopRecord.preferences)) or {})
+
+
+def change_preferences(session: Session, actor: str, **changes: Any) -> None:
+    """Raises pydantic's ValidationError."""
+    record = session.get_one(ShopRecord, 1, with_for_update=True)
+    before = Preferences.model_validate(record.preferences).model_dump(mode="json")
+    record.preferences = after = Preferences.model_validate(before | changes).model_dump(mode="json")
+    if changed := {name: after[name] for name in changes if after[name] != before[name]}:
+        audit.record(session, "settings_changed", actor, **changed)

@@ -1,0 +1,142 @@
+"""Erases what customers wrote and who they are. The rows stay, empty, so that past reports still add up."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from sqlalchemy import ColumnElement, Select, delete, exists, select, update
+from sqlalchemy.orm import Session
+
+from supportbot import audit, clock
+from supportbot.database import Database
+from supportbot.knowledge import library
+from supportbot.preferences import preferences_of
+from supportbot.privacy import holdings
+from supportbot.tables import (
+    Attachment,
+    Contact,
+    Correction,
+    DecisionRecord,
+    Ending,
+    Identity,
+    KnowledgeFile,
+    Message,
+    Note,
+    Notice,
+    SearchEntry,
+    ShopRecord,
+    State,
+    StoredMail,
+    Suggestion,
+    Ticket,
+)
+from supportbot.tickets import states, statuses
+
+BATCH = 100
+UNUSED_FILES = ("preview", "replaced", "undone")
+SCRATCH_LASTS = timedelta(days=1)  # previews that were never accepted, and staff's own questions
+
+
+def erase_contact(database: Database, contact_id: int, actor: str) -> None:
+    with database.reading() as session:  # the slow searches, outside the write lock
+        contact = session.get_one(Contact, contact_id)
+        mail_ids, file_ids = holdings.loose_mails(session, contact), _old_order_sheets(session, contact)
+    with database.writing() as session:
+        contact = session.get_one(Contact, contact_id, with_for_update=True)
+        tickets = [states.lock(session, ticket.id) for ticket in holdings.tickets_of(session, contact)]
+        _forget(session, contact)
+        _erase_tickets(session, tickets, actor)
+        _erase_mails(session, StoredMail.id.in_(mail_ids))
+        _erase_files(session, KnowledgeFile.id.in_(file_ids))
+        audit.record(session, "contact_erased", actor, contact=contact_id, tickets=[ticket.id for ticket in tickets])
+    database.drop_deleted_pages()
+
+
+def _old_order_sheets(session: Session, contact: Contact) -> list[int]:
+    known = {identity.value for identity in contact.identities}
+    return [
+        file.id
+        for file in library.files(session, *UNUSED_FILES)
+        if file.kind == "orders" and any(known & {*o.phones, *o.emails} for o in library.reading_of(file).orders)
+    ]
+
+
+def _forget(session: Session, contact: Contact) -> None:
+    contact.name = ""
+    session.execute(delete(Identity).where(Identity.contact_id == contact.id))
+
+
+def _erase_tickets(session: Session, tickets: Sequence[Ticket], actor: str) -> None:
+    ids = [ticket.id for ticket in tickets]
+    for ticket in tickets:
+        ticket.erased_at = clock.now()
+        states.finish_work(session, ticket)
+        states.close(session, ticket, Ending.RESOLVED, actor)
+        ticket.address = ticket.subject = ticket.handover_reason = ""
+        ticket.facts, ticket.is_indexed = {}, True
+    is_theirs = Message.ticket_id.in_(ids)
+    messages = select(Message.id).where(is_theirs)
+    own_replies = select(Message.reference).where(is_theirs, Message.reference.is_not(None))
+    _erase_mails(session, StoredMail.message_id.in_(messages) | StoredMail.reference.in_(own_replies))
+    session.execute(delete(Attachment).where(Attachment.message_id.in_(messages)))
+    session.execute(delete(Correction).where(Correction.message_id.in_(messages)))
+    session.execute(delete(Note).where(Note.ticket_id.in_(ids)))
+    session.execute(delete(SearchEntry).where(SearchEntry.id.in_(ids)))
+    session.execute(update(Suggestion).where(Suggestion.ticket_id.in_(ids)).values(question="", text="", passages=[]))
+    session.execute(update(DecisionRecord).where(DecisionRecord.ticket_id.in_(ids)).values(gap="", question_id=None))
+    unsent = Message.status.in_((*statuses.UNSETTLED, "held"))
+    session.execute(update(Message).where(is_theirs, unsent).values(status="dropped", next_attempt_at=None))
+    # The provider's id stays, or reading its log again would bring the message back.
+    blank = dict.fromkeys(("text", "context", "signature", "error"), "")
+    session.execute(update(Message).where(is_theirs).values(**blank, references=[], reference=None, request_key=None))
+    waiting = session.execute(select(Notice.id, Notice.ticket_ids)).all()
+    session.execute(delete(Notice).where(Notice.id.in_([n for n, named in waiting if set(named) & set(ids)])))
+    session.execute(update(ShopRecord).values(erasures=ShopRecord.erasures + 1))
+
+
+def _erase_mails(session: Session, condition: ColumnElement[bool]) -> None:
+    """The digest stays, so that the mail is not fetched again."""
+    blank = dict.fromkeys(("sender", "subject", "reason"), "") | {"raw": b"", "reference": None, "message_id": None}
+    session.execute(update(StoredMail).where(condition).values(**blank, status="erased"))
+
+
+def _erase_files(session: Session, condition: ColumnElement[bool]) -> None:
+    """The name stays, for the replies that cite it."""
+    unused = update(KnowledgeFile).where(condition, KnowledgeFile.status.in_(UNUSED_FILES))
+    session.execute(unused.values(content=b"", reading={}, status="erased"))
+
+
+def apply_retention(database: Database) -> None:
+    with database.writing() as session:
+        days, yesterday = preferences_of(session).retention_days, clock.now() - SCRATCH_LASTS
+        session.execute(delete(Suggestion).where(Suggestion.ticket_id.is_(None), Suggestion.created_at < yesterday))
+        session.execute(
+            delete(KnowledgeFile).where(KnowledgeFile.status == "preview", KnowledgeFile.imported_at < yesterday)
+        )
+        if days is None:
+            return
+        limit = clock.now() - timedelta(days=days)
+        _erase_mails(
+            session,
+            StoredMail.message_id.is_(None)
+            & StoredMail.status.in_(("set_aside", "sorted"))
+            & (StoredMail.arrived_at < limit),
+        )
+        _erase_files(session, KnowledgeFile.imported_at < limit)
+    expired = select(Ticket).where(Ticket.state == State.RESOLVED, Ticket.active_at < limit, Ticket.erased_at.is_(None))
+    while _expire(database, expired.limit(BATCH).with_for_update(key_share=True, skip_locked=True)):
+        database.drop_deleted_pages()
+
+
+def _expire(database: Database, expired: Select[Ticket]) -> bool:
+    with database.writing() as session:
+        if not (tickets := session.scalars(expired).all()):
+            return False
+        _erase_tickets(session, tickets, audit.BOT)
+        has_more = exists().where(Ticket.contact_id == Contact.id, Ticket.erased_at.is_(None))
+        done = select(Contact).where(Contact.id.in_({ticket.contact_id for ticket in tickets}), ~has_more)
+        for contact in session.scalars(done.with_for_update(skip_locked=True)).all():
+            contact.name = ""
+            if not contact.opted_out_at:  # their number is all that lets us honour a STOP
+                _forget(session, contact)
+        audit.record(session, "tickets_expired", audit.BOT, tickets=[ticket.id for ticket in tickets])
+    return True

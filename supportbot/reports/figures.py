@@ -1,0 +1,146 @@
+"""The report's figures, as plain data. `sections` defines each in words."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
+from decimal import ROUND_HALF_UP, Decimal
+from statistics import median
+from typing import Any
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from routing.masking import mask
+from supportbot.knowledge.calendar import Calendar, WorkingTime
+from supportbot.preferences import Preferences, preferences_of
+from supportbot.reports import measures
+from supportbot.reports.measures import Measure
+from supportbot.reports.period import Period
+from supportbot.tables import DecisionRecord, Handover, Message
+
+TIERS = ("lookup", "small", "large", "staff")
+ENDINGS = ("resolved", "gone_silent", "came_back", "open")
+BREAKDOWNS = ("reason", "topic", "language", "channel")
+TOP_UNANSWERED = 10
+
+Figures = dict[str, Any]
+
+
+def compute(session: Session, period: Period, calendar: Calendar) -> Figures:
+    endings = measures.CONVERSATIONS.count(session, period, "ending")
+    return {
+        "from": period.first.isoformat(),
+        "to": period.last.isoformat(),
+        "timezone": period.zone.key,
+        "conversations": {"total": endings.total()} | {ending: endings[ending,] for ending in ENDINGS},
+        **_who_answered(session, period),
+        "to_large_model": _escalations(session, period, measures.TO_LARGE),
+        "to_person": _escalations(session, period, measures.TO_PERSON),
+        "handoffs": _handoffs(session, period),
+        "fallbacks": _totals(measures.FALLBACKS.count(session, period, "reason"), 0),
+        "waits": _waits(session, period, calendar),
+        "unanswered": _unanswered(session, period),
+        "whatsapp": _whatsapp(session, period, preferences_of(session)),
+    }
+
+
+def _totals(counts: Counter[Any], place: int) -> dict[str, int]:
+    """By one part of the keys, the largest first."""
+    totals: Counter[str] = Counter()
+    for key, count in counts.items():
+        totals[key[place]] += count
+    return dict(sorted(totals.items(), key=lambda item: (-item[1], item[0])))
+
+
+def _who_answered(session: Session, period: Period) -> Figures:
+    steps = period.steps()
+    by_bot = measures.BOT_REPLIES.count(session, period, "tier", "grade", steps=steps)
+    counts = Counter(
+        {("staff", step): n for (step,), n in measures.STAFF_REPLIES.count(session, period, steps=steps).items()}
+    )
+    for (tier, _grade, step), count in by_bot.items():
+        counts[tier, step] += count
+    over_time = [
+        {"from": step.first.isoformat(), "to": step.last.isoformat()} | {tier: counts[tier, n] for tier in TIERS}
+        for n, step in enumerate(steps)
+    ]
+    answered, grades = _totals(counts, 0), _totals(by_bot, 1)
+    return {
+        "answered": {tier: answered.get(tier, 0) for tier in TIERS},
+        "answered_over_time": over_time,
+        "grades": {grade: grades.get(grade, 0) for grade in ("right", "wrong")},
+    }
+
+
+def _escalations(session: Session, period: Period, measure: Measure) -> Figures:
+    counts = measure.count(session, period, *BREAKDOWNS)
+    found: Figures = {"total": counts.total()} | {f"by_{name}": _totals(counts, n) for n, name in enumerate(BREAKDOWNS)}
+    found["reasons"] = {}
+    for reason in found["by_reason"]:
+        its = Counter({key: count for key, count in counts.items() if key[0] == reason})
+        found["reasons"][reason] = {f"by_{name}": _totals(its, n) for n, name in enumerate(BREAKDOWNS) if n}
+    return found
+
+
+def _spread(values: Sequence[float], unit: str) -> dict[str, float | None]:
+    """The 90th percentile is by nearest rank, so it is a time that someone really waited."""
+    ranked = sorted(values)
+    return {
+        f"median_{unit}": round(median(ranked), 2) if ranked else None,
+        f"p90_{unit}": round(ranked[math.ceil(len(ranked) * 9 / 10) - 1], 2) if ranked else None,
+    }
+
+
+def _handoffs(session: Session, period: Period) -> Figures:
+    times = defaultdict(list)
+    timed = select(DecisionRecord.handoff, DecisionRecord.seconds).where(*measures.HANDOFFS.within(period))
+    for method, seconds in session.execute(timed):
+        times[method].append(seconds)
+    return {m: {"count": len(times[m])} | _spread(times[m], "seconds") for m in ("kv", "reread", "summary")}
+
+
+def _waits(session: Session, period: Period, calendar: Calendar) -> Figures:
+    within, statuses = measures.TO_PERSON.within(period), measures.TO_PERSON.count(session, period, "status")
+    answered = [
+        (at, then) for at, then in session.execute(select(Handover.at, Handover.answered_at).where(*within)) if then
+    ]
+    moments = [moment for wait in answered for moment in wait] or [period.start]
+    working = WorkingTime(calendar, min(moments), max(moments))
+    minutes = [working.seconds_between(at, then) / 60 for at, then in answered]
+    return {status: statuses[status,] for status in ("answered", "waiting", "closed")} | _spread(minutes, "minutes")
+
+
+def _unanswered(session: Session, period: Period) -> list[Figures]:
+    count, latest = func.count(), func.max(DecisionRecord.question_id)
+    gaps = select(DecisionRecord.gap, count, latest).where(*measures.UNANSWERED.within(period))
+    top = session.execute(gaps.group_by(DecisionRecord.gap).order_by(count.desc(), latest.desc()).limit(TOP_UNANSWERED))
+    return [
+        {
+            "gap": gap,
+            "count": times,
+            "message": question_id,
+            "question": mask(session.get_one(Message, question_id).words[:300]),
+        }
+        for gap, times, question_id in top.all()
+    ]
+
+
+def _whatsapp(session: Session, period: Period, preferences: Preferences) -> Figures:
+    months = period.months()
+    counts, earlier = measures.WHATSAPP_MESSAGES.count(session, period, "kind", steps=months), 0
+    if period.first.day > 1 and preferences.free_replies:
+        before = replace(period, first=period.first.replace(day=1), last=period.first - timedelta(days=1))
+        earlier = measures.WHATSAPP_MESSAGES.count(session, before, "kind")["replies",]
+    free = [max(preferences.free_replies - (0 if n else earlier), 0) for n in range(len(months))]
+    billed = sum(max(counts["replies", n] - allowed, 0) for n, allowed in enumerate(free))
+    totals = {kind: _totals(counts, 0).get(kind, 0) for kind in ("replies", "templates", "received")}
+    charges = [
+        (preferences.reply_rate, billed),
+        (preferences.template_rate, totals["templates"]),
+        (preferences.twilio_rate, counts.total()),
+    ]
+    costs = [rate * count for rate, count in charges if rate is not None]
+    cost = float(sum(costs, Decimal(0)).quantize(Decimal("0.01"), ROUND_HALF_UP)) if costs else None
+    return totals | {"cost_rm": cost}

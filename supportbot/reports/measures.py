@@ -1,0 +1,100 @@
+"""What is counted. A figure and the list of its tickets come from the same conditions, so they cannot disagree."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, case, func, literal, select
+from sqlalchemy.orm import InstrumentedAttribute, Session
+
+from channels.messages import TRIAL_CHANNEL, WHATSAPP
+from supportbot.reports.period import Period
+from supportbot.tables import DecisionRecord, Ending, Handover, Message, Ticket
+
+Column = ColumnElement[Any] | InstrumentedAttribute[Any]
+ARRIVED = ("sent", "delivered", "read")
+
+
+@dataclass(frozen=True)
+class Measure:
+    ticket_id: InstrumentedAttribute[int]
+    at: InstrumentedAttribute[datetime]
+    conditions: Sequence[ColumnElement[bool]]
+    dimensions: Mapping[str, Column]
+
+    def within(self, period: Period) -> list[ColumnElement[bool]]:
+        channel = self.at.class_.channel
+        is_wanted = channel == TRIAL_CHANNEL if period.is_trial else channel != TRIAL_CHANNEL
+        return [self.at >= period.start, self.at < period.end, is_wanted, *self.conditions]
+
+    def count(self, session: Session, period: Period, *by: str, steps: Sequence[Period] = ()) -> Counter[Any]:
+        """Keyed by a tuple: the dimensions' values, and then the number of the step, if there are steps."""
+        keys = [self.dimensions[name].label(f"by_{name}") for name in by]
+        keys += [_step_of(self.at, steps, 0, len(steps)).label("step")] if steps else []
+        rows = session.execute(select(*keys, func.count()).where(*self.within(period)).group_by(*keys))
+        return Counter({tuple(row[:-1]): row[-1] for row in rows})
+
+    def ticket_ids(self, period: Period, chosen: Mapping[str, str]) -> Select[int]:
+        narrowed = [column == chosen[name] for name, column in self.dimensions.items() if name in chosen]
+        return select(self.ticket_id).where(*self.within(period), *narrowed)
+
+
+def _step_of(at: InstrumentedAttribute[datetime], steps: Sequence[Period], low: int, high: int) -> ColumnElement[int]:
+    """A binary search over local midnights: neither database needs to know the shop's zone."""
+    middle = (low + high) // 2
+    if high - low == 1:
+        return literal(low)
+    return case((at < steps[middle].start, _step_of(at, steps, low, middle)), else_=_step_of(at, steps, middle, high))
+
+
+def _of_decisions(*conditions: ColumnElement[bool], **dimensions: Column) -> Measure:
+    return Measure(DecisionRecord.ticket_id, DecisionRecord.at, conditions, dimensions)
+
+
+def _about(table: type[DecisionRecord | Handover]) -> dict[str, Column]:
+    return {"topic": table.topic, "language": table.language, "channel": table.channel}
+
+
+CONVERSATIONS = Measure(
+    Ticket.id,
+    Ticket.created_at,
+    [Ticket.ending != Ending.COURTESY],
+    {"ending": case((Ticket.ending == "", "open"), else_=Ticket.ending)},
+)
+BOT_REPLIES = _of_decisions(
+    DecisionRecord.outcome.in_(("answer", "ask", "decline")), tier=DecisionRecord.tier, grade=DecisionRecord.grade
+)
+STAFF_REPLIES = Measure(
+    Message.ticket_id,
+    Message.created_at,
+    [Message.author == "staff", Message.status.in_(ARRIVED), ~Message.is_continuation, Message.template == ""],
+    {},
+)
+TO_LARGE = _of_decisions(
+    DecisionRecord.large_reason != "", reason=DecisionRecord.large_reason, **_about(DecisionRecord)
+)
+HANDOFFS = _of_decisions(DecisionRecord.handoff != "", handoff=DecisionRecord.handoff)
+FALLBACKS = _of_decisions(DecisionRecord.handoff.in_(("reread", "summary")), reason=DecisionRecord.handoff_reason)
+UNANSWERED = _of_decisions(DecisionRecord.gap != "", gap=DecisionRecord.gap)
+TO_PERSON = Measure(
+    Handover.ticket_id, Handover.at, [], {"reason": Handover.reason, "status": Handover.status, **_about(Handover)}
+)
+WHATSAPP_MESSAGES = Measure(
+    Message.ticket_id,
+    Message.created_at,
+    [Message.channel == WHATSAPP, Message.status.in_(("received", *ARRIVED))],
+    {"kind": case((Message.author == "customer", "received"), (Message.template != "", "templates"), else_="replies")},
+)
+BY_NAME = {
+    "conversations": CONVERSATIONS,
+    "bot_replies": BOT_REPLIES,
+    "staff_replies": STAFF_REPLIES,
+    "to_large_model": TO_LARGE,
+    "handoffs": HANDOFFS,
+    "fallbacks": FALLBACKS,
+    "unanswered": UNANSWERED,
+    "to_person": TO_PERSON,
+    "whatsapp": WHATSAPP_MESSAGES,
+}

@@ -1,0 +1,211 @@
+"""The figures in words: one layout for the page, the spreadsheets and the weekly mail."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from supportbot.labels import label
+from supportbot.reports.figures import BREAKDOWNS, ENDINGS, TIERS, Figures
+from supportbot.translation import N_, _, span_text
+
+BY = {"topic": N_("By topic"), "language": N_("By language"), "channel": N_("By channel")}
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    value: float | None
+    tickets: Mapping[str, str]  # "of" names the measure, and the rest narrow it
+    unit: str = ""  # s, min or RM; none for a count
+    parts: Mapping[str, Sequence["Row"]] = field(default_factory=dict)
+
+    @property
+    def text(self) -> str:
+        if self.value is None:
+            return "–"
+        if self.unit == "min":
+            return span_text(timedelta(minutes=self.value))
+        if self.unit == "s":
+            return _("{seconds} s", seconds=f"{self.value:.1f}")
+        return f"RM{self.value:,.2f}" if self.unit else f"{self.value:,}"
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    definition: str
+    rows: Sequence[Row]
+
+
+def sections(figures: Figures) -> dict[str, Section]:
+    return {
+        "answered": _answered(figures),
+        "conversations": _conversations(figures),
+        "waits": _waits(figures),
+        "to_person": Section(
+            _("Why a person was needed"),
+            _(
+                "Each time that a ticket was put before staff, with the bot's reason. A ticket counts again if staff "
+                "answered it or handed it back in between."
+            ),
+            _escalations(figures, "to_person"),
+        ),
+        "to_large_model": Section(
+            _("Why the large model was needed"),
+            _("Each reply that the large model worked on, even if it then went to staff."),
+            _escalations(figures, "to_large_model"),
+        ),
+        "handoffs": _handoffs(figures),
+        "unanswered": Section(
+            _("Top unanswered questions"),
+            _(
+                "Questions for which the files had no answer or no price. Those with the same meaningful words count "
+                "together, and the latest is shown."
+            ),
+            [
+                Row(row["question"], row["count"], {"of": "unanswered", "gap": row["gap"]})
+                for row in figures["unanswered"]
+            ],
+        ),
+        "grades": Section(
+            _("Graded replies"),
+            _("The bot's replies that you graded in the sample, or whose correction you approved."),
+            [
+                Row(name, figures["grades"][grade], {"of": "bot_replies", "grade": grade})
+                for grade, name in (("right", _("Right")), ("wrong", _("Wrong")))
+            ],
+        ),
+        "whatsapp": _whatsapp(figures),
+    }
+
+
+def _answered(figures: Figures) -> Section:
+    tickets = {tier: {"of": "bot_replies", "tier": tier} for tier in TIERS} | {"staff": {"of": "staff_replies"}}
+    return Section(
+        _("Who answered"),
+        _(
+            "Replies, on the day that they were written. A lookup uses no language model. A question back counts; a "
+            "notice that staff will reply does not, nor does a template or a staff reply that did not go out."
+        ),
+        [Row(label(tier, "tier"), figures["answered"][tier], tickets[tier]) for tier in TIERS],
+    )
+
+
+def _conversations(figures: Figures) -> Section:
+    counts = figures["conversations"]
+    return Section(
+        _("How conversations ended"),
+        _(
+            "Each ticket counts once, on the day that it began. Resolved: staff resolved it, or the customer's last "
+            "word was thanks. Gone silent: it was closed for being idle. Came back: the customer opened another "
+            "within 7 days of either, which counts as a new conversation."
+        ),
+        [
+            Row(_("All conversations"), counts["total"], {"of": "conversations"}),
+            *(Row(label(e, "ending"), counts[e], {"of": "conversations", "ending": e}) for e in ENDINGS),
+        ],
+    )
+
+
+def _waits(figures: Figures) -> Section:
+    waits, answered = figures["waits"], {"of": "to_person", "status": "answered"}
+    return Section(
+        _("Waiting for staff"),
+        _(
+            "From a handover to the first reply by staff, counting only the shop's opening hours as they are set now. "
+            "Half waited no longer than the median, and nine in ten no longer than the 90th percentile. Only those "
+            "that were answered are timed."
+        ),
+        [
+            Row(_("Median wait"), waits["median_minutes"], answered, "min"),
+            Row(_("90th percentile"), waits["p90_minutes"], answered, "min"),
+            Row(_("Answered"), waits["answered"], answered),
+            Row(_("Still waiting"), waits["waiting"], {"of": "to_person", "status": "waiting"}),
+            Row(_("Closed with no reply"), waits["closed"], {"of": "to_person", "status": "closed"}),
+        ],
+    )
+
+
+def _breakdowns(counts: Figures, tickets: Mapping[str, str]) -> dict[str, list[Row]]:
+    return {
+        _(BY[name]): [
+            Row(label(key, name), count, {**tickets, name: key}) for key, count in counts[f"by_{name}"].items()
+        ]
+        for name in BREAKDOWNS[1:]
+    }
+
+
+def _escalations(figures: Figures, name: str) -> list[Row]:
+    counts = figures[name]
+    rows = [
+        Row(
+            _("All reasons"),
+            counts["total"],
+            {"of": name},
+            parts=_breakdowns(counts, {"of": name}) if counts["total"] else {},
+        )
+    ]
+    for reason, count in counts["by_reason"].items():
+        tickets = {"of": name, "reason": reason}
+        rows.append(Row(label(reason, "reason"), count, tickets, parts=_breakdowns(counts["reasons"][reason], tickets)))
+    return rows
+
+
+def _handoffs(figures: Figures) -> Section:
+    rows = []
+    for method, its in figures["handoffs"].items():
+        tickets = {"of": "handoffs", "handoff": method}
+        times = [
+            Row(_("Median time"), its["median_seconds"], tickets, "s"),
+            Row(_("90th percentile"), its["p90_seconds"], tickets, "s"),
+        ]
+        rows.append(
+            Row(
+                label(method, "handoff"),
+                its["count"],
+                tickets,
+                parts={_("Time to the reply"): times} if its["count"] else {},
+            )
+        )
+    reasons = [Row(_(why), count, {"of": "fallbacks", "reason": why}) for why, count in figures["fallbacks"].items()]
+    total = sum(figures["fallbacks"].values())
+    rows.append(Row(_("All fallbacks"), total, {"of": "fallbacks"}, parts={_("By reason"): reasons} if total else {}))
+    return Section(
+        _("Handoffs between the models"),
+        _(
+            "How a model came by a conversation: it took over the other's cache, or fell back on reading it again or "
+            "reading a summary. Times are the work on the reply, without any wait in the queue."
+        ),
+        rows,
+    )
+
+
+def _whatsapp(figures: Figures) -> Section:
+    counts = figures["whatsapp"]
+    kinds = {"replies": _("Replies sent"), "templates": _("Templates sent"), "received": _("Messages received")}
+    return Section(
+        _("WhatsApp messages and cost"),
+        _(
+            "Messages that Twilio took and did not report as failed; each part of a long reply is one. The cost is an "
+            "estimate at your rates, after each calendar month's free replies, and leaves out any rate that you have "
+            "not set."
+        ),
+        [
+            *(Row(name, counts[kind], {"of": "whatsapp", "kind": kind}) for kind, name in kinds.items()),
+            Row(_("Estimated cost"), counts["cost_rm"], {"of": "whatsapp"}, "RM"),
+        ],
+    )
+
+
+def as_table(figures: Figures) -> Iterator[list[object]]:
+    yield [_("From"), _("To"), _("Section"), _("Figure"), _("Part"), _("Value"), _("Unit"), _("Definition")]
+    days = [figures["from"], figures["to"]]
+    for section in sections(figures).values():
+        for row in section.rows:
+            yield [*days, section.title, row.name, "", row.value, row.unit, section.definition]
+            for heading, parts in row.parts.items():
+                for part in parts:
+                    yield [*days, section.title, row.name, f"{heading}: {part.name}", part.value, part.unit, ""]
+    for step in figures["answered_over_time"]:
+        for tier in TIERS:
+            yield [step["from"], step["to"], _("Replies over time"), label(tier, "tier"), "", step[tier], "", ""]

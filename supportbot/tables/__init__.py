@@ -1,0 +1,41 @@
+"""The database's tables. A change here needs a migration."""
+
+from supportbot.tables.base import LARGEST_ID, Base
+from supportbot.tables.connections import Connection, Notice, StoredMail, Webhook
+from supportbot.tables.history import AuditEvent, AuditHead, DecisionRecord, Handover
+from supportbot.tables.people import ApiToken, Contact, Identity, Staff
+from supportbot.tables.shop import KnowledgeEdit, KnowledgeFile, ShopRecord
+from supportbot.tables.staff_work import Correction, Fate, Note, SavedReply, SearchEntry, Suggestion
+from supportbot.tables.tickets import Alert, Attachment, Ending, Message, State, Ticket
+
+__all__ = [
+    "LARGEST_ID",
+    "Alert",
+    "ApiToken",
+    "Attachment",
+    "AuditEvent",
+    "AuditHead",
+    "Base",
+    "Connection",
+    "Contact",
+    "Correction",
+    "DecisionRecord",
+    "Ending",
+    "Fate",
+    "Handover",
+    "Identity",
+    "KnowledgeEdit",
+    "KnowledgeFile",
+    "Message",
+    "Note",
+    "Notice",
+    "SavedReply",
+    "SearchEntry",
+    "ShopRecord",
+    "Staff",
+    "State",
+    "StoredMail",
+    "Suggestion",
+    "Ticket",
+    "Webhook",
+]

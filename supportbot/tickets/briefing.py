@@ -1,0 +1,50 @@
+"""The handover card: what someone who takes a ticket over needs to know first."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from supportbot.knowledge.base import Knowledge
+from supportbot.labels import label
+from supportbot.tables import Message, Ticket
+from supportbot.tickets import states
+from supportbot.translation import _
+
+MOST_REPLIES = 2
+
+
+@dataclass(frozen=True)
+class Briefing:
+    wants: str
+    facts: dict[str, str]
+    said: list[str]
+    why: str
+
+
+def brief(ticket: Ticket, messages: Sequence[Message], answer_ids: set[int], knowledge: Knowledge) -> Briefing:
+    """`answer_ids` are the bot's replies that told the customer something, unlike a notice that staff will come."""
+    facts = states.facts_of(ticket)
+    keys = {key for want in facts.products for key in want.keys} | set(facts.quoted)
+    titles = {product.key: product.title for product in knowledge.products if product.key in keys} if keys else {}
+    goods = [
+        f"{want.quantity} × {titles[want.keys[0]]}" if want.quantity else titles[want.keys[0]]
+        for want in reversed(facts.products)
+        if want.keys[0] in titles
+    ]
+    known = {
+        _("Language"): label(facts.language, "language") if facts.language else "",
+        _("Place"): facts.place.title(),
+        _("Floor"): "" if facts.floor is None else str(facts.floor),
+        _("Lift"): {True: _("Yes"), False: _("No"), None: ""}[facts.has_lift],
+        _("Collects from the shop"): _("Yes") if facts.collects else "",
+        _("Extras"): ", ".join(facts.add_ons),
+        _("Quoted for"): ", ".join(titles[key] for key in facts.quoted if key in titles),
+        _("Orders"): ", ".join(facts.orders),
+    } | {label(name, "detail"): value for name, value in facts.details.items() if not name.endswith(" asked")}
+    topic = label(ticket.intent, "topic") if ticket.intent not in ("", "out_of_scope") else ""
+    latest = next((message.text for message in reversed(messages) if message.author == "customer" and message.text), "")
+    return Briefing(
+        " · ".join(filter(None, [topic, *goods] if goods else [topic, latest and f"“{latest[:160]}”"])),
+        {name: value for name, value in known.items() if value},
+        [m.text for m in messages if m.id in answer_ids and m.status != "dropped"][-MOST_REPLIES:],
+        label(ticket.handover_reason.partition(":")[0], "reason") if ticket.handover_reason else "",
+    )

@@ -1,0 +1,99 @@
+"""Finds tickets by their words, names, phone numbers and order numbers. The terms are the same on both databases."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from sqlalchemy import ColumnElement, Select, cast, func, literal_column, select
+from sqlalchemy.dialects.postgresql import TSQUERY
+from sqlalchemy.orm import Session
+
+from routing.text import HAN, normalise
+from supportbot.database import Database
+from supportbot.tables import Message, Note, SearchEntry, Ticket
+
+LONGEST_QUERY, LONGEST_TERM = 200, 40
+LONGEST_TEXT = 20_000  # characters of one message
+MOST_TERMS = 20_000  # for one ticket; Postgres allows a megabyte
+SHORTEST_PREFIX = 3
+BATCH = 50
+_PIECE = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+")
+_PHONE = re.compile(r"(?<![\w-])\+?\(?\d[\d ()-]{5,18}\d(?!\w)")
+_CODE = re.compile(r"\b[a-z]{1,8}(?:[-/#]?\d[a-z0-9]*)(?:[-/][a-z0-9]+)*", re.ASCII)
+
+
+def _plain(text: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFD", normalise(text)) if not unicodedata.combining(c))
+
+
+def _national(number: str) -> str:
+    """012-000 0901 and +60120000901 are the same term."""
+    return re.sub(r"^(00)?(60)?0?", "", re.sub(r"\D", "", number))
+
+
+def _pairs(han: str) -> list[str]:
+    """Chinese has no spaces, so each two neighbouring characters are a term."""
+    return [han[start : start + 2] for start in range(len(han) - 1)]
+
+
+def terms_in(text: str) -> Iterator[str]:
+    plain = _plain(text[:LONGEST_TEXT])
+    for piece in _PIECE.findall(plain):
+        yield from [*_pairs(piece), piece[-1]] if re.match(f"[{HAN}]", piece) else [piece]
+    for code in _CODE.findall(plain):
+        yield from (re.sub(r"\W", "", code), *re.findall(r"[a-z]+|\d+", code))
+    for number in map(_national, _PHONE.findall(plain)):
+        yield from (number, number[-4:], number[-7:], number[-8:])  # people remember how a number ends
+
+
+def wanted_terms(query: str) -> list[str]:
+    plain = _plain(query[:LONGEST_QUERY])
+    plain = _PHONE.sub(lambda number: _national(number[0]), plain)
+    plain = _CODE.sub(lambda code: re.sub(r"\W", "", code[0]), plain)
+    pieces = _PIECE.findall(plain)
+    terms = [term for p in pieces for term in ((re.match(f"[{HAN}]", p) and _pairs(p)) or [p])]
+    return list(dict.fromkeys(term[:LONGEST_TERM] for term in terms))
+
+
+def _is_prefix(term: str) -> bool:
+    return len(term) >= SHORTEST_PREFIX or not term.isascii()
+
+
+def matching(session: Session, query: str) -> Select[int]:
+    """The ids of tickets that have every term, or a word that starts with it."""
+    terms, ids = wanted_terms(query), select(SearchEntry.id)
+    if not terms:
+        return ids.where(SearchEntry.id < 0)
+    if session.get_bind().dialect.name == "sqlite":
+        return ids.where(*(func.instr(SearchEntry.terms, f" {t}{'' if _is_prefix(t) else ' '}") > 0 for t in terms))
+    # Spelt exactly as in the index. A term holds only letters and digits, so it needs no escaping.
+    vector: ColumnElement[str] = literal_column("array_to_tsvector(string_to_array(btrim(terms), ' '))")
+    wanted = " & ".join(f"'{term}'{':*' if _is_prefix(term) else ''}" for term in terms)
+    return ids.where(SearchEntry.terms != literal_column("' '"), vector.op("@@")(cast(wanted, TSQUERY)))
+
+
+def index_changed(database: Database) -> bool:
+    """Off the path of a webhook. Returns whether more may be waiting."""
+    changed = select(Ticket).where(~Ticket.is_indexed).limit(BATCH)
+    with database.reading() as session:
+        if not session.scalar(changed.with_only_columns(Ticket.id)):
+            return False
+    with database.writing() as session:
+        tickets = session.scalars(changed.with_for_update(key_share=True, skip_locked=True)).all()
+        for ticket in tickets:
+            _index(session, ticket)
+    return len(tickets) == BATCH
+
+
+def _index(session: Session, ticket: Ticket) -> None:
+    entry = session.get(SearchEntry, ticket.id) or SearchEntry(id=ticket.id, terms=" ", last_message_id=0)
+    new = select(Message).where(Message.ticket_id == ticket.id, Message.id > entry.last_message_id)
+    messages = session.scalars(new.order_by(Message.id)).all()
+    notes = session.scalars(select(Note.text).where(Note.ticket_id == ticket.id))
+    about = [ticket.contact.name, ticket.address, ticket.subject, *ticket.facts.get("orders", ())]
+    about += [identity.value for identity in ticket.contact.identities]
+    texts = [*about, *notes, *(f"{m.words}\n{m.signature}" for m in messages)]
+    terms = dict.fromkeys([*entry.terms.split(), *(term[:LONGEST_TERM] for text in texts for term in terms_in(text))])
+    entry.terms = " " + "".join(f"{term} " for term in list(filter(None, terms))[:MOST_TERMS])
+    entry.last_message_id, ticket.is_indexed = messages[-1].id if messages else entry.last_message_id, True
+    session.add(entry)

@@ -1,0 +1,70 @@
+"""Replies that the bot offers to staff, and what became of each."""
+
+from dataclasses import asdict
+
+from sqlalchemy import func, select, update
+from sqlalchemy.orm import Session
+
+from supportbot.answering.drafts import Draft
+from supportbot.errors import WrongState
+from supportbot.knowledge.library import shop_record
+from supportbot.tables import LARGEST_ID, Fate, Suggestion, Ticket
+from supportbot.translation import _
+
+LIVE = (Fate.DUE, Fate.OPEN)
+
+
+def set_aside(session: Session, ticket: Ticket, fate: Fate = Fate.UNUSED) -> None:
+    live = update(Suggestion).where(Suggestion.ticket_id == ticket.id, Suggestion.fate.in_(LIVE))
+    session.execute(live.values(fate=fate))
+
+
+def request(session: Session, ticket: Ticket, question: str) -> None:
+    """A worker will look for an answer."""
+    set_aside(session, ticket, Fate.OUTDATED)
+    session.add(Suggestion(ticket_id=ticket.id, question=question, topic=ticket.intent))
+
+
+def offer_draft(session: Session, ticket: Ticket, question: str, draft: Draft, topic: str, revision: int) -> None:
+    suggestion, earlier = (
+        Suggestion(ticket_id=ticket.id, question=question, topic=topic, is_draft=True),
+        current(session, ticket),
+    )
+    fill(suggestion, draft, revision)
+    if earlier and earlier.is_draft and earlier.text != draft.text:  # their earlier question still needs its answer
+        suggestion.question, suggestion.text = f"{earlier.question}\n{question}", f"{earlier.text}\n{draft.text}"
+        suggestion.sources = earlier.sources + suggestion.sources
+    set_aside(session, ticket, Fate.OUTDATED)
+    session.add(suggestion)
+
+
+def fill(suggestion: Suggestion, draft: Draft, revision: int) -> None:
+    suggestion.text, suggestion.sources = draft.text, [asdict(source) for source in draft.sources]
+    suggestion.revision, suggestion.fate = revision, Fate.OPEN
+
+
+def current(session: Session, ticket: Ticket) -> Suggestion | None:
+    """None from files that have changed since: its price may be the old one."""
+    theirs = (Suggestion.ticket_id == ticket.id, Suggestion.fate == Fate.OPEN, Suggestion.text != "")
+    return session.scalar(select(Suggestion).where(*theirs, Suggestion.revision == shop_record(session).revision))
+
+
+def note_reply(session: Session, ticket: Ticket, text: str, used_id: int) -> None:
+    used = session.get(Suggestion, used_id) if 0 < used_id <= LARGEST_ID else None
+    if used and used.ticket_id == ticket.id:
+        if used.revision != shop_record(session).revision:
+            raise WrongState(_("The shop's files changed after this was suggested. Check it, then send it again."))
+        if used.fate not in (Fate.UNCHANGED, Fate.EDITED):
+            used.fate = Fate.UNCHANGED if text.split() == used.text.split() else Fate.EDITED
+            session.flush()
+    set_aside(session, ticket)
+
+
+def draft_counts(session: Session) -> dict[str, tuple[int, int]]:
+    """For each topic: how many drafts staff sent unchanged, and how many they dealt with."""
+    dealt_with = (Suggestion.is_draft, Suggestion.fate.in_((Fate.UNCHANGED, Fate.EDITED, Fate.UNUSED)))
+    unchanged = func.count().filter(Suggestion.fate == Fate.UNCHANGED)
+    rows = session.execute(
+        select(Suggestion.topic, unchanged, func.count()).where(*dealt_with).group_by(Suggestion.topic)
+    )
+    return {topic: (same, total) for topic, same, total in rows}

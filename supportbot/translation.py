@@ -1,0 +1,65 @@
+"""What staff read, in their language. What customers read is in answering/wording.toml."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from datetime import date, datetime, timedelta
+from functools import cache
+from pathlib import Path
+
+from babel.dates import format_date
+from babel.messages.pofile import read_po
+
+LANGUAGE_NAMES = {"en": "English", "ms": "Bahasa Melayu", "zh": "中文"}
+_LOCALES = {"en": "en_GB", "ms": "ms", "zh": "zh_Hans"}
+
+language: ContextVar[str] = ContextVar("language", default="en")
+
+
+@cache
+def catalogue(code: str) -> dict[str, str]:
+    """Read from the .po file itself, so that there is nothing to compile."""
+    if code == "en":
+        return {}
+    with (Path(__file__).with_name("translations") / f"{code}.po").open("rb") as file:
+        return {str(message.id): str(message.string) for message in read_po(file) if message.id}
+
+
+def _(text: str, /, **fields: object) -> str:
+    """Text with no translation, such as a mail server's own words, stays as it is."""
+    translated = catalogue(language.get()).get(text) or text
+    return translated.format(**fields) if fields else translated
+
+
+def N_(text: str) -> str:
+    """Marks text that is translated later, when it is shown."""
+    return text
+
+
+@contextmanager
+def speaking(code: str) -> Iterator[None]:
+    token = language.set(code or "en")
+    try:
+        yield
+    finally:
+        language.reset(token)
+
+
+def date_text(day: date, pattern: str = "medium") -> str:
+    return format_date(day, pattern, _LOCALES[language.get()])
+
+
+def day_text(day: date) -> str:
+    return date_text(day, "M月d日" if language.get() == "zh" else "d MMM")
+
+
+def time_text(moment: datetime, today: date) -> str:
+    return f"{day_text(moment) if moment.year == today.year else date_text(moment)}, {moment:%H:%M}"
+
+
+def span_text(span: timedelta) -> str:
+    """To the minute for hours, since "1 hr" would hide half of a 90-minute wait."""
+    hours, minutes = divmod(round(span.total_seconds() / 60), 60)
+    if hours >= 48:
+        return _("{days} days", days=hours // 24)
+    return _("{hours} h {minutes} min", hours=hours, minutes=minutes) if hours else _("{minutes} min", minutes=minutes)

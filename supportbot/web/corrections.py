@@ -1,0 +1,61 @@
+"""Staff give the right answer to a reply that was wrong, and the owner approves it."""
+
+from flask import Blueprint, render_template, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy.orm import Session
+
+from routing.masking import mask
+from supportbot.knowledge import corrections
+from supportbot.knowledge.edits import LONGEST_QUESTION
+from supportbot.tables import Correction, Message
+from supportbot.translation import _
+from supportbot.web.forms import field, found, save
+from supportbot.web.services import services
+from supportbot.web.sign_in import me, owner_only, require_staff
+
+pages = Blueprint("corrections", __name__)
+pages.before_request(require_staff)
+
+
+@pages.get("/replies/<id:message_id>/correction")
+def form(message_id: int) -> str:
+    with services().database.reading() as session:
+        reply = found(session, Message, message_id)
+        asked = session.get_one(Message, corrections.decision_behind(session, reply).question_id)
+        return render_template("inbox/correction.html", reply=reply, question=mask(asked.words[:LONGEST_QUESTION]))
+
+
+@pages.post("/replies/<id:message_id>/correction")
+def propose(message_id: int) -> ResponseReturnValue:
+    with services().database.reading() as session:
+        ticket_id = corrections.decision_behind(session, found(session, Message, message_id)).ticket_id
+
+    def change(session: Session) -> None:
+        corrections.propose(session, session.get_one(Message, message_id), me(), field("question"), field("answer"))
+
+    done = _("The correction is waiting for the owner's approval. The customer has not been told.")
+    return save(change, lambda: form(message_id), url_for("ticket.show", ticket_id=ticket_id), done=done)
+
+
+@pages.get("/knowledge/corrections")
+@owner_only
+def review() -> str:
+    with services().database.reading() as session:
+        return render_template("knowledge/corrections.html", corrections=corrections.waiting(session))
+
+
+@pages.post("/knowledge/corrections/<id:correction_id>")
+@owner_only
+def decide(correction_id: int) -> ResponseReturnValue:
+    def change(session: Session) -> None:
+        correction, is_approved = found(session, Correction, correction_id), field("verdict") == "approve"
+        corrections.decide(
+            session,
+            correction,
+            me().username,
+            question=field("question"),
+            answer=field("answer"),
+            is_approved=is_approved,
+        )
+
+    return save(change, review, "corrections.review")

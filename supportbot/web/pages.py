@@ -1,0 +1,77 @@
+"""What every page is rendered with: its language, the shop, and the ways that values are written."""
+
+from datetime import datetime
+from typing import Any
+
+from flask import Flask, g, request, session
+from flask_login import current_user
+
+from supportbot import clock, translation
+from supportbot.answering.wording import money, plain
+from supportbot.knowledge import library
+from supportbot.knowledge.shop import Shop
+from supportbot.labels import label
+from supportbot.preferences import preferences_of
+from supportbot.tickets import queue, views
+from supportbot.translation import LANGUAGE_NAMES, _, date_text, day_text, span_text, time_text
+from supportbot.web.services import services
+
+
+def install(app: Flask) -> None:
+    app.before_request(_choose_language)
+    app.teardown_request(_forget_language)
+    app.context_processor(_context)
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.jinja_env.globals.update(_=_, typed=_typed, languages=LANGUAGE_NAMES, now=clock.now)
+    app.jinja_env.filters.update(
+        local_time=_local_time,
+        date=date_text,
+        day=day_text,
+        span=span_text,
+        money=money,
+        plain=plain,
+        label=label,
+        name=views.name_of,
+        address=views.contact_of,
+    )
+
+
+def _choose_language() -> None:
+    chosen = "en"
+    if request.blueprint not in ("hooks", "api"):
+        if request.blueprint in ("sign_in", "welcome") and request.args.get("lang") in LANGUAGE_NAMES:
+            session["language"] = request.args["lang"]
+        chosen = current_user.staff.language if request.endpoint != "static" and current_user.is_authenticated else ""
+        chosen = chosen or session.get("language") or request.accept_languages.best_match(LANGUAGE_NAMES) or "en"
+    translation.language.set(chosen)
+
+
+def _forget_language(_error: BaseException | None) -> None:
+    translation.language.set("en")
+
+
+def shop() -> Shop:
+    if "shop" not in g:
+        with services().database.reading() as database:
+            g.shop = library.shop_of(database)
+    found: Shop = g.shop
+    return found
+
+
+def _context() -> dict[str, Any]:
+    context = {"shop": shop(), "page_language": translation.language.get()}
+    if not current_user.is_authenticated:
+        return context
+    with services().database.reading() as database:
+        waiting = queue.count_needing_reply(database)
+        return context | {"me": current_user.staff, "preferences": preferences_of(database), "waiting_count": waiting}
+
+
+def _local_time(moment: datetime) -> str:
+    return time_text(moment.astimezone(shop().zone), clock.now().astimezone(shop().zone).date())
+
+
+def _typed(name: str, stored: object = "", action: str | None = None) -> object:
+    """What was typed, if this form was just refused. `action` tells apart forms with the same fields."""
+    is_this_form = name in request.form and action in (None, request.path)
+    return request.form[name] if is_this_form else "" if stored is None else stored

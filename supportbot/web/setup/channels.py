@@ -1,0 +1,108 @@
+"""Connecting WhatsApp and email, with a test of each connection."""
+
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+
+from flask import Blueprint, g, render_template, request
+from flask.typing import ResponseReturnValue
+from sqlalchemy.orm import Session
+
+from channels.mail.servers import TIMEOUT_SECONDS
+from channels.messages import ChannelError, Finding
+from supportbot.connections import forms, progress
+from supportbot.connections.doctor import examine
+from supportbot.connections.mail_sign_in import MailSignIn
+from supportbot.connections.stored_settings import store
+from supportbot.preferences import change_preferences, preferences_of
+from supportbot.translation import N_, _
+from supportbot.web.forms import field, refused, save
+from supportbot.web.services import services
+from supportbot.web.sign_in import me, require_owner
+
+TEMPLATE_ADVICE = {
+    "sid": N_("A template's id starts with HX and has 34 characters."),
+    "name": N_("A name needs between 1 and 60 characters."),
+}
+
+pages = Blueprint("channels", __name__, url_prefix="/setup/channels")
+pages.before_request(require_owner)
+
+
+@pages.get("")
+def show(findings: list[Finding] | None = None) -> str:
+    settings = services().settings
+    with services().database.reading() as session:
+        return render_template(
+            "setup/channels.html",
+            settings=settings,
+            fixed=services().live_settings.base,
+            findings=findings,
+            sources={label: progress.find(session, name) for label, name in progress.names(settings).items()},
+        )
+
+
+@pages.post("/test")
+def test() -> ResponseReturnValue:
+    return show(examine(services().live_settings.base, services().database))
+
+
+def _store(changes: Callable[[], Mapping[str, str]]) -> ResponseReturnValue:
+    live = services().live_settings
+    done = _("Saved. Now test the connections.")
+    response = save(
+        lambda session: store(session, live.base, changes(), me().username), show, "channels.show", done=done
+    )
+    live.refresh()
+    progress.note_connected(live.current(), services().database)
+    return response
+
+
+@pages.post("/address")
+def set_address() -> ResponseReturnValue:
+    return _store(lambda: {"public_url": field("public_url")})
+
+
+@pages.post("/whatsapp")
+def set_whatsapp() -> ResponseReturnValue:
+    return _store(lambda: forms.NO_WHATSAPP if field("remove") else forms.whatsapp_settings(request.form))
+
+
+@pages.post("/mail")
+def set_mail() -> ResponseReturnValue:
+    return _store(lambda: forms.NO_MAIL if field("remove") else forms.mail_settings(request.form))
+
+
+@pages.post("/mail/sign-in")
+def sign_in_to_mail() -> ResponseReturnValue:
+    """The sign-in goes on in the background while she types the code at Microsoft's page."""
+    if not services().settings.oauth_client_id:
+        return refused(_("Microsoft 365 needs the tenant id and the client id."), show)
+    signing_in, offers = MailSignIn(services().settings, services().database), SimpleQueue[tuple[str, str] | str]()
+
+    def sign_in() -> None:
+        try:
+            signing_in.sign_in(lambda address, code: offers.put((address, code)))
+        except ChannelError as error:
+            offers.put(f"{error}.")
+
+    threading.Thread(target=sign_in, daemon=True).start()
+    offer: tuple[str, str] | str = _("It could not be reached")
+    with suppress(Empty):
+        offer = offers.get(timeout=TIMEOUT_SECONDS + 1)
+    if isinstance(offer, str):
+        return refused(offer, show)
+    g.secret = _("Open {address}, type this code, and sign in as the shop's mailbox", address=offer[0]), offer[1]
+    return show()
+
+
+@pages.post("/templates")
+def change_templates() -> ResponseReturnValue:
+    def change(session: Session) -> None:
+        sid = field("remove") or field("sid")
+        kept = [template.model_dump() for template in preferences_of(session).templates if template.sid != sid]
+        added = [] if field("remove") else [{name: field(name) for name in ("sid", "name", "language", "text")}]
+        change_preferences(session, me().username, templates=kept + added)
+
+    return save(change, show, "channels.show", advice=TEMPLATE_ADVICE)

@@ -1,0 +1,45 @@
+"""Which topics the bot answers by itself, and the switch that stops it."""
+
+from flask import Blueprint, render_template
+from flask.typing import ResponseReturnValue
+from sqlalchemy.orm import Session
+
+from supportbot.labels import TOPICS
+from supportbot.preferences import Mode, change_preferences
+from supportbot.tickets.suggestions import draft_counts
+from supportbot.translation import N_, _
+from supportbot.web.forms import field, save
+from supportbot.web.services import services
+from supportbot.web.sign_in import me, require_owner
+
+MODES = {Mode.AUTOMATIC: N_("Automatic"), Mode.DRAFT: N_("Draft for approval"), Mode.PERSON: N_("Always a person")}
+ADVICE = {
+    "unclaimed_minutes": N_("The wait before the owner is told is from 1 to 10,000 minutes."),
+    "idle_days": N_("A ticket can be idle for 2 to 90 days before it is closed."),
+}
+
+pages = Blueprint("rules", __name__, url_prefix="/setup/rules")
+pages.before_request(require_owner)
+
+
+@pages.get("")
+def show() -> str:
+    with services().database.reading() as session:
+        return render_template("setup/rules.html", topics=TOPICS, modes=MODES, drafts=draft_counts(session))
+
+
+@pages.post("")
+def change() -> ResponseReturnValue:
+    def change(session: Session) -> None:
+        modes = {topic: field(topic) for topic in TOPICS if field(topic) not in ("", Mode.AUTOMATIC)}
+        change_preferences(session, me().username, modes=modes, **{name: field(name) for name in ADVICE if field(name)})
+
+    return save(change, show, "rules.show", advice=ADVICE)
+
+
+@pages.post("/<any(stop, start):action>")
+def switch(action: str) -> ResponseReturnValue:
+    def change(session: Session) -> None:
+        change_preferences(session, me().username, is_stopped=action == "stop")
+
+    return save(change, show, "rules.show", done=_("The bot is answering again.") if action == "start" else "")

@@ -1,0 +1,55 @@
+"""Finds the texts that need translating. `python -m tests.translations` adds new ones to the .po files."""
+
+import ast
+from pathlib import Path
+
+from babel.messages import Catalog
+from babel.messages.pofile import write_po
+from jinja2 import Environment, nodes
+
+from supportbot import translation
+
+SOURCE = Path(translation.__file__).parent
+# Each call's argument that holds a text. Reasons are stored in English, and translated when they are shown.
+MARKERS = {"_": 0, "N_": 0, "for_staff": 0, "NeedsStaff": 0, "to_person": 1, "Draft": 2, "Conflict": 2}
+RELABELLED = {"no source", "no price", "stale source", "repeated failure", "attachment", "language"}
+
+
+def _in_python(path):
+    for call in ast.walk(ast.parse(path.read_text())):
+        if isinstance(call, ast.Call):
+            place = MARKERS.get(getattr(call.func, "id", None) or getattr(call.func, "attr", None))
+            if place is not None and place < len(call.args):
+                text = call.args[place]
+                choices = [text.body, text.orelse] if isinstance(text, ast.IfExp) else [text]
+                yield from (choice.value for choice in choices if isinstance(choice, ast.Constant))
+
+
+def _in_template(path):
+    for call in Environment().parse(path.read_text()).find_all(nodes.Call):
+        if getattr(call.node, "name", "") == "_" and isinstance(call.args[0], nodes.Const):
+            yield call.args[0].value
+
+
+def texts():
+    found = [text for path in sorted(SOURCE.rglob("*.html")) for text in _in_template(path)]
+    found += [text for path in sorted(SOURCE.rglob("*.py")) for text in _in_python(path)]
+    return [text for text in dict.fromkeys(found) if text not in RELABELLED]
+
+
+def write(code, translations):
+    note = "# Model-written, and not checked by a native speaker."
+    catalog = Catalog(code, project="supportbot", version="", header_comment=note, fuzzy=False)
+    for text in texts():
+        catalog.add(text, translations.get(text, "")).flags.clear()
+    path = SOURCE / "translations" / f"{code}.po"
+    with path.open("wb") as file:
+        file.write(
+            f'{note}\nmsgid ""\nmsgstr "Content-Type: text/plain; charset=utf-8\\nLanguage: {code}\\n"\n\n'.encode()
+        )
+        write_po(file, catalog, width=0, omit_header=True)
+
+
+if __name__ == "__main__":
+    for code in ("ms", "zh"):
+        write(code, translation.catalogue(code))
