@@ -2,9 +2,10 @@
 
 import re
 
-_GAP = r"[ \u3000.\-–－]?"
+_GAP = r"[^\S\n]{0,2}[./\-‐-―－]?[^\S\n]{0,2}"
+# A longer run of groups is masked whole, since any four of them may be the card.
 _CARD = re.compile(
-    rf"(?<!\d)(?=[2-6２-６])(?:\d{{13,19}}|\d{{4}}(?:{_GAP}\d{{4}}){{3}}|\d{{4}}{_GAP}\d{{6}}{_GAP}\d{{5}})(?!\d)"
+    rf"(?<![\d+])(?:\d{{4}}(?:{_GAP}\d{{4}}){{3,8}}|[2-6]\d{{12,18}}|3\d{{3}}{_GAP}\d{{6}}{_GAP}\d{{5}})(?!\d)"
 )
 _MYKAD = re.compile(rf"(?<![\d+])\d\d(\d\d)(\d\d){_GAP}\d\d{_GAP}\d{{4}}(?!\d)")
 

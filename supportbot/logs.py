@@ -5,7 +5,7 @@ import logging
 from routing.masking import mask
 
 
-class _Masked(logging.Formatter):
+class MaskingFormatter(logging.Formatter):
     """Our own lines hold no message text, but a library's error may quote some."""
 
     def format(self, record: logging.LogRecord) -> str:
@@ -14,7 +14,7 @@ class _Masked(logging.Formatter):
 
 def start_logging() -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_Masked("%(message)s"))
+    handler.setFormatter(MaskingFormatter("%(message)s"))
     logging.basicConfig(handlers=[handler], level=logging.WARNING)
     logging.getLogger("supportbot").setLevel(logging.INFO)
     logging.getLogger("pdfminer").setLevel(logging.ERROR)

@@ -13,7 +13,7 @@ from supportbot import audit
 from supportbot.tables import ShopRecord
 from supportbot.translation import N_
 
-STOPPED = N_("the bot is stopped")
+STOPPED, NEEDS_APPROVAL = N_("the bot is stopped"), N_("a draft needs approval")
 Rate = Annotated[Decimal, Field(ge=0, le=100, decimal_places=4)]
 
 

@@ -69,7 +69,7 @@ def _serve(settings: Settings, database: Database, host: str, port: int, announc
             port=port,
             threads=8,
             max_request_body_size=LARGEST_FILE + 2**20,
-            clear_untrusted_proxy_headers=not settings.proxies,
+            clear_untrusted_proxy_headers=False,  # only `visitor_address` reads one
         )
     except (OSError, ValueError) as error:
         raise UserError(f"Cannot listen on {host}:{port} ({error}). Choose another with --port or --host.") from error

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from openpyxl import Workbook
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 
 Rows = Iterable[Sequence[object]]
 WIDEST_COLUMN = 60
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # A spreadsheet set to split at semicolons or tabs would start a cell after one of those too.
 _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[ \u3000\"]*[=+@＝＋＠－-])")
 
@@ -31,7 +31,7 @@ def xlsx(sheets: Mapping[str, Rows]) -> bytes:
     for title, rows in sheets.items():
         sheet = book.create_sheet(title)
         for row in rows:
-            sheet.append([ILLEGAL_CHARACTERS_RE.sub("", v) if isinstance(v, str) else v for v in row])
+            sheet.append([_NOT_IN_XML.sub("", v) if isinstance(v, str) else v for v in row])
         for number, column in enumerate(sheet.columns, 1):
             for cell in column:
                 if isinstance(cell.value, str):

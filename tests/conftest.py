@@ -70,8 +70,8 @@ def classifier(encoder):
 def postgres():
     if not servers.postgres_programs():
         pytest.skip("Postgres is not installed")
-    with servers.postgres() as new_database:
-        yield new_database
+    with servers.postgres() as server:
+        yield server
 
 
 @pytest.fixture

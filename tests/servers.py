@@ -41,38 +41,46 @@ def postgres_programs():
     return next((Path(path).parent for path in found if path), None)
 
 
+class Postgres:
+    def __init__(self, folder, is_durable):
+        self._folder, self._port = folder, free_port()
+        self._user = "postgres" if os.geteuid() == 0 else None  # Postgres refuses to run as root
+        self._options = f"-h 127.0.0.1 -p {self._port} -k {folder}" + ("" if is_durable else " -F")
+        if self._user:
+            shutil.chown(folder, self._user)
+        self._run("initdb", "-U", "test", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+
+    def _run(self, program, *arguments, check=True):
+        command = [postgres_programs() / program, "-D", f"{self._folder}/data", *arguments]
+        quietly = {"stdout": subprocess.DEVNULL, "stderr": None if check else subprocess.DEVNULL}
+        subprocess.run(command, user=self._user, cwd=self._folder, check=check, **quietly)
+
+    def start(self):
+        self._run("pg_ctl", "-w", "-l", f"{self._folder}/log", "-o", self._options, "start")
+
+    def stop(self):
+        """As in a crash: with no checkpoint."""
+        self._run("pg_ctl", "-m", "immediate", "stop", check=False)
+
+    def new_database(self):
+        """Empties the database, and returns its URL."""
+        url = f"postgresql://test@127.0.0.1:{self._port}/postgres"
+        with psycopg.connect(url, autocommit=True) as connection:
+            others = "backend_type = 'client backend' AND pid <> pg_backend_pid()"
+            connection.execute(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {others}")
+            connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+        return url
+
+
 @contextmanager
-def postgres():
-    """Yields a function that empties the database and returns its URL."""
-    user = "postgres" if os.geteuid() == 0 else None  # Postgres refuses to run as root
-    with tempfile.TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
-        port, data = free_port(), f"{folder}/data"
-
-        def run(program, *arguments):
-            subprocess.run(
-                [postgres_programs() / program, "-D", data, *arguments],
-                user=user,
-                cwd=folder,
-                check=True,
-                stdout=subprocess.DEVNULL,
-            )
-
-        def new_database():
-            url = f"postgresql://test@127.0.0.1:{port}/postgres"
-            with psycopg.connect(url, autocommit=True) as connection:
-                others = "backend_type = 'client backend' AND pid <> pg_backend_pid()"
-                connection.execute(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {others}")
-                connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
-            return url
-
-        run("initdb", "-U", "test", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
-        run("pg_ctl", "-w", "-l", f"{folder}/log", "-o", f"-h 127.0.0.1 -p {port} -k {folder} -F", "start")
+def postgres(within=None, *, is_durable=False):
+    with tempfile.TemporaryDirectory(dir=within) as folder:
+        server = Postgres(folder, is_durable)
+        server.start()
         try:
-            yield new_database
+            yield server
         finally:
-            run("pg_ctl", "-m", "immediate", "stop")
+            server.stop()
 
 
 @contextmanager

@@ -5,6 +5,8 @@ import uuid
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
+import pytest
+
 from channels.messages import Inbound
 from supportbot import clock
 
@@ -80,6 +82,10 @@ def write_shop(folder):
     for name, text in FILES.items():
         (folder / "files" / name).write_text(text)
     return folder
+
+
+on_sqlite = pytest.mark.parametrize("database_url", [""], ids=["sqlite"])  # for what cannot depend on the database
+HAMMER, PERSON = "how much is the hammer", "I want a real person"
 
 
 def inbound(text, sender=CUSTOMER, provider_id=None, **fields):

@@ -95,6 +95,7 @@ def _add_columns() -> None:
             *(_moment("awaiting_since", nullable=True), *_texts("alert", "ending"), _flag("is_indexed")),
             _moment("erased_at", nullable=True),
         ],
+        "knowledge_files": [_flag("holds_erased")],
         "audit_events": _texts("hash"),
         "shop": [_json("preferences", "{}"), _json("channels", "{}"), _count("erasures")],
     }
@@ -129,6 +130,15 @@ def _carry_over(decisions: sa.Table, head: sa.Table) -> None:
         "active_at = CASE WHEN state_since > last_inbound_at THEN state_since ELSE last_inbound_at END, "
         "awaiting_since = CASE WHEN state = 'waiting_for_staff' OR has_failed_reply THEN state_since END"
     )
+    op.execute(
+        "UPDATE tickets SET awaiting_since = last_inbound_at WHERE state = 'with_staff' AND 'customer' = "
+        "(SELECT author FROM messages WHERE ticket_id = tickets.id AND author <> 'bot' ORDER BY id DESC LIMIT 1)"
+    )
+    op.execute("UPDATE tickets SET alert = 'due' WHERE state = 'waiting_for_staff'")
+    op.execute(
+        "INSERT INTO handovers (ticket_id, at, channel, topic, reason, status) "
+        "SELECT id, state_since, channel, intent, handover_reason, 'waiting' FROM tickets WHERE alert = 'due'"
+    )
     connection = op.get_bind()
     is_sqlite = connection.dialect.name == "sqlite"
     plain: list[sa.ColumnClause[Any]] = list(map(sa.column, ("id", "kind", "actor", "ticket_id", "message_id", "hash")))
@@ -146,6 +156,10 @@ def _carry_over(decisions: sa.Table, head: sa.Table) -> None:
             row = {name: event.data[name] or "" for name in kept} | {"seconds": event.data["seconds"]}
             row |= {"ticket_id": event.ticket_id, "message_id": event.message_id, "topic": event.data["intent"]}
             connection.execute(decisions.insert().values(at=at, channel=channels[event.ticket_id], **row))
+    op.execute(
+        "UPDATE decisions SET outcome = 'dropped' WHERE message_id IN (SELECT id FROM messages WHERE status = "
+        "'dropped')"
+    )
     connection.execute(head.insert().values(id=1, hash=link))
     op.execute(
         "CREATE TRIGGER audit_no_update BEFORE UPDATE ON audit_events "

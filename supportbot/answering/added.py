@@ -1,11 +1,12 @@
-"""Answers that the owner added for one question. They go before the files, except over an amount."""
+"""Answers that the owner added for one question. They go before the files, except over what a sheet says."""
 
 from functools import lru_cache
 
 from kvtransfer.files import fingerprint
 from routing.lexicon import Kind
 from routing.tokens import read
-from supportbot.answering.drafts import Answer
+from supportbot.answering import cues
+from supportbot.answering.drafts import Answer, Draft
 from supportbot.answering.enquiry import QUESTION_WORDS, Enquiry
 from supportbot.answering.policy import add_quotes
 from supportbot.knowledge.edits import MOST_ADDED
@@ -33,14 +34,22 @@ def with_added_answer(enquiry: Enquiry, answer: Answer | None) -> Answer | None:
     added = {number: passage for number, passage in enumerate(knowledge.passages) if passage.is_added}
     gist = gist_of(enquiry.text) if added else ""
     number = next((n for n in reversed(added) if gist and _gist_of_added(added[n].question) == gist), None)
-    if number is None:
+    if number is None or (answer and answer.intent == "order_status"):
         return answer
     quoted = add_quotes(enquiry, enquiry.draft(), [number])
-    if answer:
-        usual, passages = answer.options[0].draft, {passage.source for passage in knowledge.passages}
-        if set(usual.sources) - passages and _amounts(usual.text) and _amounts(quoted.text) - _amounts(usual.text):
+    if answer and _rests_on_sheets(enquiry, usual := answer.options[0].draft):
+        if _amounts(quoted.text) - _amounts(usual.text):
             return Answer.of(enquiry.for_staff(DISAGREES))
+        if enquiry.asks(cues.STOCK) or not (enquiry.items or enquiry.place):  # "it" is another product each time
+            return answer
     return Answer.of(quoted)
+
+
+def _rests_on_sheets(enquiry: Enquiry, draft: Draft) -> bool:
+    rows = set(draft.sources) - {passage.source for passage in enquiry.desk.knowledge.passages}
+    return (
+        bool(rows) or draft.outcome == "ask" or (bool(enquiry.items) and draft.reason in ("no price", "stale source"))
+    )
 
 
 def _amounts(text: str) -> set[object]:

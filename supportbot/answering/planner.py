@@ -36,6 +36,7 @@ from supportbot.answering.warranty import answer_warranty
 from supportbot.knowledge.records import key_of
 
 LONGEST_MESSAGE = 4_000  # characters; a person reads anything longer
+SMALL_TALK = ("greeting", "thanks")
 ROW_TERMS = terms_of(read("warranty cover restock width weight spec colour"))
 
 
@@ -73,7 +74,11 @@ def plan_reply(desk: Desk, turn: Turn) -> Plan:
     _require_an_amount(enquiry, answer)
     prediction = enquiry.prediction
     triaged_by = "encoder" if desk.classifier.has_encoder else "word counts"
-    intent = answer.intent or prediction.intent
+    # "Thanks, and is it in stock?" is about stock.
+    topics = {name: score for name, score in prediction.scores.items() if name not in SMALL_TALK}
+    intent = answer.intent or (
+        max(topics, key=lambda t: topics[t]) if prediction.intent in SMALL_TALK else prediction.intent
+    )
     summary = "" if answer.tier is Tier.LOOKUP else summarise(desk, facts, intent)
     return Plan(
         answer, language, intent, prediction.confidence, triaged_by, facts, notice, summary, desk.knowledge.revision
@@ -102,6 +107,11 @@ def _focus_of_context(desk: Desk, turn: Turn) -> list[Want]:
     if text:
         read_enquiry(desk, text, detect_language(text, turn.facts.language), scratch, (), (), turn.now)
     return [Want(want.keys) for want in scratch.focus]
+
+
+def is_thanks(text: str) -> bool:
+    """The intent of that name also covers a bare "yes" or any emoji, which need no reply but may not be content."""
+    return has(read(text[:LONGEST_MESSAGE]), "thanks") or any(sign in text for sign in "🙏👍")
 
 
 def _small_talk(enquiry: Enquiry) -> Answer | None:

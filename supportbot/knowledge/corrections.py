@@ -8,6 +8,7 @@ from supportbot.errors import NotFound, WrongState
 from supportbot.knowledge import edits
 from supportbot.reports.sample import grade
 from supportbot.tables import Correction, DecisionRecord, Message, Staff
+from supportbot.tickets import states
 from supportbot.translation import _
 
 
@@ -22,6 +23,7 @@ def decision_behind(session: Session, reply: Message | None) -> DecisionRecord:
 
 def propose(session: Session, reply: Message, staff: Staff, question: str, answer: str) -> Correction:
     """It takes the place of an earlier correction to the same reply."""
+    states.lock(session, reply.ticket_id)
     question, answer = edits.checked_answer(question, answer)
     correction = session.scalar(select(Correction).where(Correction.message_id == reply.id))
     correction = correction or Correction(message_id=reply.id)
@@ -38,6 +40,7 @@ def decide(
         raise WrongState(_("That correction has already been dealt with."))
     reply = session.get_one(Message, correction.message_id)
     if is_approved:
+        states.lock(session, reply.ticket_id)  # before the shop's row, as an erasure does
         edits.add_answer(session, question, answer, actor)
         grade(session, decision_behind(session, reply), "wrong", actor)
     correction.status = "approved" if is_approved else "dismissed"

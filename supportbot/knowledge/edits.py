@@ -21,6 +21,11 @@ LONGEST_ANSWER = 1_500
 LONGEST_QUESTION = 300
 MOST_NICKNAMES = 20
 MOST_ADDED = 2_000
+_NO_SUBJECT = terms_of(
+    read(
+        "hello, thanks, price, how much, total, stock, available, have, my order, status, tracking, where, when, arrive"
+    )
+)
 NOT_A_DATE, NOT_A_NUMBER = N_("“{text}” is not a date, such as 31/12/2026."), N_("“{text}” is not a number.")
 
 
@@ -48,8 +53,10 @@ def _checked_wordings(question: str, answer: str, wordings: Mapping[str, str]) -
 
 def checked_answer(question: str, answer: str) -> tuple[str, str]:
     question, answer = " ".join(question.split()), _checked_wordings("", "", {"text": answer}).get("text", "")
-    if not answer or not 0 < len(question) <= LONGEST_QUESTION or not terms_of(read(question)):
+    if not answer or not 0 < len(question) <= LONGEST_QUESTION:
         raise UserError(_("Write an answer, and a question of up to {most} characters.", most=LONGEST_QUESTION))
+    if not terms_of(read(question)) - _NO_SUBJECT:
+        raise UserError(_("Say in the question what it is about. “How much is it?” means something else each time."))
     return question, answer
 
 
@@ -88,7 +95,12 @@ def edit_rule(session: Session, rule: Rule, fields: Mapping[str, str], is_on: bo
         value = parse_date(text, library.today(session)) if name == "day" else parse_amount(text.removesuffix("%"))
         if text and value is None:
             raise UserError(_(NOT_A_DATE if name == "day" else NOT_A_NUMBER, text=text[:40]))
-        is_percent = name == "amount" and rule.kind in ("bulk_discount", "percent_charge", "percent_deducted")
+        is_percent = name == "amount" and rule.kind in (
+            "bulk_discount",
+            "spend_discount",
+            "percent_charge",
+            "percent_deducted",
+        )
         if is_percent and value is not None and not isinstance(value, date) and value > 100:
             raise UserError(_("A percentage cannot be over 100."))
         edited[name] = None if value is None else str(value)

@@ -19,6 +19,7 @@ from supportbot.knowledge.reader import read_file, require_facts
 from supportbot.knowledge.records import Reading, key_of
 from supportbot.knowledge.shop import Shop
 from supportbot.tables import LARGEST_ID, KnowledgeEdit, KnowledgeFile, ShopRecord
+from supportbot.translation import _
 
 READING = TypeAdapter(Reading)
 SAME_FILE_OVERLAP = 0.3  # the share of rows in common that makes one file a version of another
@@ -71,7 +72,7 @@ def import_times(session: Session) -> dict[int, datetime]:
 def get_file(session: Session, file_id: int) -> KnowledgeFile:
     file = session.get(KnowledgeFile, file_id) if 0 < file_id <= LARGEST_ID else None
     if file is None:
-        raise NotFound(f"There is no file {file_id}. See them with: supportbot knowledge list")
+        raise NotFound(_("There is no file {number}. A preview lasts a day; upload the file again.", number=file_id))
     return file
 
 
@@ -172,9 +173,16 @@ def accept(session: Session, file_id: int, actor: str, *, keep_others: bool = Fa
     replaced = superseded(session, file, keep_others=keep_others)
     for old in replaced:
         old.status, old.replaced_by = "replaced", file.id
+        if old.holds_erased:
+            erase_version(old)
     file.status, file.imported_at = "current", clock.now()
     audit.record(session, "file_imported", actor, file=file.id, replaced=[old.id for old in replaced])
     return replaced
+
+
+def erase_version(file: KnowledgeFile) -> None:
+    """Its name stays, for the replies that cite it."""
+    file.content, file.reading, file.status = b"", {}, "erased"
 
 
 def undo(session: Session, file_id: int, actor: str) -> list[KnowledgeFile]:

@@ -16,7 +16,7 @@ from supportbot.notices.delivery import queue_mail
 from supportbot.preferences import preferences_of
 from supportbot.settings import Settings
 from supportbot.tables import Alert, Staff, State, Ticket
-from supportbot.tickets import views
+from supportbot.tickets import states, views
 from supportbot.translation import N_, _, speaking
 
 REMIND_AFTER = timedelta(days=1)
@@ -48,7 +48,7 @@ def _due(session: Session, calendar: Calendar) -> list[tuple[Ticket, Alert]]:
     now, patience = clock.now(), timedelta(minutes=preferences_of(session).unclaimed_minutes)
     real = select(Ticket).where(Ticket.state.in_((State.WAITING, State.WITH_STAFF)), Ticket.channel != TRIAL_CHANNEL)
     real = real.order_by(Ticket.is_urgent.desc(), Ticket.id).with_for_update(key_share=True, skip_locked=True)
-    is_idle = (Ticket.state == State.WITH_STAFF) & (Ticket.active_at <= now - REMIND_AFTER)
+    is_idle = (Ticket.state == State.WITH_STAFF) & states.is_idle_since(now - REMIND_AFTER)
     # A safety report does not wait for opening time.
     overdue = WorkingTime(calendar, now - timedelta(days=60), now).before(now, patience)
     is_late = (Ticket.state_since <= overdue) | (Ticket.is_urgent & (Ticket.state_since <= now - patience))

@@ -6,8 +6,10 @@ import time
 from sqlalchemy.orm import Session
 
 from kvtransfer.errors import DeadlinePassed, ModelError
+from routing.tiers import Tier
 from supportbot.answering.planner import LONGEST_MESSAGE
 from supportbot.database import Database
+from supportbot.knowledge import library
 from supportbot.models.assistant import Assistant, TooLongToRead, Transcript
 from supportbot.pipeline import leases, replies
 from supportbot.pipeline.triage import PLAN
@@ -49,8 +51,14 @@ class Escalation:
         except ModelError as error:
             log.error("%s", error)
             decision = replies.to_person(plan, "the model failed")
+        if decision.tier is Tier.HUMAN:
+            decision.tier = plan.answer.tier  # the report counts the work, though it came to nothing
         with self._database.writing() as session:
-            if held := leases.ticket_under(session, lease):
+            if not (held := leases.ticket_under(session, lease)):
+                return
+            if plan.revision != library.shop_record(session).revision:
+                states.revoke_work(held)  # its prices may be old ones; the sweep has it planned again
+            else:
                 seconds = planning_seconds + time.perf_counter() - lease.started
                 replies.commit(session, held, plan, decision, seconds, self.introduction)
 

@@ -3,10 +3,10 @@
 from routing.lexicon import Kind
 from routing.tokens import read
 from supportbot.answering.drafts import Draft
-from supportbot.preferences import Mode, Preferences
+from supportbot.preferences import NEEDS_APPROVAL, Mode, Preferences
 from supportbot.translation import N_
 
-REASONS = {Mode.DRAFT: N_("a draft needs approval"), Mode.PERSON: N_("the owner's rule for this topic")}
+REASONS = {Mode.DRAFT: NEEDS_APPROVAL, Mode.PERSON: N_("the owner's rule for this topic")}
 
 
 def rule_for(preferences: Preferences, topic: str, draft: Draft) -> tuple[Mode, str]:

@@ -10,9 +10,10 @@ from routing.tiers import Tier
 from supportbot import clock
 from supportbot.answering.drafts import Decision, Draft, Plan
 from supportbot.answering.handover import OPT_IN, OPT_OUT, SAFETY
+from supportbot.answering.planner import SMALL_TALK, is_thanks
 from supportbot.answering.wording import say
 from supportbot.pipeline import owner_rules, records, restraint
-from supportbot.preferences import Mode, preferences_of
+from supportbot.preferences import NEEDS_APPROVAL, Mode, preferences_of
 from supportbot.tables import Ending, Message, State, Ticket
 from supportbot.tickets import outbox, states, suggestions
 from supportbot.translation import N_
@@ -22,7 +23,6 @@ MODEL_OFF = N_("it needs a model that is switched off")
 UNGROUNDED = N_("failed the grounding check")
 # After one of these, a mere gap in the files is no reason to stop answering other questions.
 GAPS = ("no source", "no price", "stale source", MODEL_OFF, *owner_rules.REASONS.values())
-SMALL_TALK = ("greeting", "thanks")
 
 
 @dataclass(frozen=True)
@@ -68,13 +68,20 @@ def commit(
         question = "\n".join(message.words for message in questions)
         if mode is Mode.DRAFT and offered.outcome != "human":
             suggestions.offer_draft(session, ticket, question, offered, topic, plan.revision)
-        elif (live := suggestions.current(session, ticket)) is None or not live.is_draft:
-            suggestions.request(session, ticket, question)
-    elif plan.intent == "thanks" and _is_courtesy(session, ticket):
+        else:
+            _note_further_need(session, ticket, question, draft.reason)
+    elif plan.intent == "thanks" and any(is_thanks(m.text) for m in questions) and _is_courtesy(session, ticket):
         states.close(session, ticket, Ending.COURTESY)
     states.finish_work(session, ticket)
     result = records.Result(draft, outcome, draft.reason or objection or "", questions, reply)
     records.record(session, ticket, plan, decision, result, seconds)
+
+
+def _note_further_need(session: Session, ticket: Ticket, question: str, reason: str) -> None:
+    if ticket.handover_reason == NEEDS_APPROVAL and reason:  # approving the draft will no longer settle it
+        ticket.handover_reason = reason
+    if (live := suggestions.current(session, ticket)) is None or not live.is_draft:
+        suggestions.request(session, ticket, question)
 
 
 def _checked(plan: Plan, draft: Draft) -> Draft:

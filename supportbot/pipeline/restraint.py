@@ -74,7 +74,9 @@ def _apply_cap(session: Session, ticket: Ticket) -> None:
 
 
 def has_been_introduced(session: Session, ticket: Ticket) -> bool:
-    return _has_had(session, ticket, Message.author == "bot", ~Message.is_essential, Message.status != "dropped")
+    return _has_had(
+        session, ticket, Message.author == "bot", ~Message.is_essential, Message.status.not_in(("dropped", "failed"))
+    )
 
 
 def _has_had(session: Session, ticket: Ticket, *conditions: ColumnElement[bool]) -> bool:

@@ -20,9 +20,9 @@ A_ROUND = 5  # customers' messages wait for the same worker
 
 def write_suggestions(database: Database, desk: Desk) -> bool:
     """Those that are due, and those that came from files which have changed. Returns whether there may be more."""
-    is_stale = (Suggestion.fate == Fate.OPEN) & (Suggestion.revision < desk.knowledge.revision)
-    due = select(Suggestion).where((Suggestion.fate == Fate.DUE) | (is_stale & Suggestion.ticket_id.is_not(None)))
     with database.reading() as session:
+        is_stale = (Suggestion.fate == Fate.OPEN) & Suggestion.ticket_id.is_not(None) & suggestions.is_stale(session)
+        due = select(Suggestion).where((Suggestion.fate == Fate.DUE) | is_stale)
         batch = session.scalars(
             due.order_by(Suggestion.ticket_id.is_not(None), Suggestion.id.desc()).limit(A_ROUND)
         ).all()
@@ -54,7 +54,10 @@ def _keep(database: Database, read: Suggestion, found: Help, revision: int) -> N
             # As a new row, so that someone who has the old words in their box is warned.
             suggestion.fate = Fate.OUTDATED
             suggestion = Suggestion(
-                ticket_id=read.ticket_id, question=read.question, topic=read.topic, is_draft=read.is_draft
+                ticket_id=read.ticket_id,
+                question=read.question,
+                topic=read.topic,
+                is_draft=read.is_draft and bool(found.draft.sources),
             )
             session.add(suggestion)
         suggestions.fill(suggestion, found.draft, revision)

@@ -60,4 +60,4 @@ def _give_up(session: Session, ticket: Ticket) -> None:
     answer = answer or Answer.of(Draft(language, "human", "repeated failure"))
     notice = handover.notice(language, library.load_knowledge(session, only="document").calendar, clock.now())
     plan = Plan(answer, language, answer.intent or "out_of_scope", 0, "rules", facts, notice)
-    replies.commit(session, ticket, plan, Decision(answer.options[0].draft, Tier.LOOKUP), 0, None)
+    replies.commit(session, ticket, plan, Decision(answer.options[0].draft, Tier.LOOKUP), 0, replies.Introduction())

@@ -1,9 +1,9 @@
 """Erases what customers wrote and who they are. The rows stay, empty, so that past reports still add up."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, Select, delete, exists, select, update
+from sqlalchemy import ColumnElement, delete, exists, select, update
 from sqlalchemy.orm import Session
 
 from supportbot import audit, clock
@@ -31,7 +31,8 @@ from supportbot.tables import (
 )
 from supportbot.tickets import states, statuses
 
-BATCH = 100
+BATCH, A_ROUND = 100, 2_000  # tickets
+UNDO_LASTS = timedelta(days=7)
 UNUSED_FILES = ("preview", "replaced", "undone")
 SCRATCH_LASTS = timedelta(days=1)  # previews that were never accepted, and staff's own questions
 
@@ -39,23 +40,29 @@ SCRATCH_LASTS = timedelta(days=1)  # previews that were never accepted, and staf
 def erase_contact(database: Database, contact_id: int, actor: str) -> None:
     with database.reading() as session:  # the slow searches, outside the write lock
         contact = session.get_one(Contact, contact_id)
-        mail_ids, file_ids = holdings.loose_mails(session, contact), _old_order_sheets(session, contact)
+        mail_ids, file_ids = holdings.loose_mails(session, contact), _order_sheets(session, contact)
     with database.writing() as session:
-        contact = session.get_one(Contact, contact_id, with_for_update=True)
+        contact = session.get_one(Contact, contact_id)
+        for ticket in holdings.tickets_of(session, contact):  # tickets before their contact, as everywhere else
+            states.lock(session, ticket.id)
+        session.refresh(contact, with_for_update=True)
         tickets = [states.lock(session, ticket.id) for ticket in holdings.tickets_of(session, contact)]
         _forget(session, contact)
         _erase_tickets(session, tickets, actor)
         _erase_mails(session, StoredMail.id.in_(mail_ids))
-        _erase_files(session, KnowledgeFile.id.in_(file_ids))
+        for file in session.scalars(select(KnowledgeFile).where(KnowledgeFile.id.in_(file_ids))):
+            file.holds_erased = True
+            if file.status != "current":
+                library.erase_version(file)
         audit.record(session, "contact_erased", actor, contact=contact_id, tickets=[ticket.id for ticket in tickets])
     database.drop_deleted_pages()
 
 
-def _old_order_sheets(session: Session, contact: Contact) -> list[int]:
+def _order_sheets(session: Session, contact: Contact) -> list[int]:
     known = {identity.value for identity in contact.identities}
     return [
         file.id
-        for file in library.files(session, *UNUSED_FILES)
+        for file in library.files(session, "current", *UNUSED_FILES)
         if file.kind == "orders" and any(known & {*o.phones, *o.emails} for o in library.reading_of(file).orders)
     ]
 
@@ -99,10 +106,13 @@ def _erase_mails(session: Session, condition: ColumnElement[bool]) -> None:
     session.execute(update(StoredMail).where(condition).values(**blank, status="erased"))
 
 
-def _erase_files(session: Session, condition: ColumnElement[bool]) -> None:
-    """The name stays, for the replies that cite it."""
-    unused = update(KnowledgeFile).where(condition, KnowledgeFile.status.in_(UNUSED_FILES))
-    session.execute(unused.values(content=b"", reading={}, status="erased"))
+def _erase_old_order_sheets(session: Session, limit: datetime) -> None:
+    """Except one that was replaced lately, which Undo would bring back."""
+    recent = select(KnowledgeFile.id).where(KnowledgeFile.imported_at > clock.now() - UNDO_LASTS)
+    undoable = set(session.scalars(recent))
+    for file in library.files(session, *UNUSED_FILES):
+        if file.kind == "orders" and file.imported_at < limit and file.replaced_by not in undoable:
+            library.erase_version(file)
 
 
 def apply_retention(database: Database) -> None:
@@ -114,23 +124,28 @@ def apply_retention(database: Database) -> None:
         )
         if days is None:
             return
-        limit = clock.now() - timedelta(days=days)
+        # In whole days, since each erasure also empties the models' caches.
+        limit = (clock.now() - timedelta(days=days)).replace(hour=0, minute=0, second=0, microsecond=0)
         _erase_mails(
             session,
             StoredMail.message_id.is_(None)
             & StoredMail.status.in_(("set_aside", "sorted"))
             & (StoredMail.arrived_at < limit),
         )
-        _erase_files(session, KnowledgeFile.imported_at < limit)
-    expired = select(Ticket).where(Ticket.state == State.RESOLVED, Ticket.active_at < limit, Ticket.erased_at.is_(None))
-    while _expire(database, expired.limit(BATCH).with_for_update(key_share=True, skip_locked=True)):
+        _erase_old_order_sheets(session, limit)
+        is_expired = (Ticket.state == State.RESOLVED) & (Ticket.active_at < limit) & Ticket.erased_at.is_(None)
+        ticket_ids = session.scalars(select(Ticket.id).where(is_expired).limit(A_ROUND)).all()
+    for start in range(0, len(ticket_ids), BATCH):
+        _expire(database, is_expired & Ticket.id.in_(ticket_ids[start : start + BATCH]))
+    if ticket_ids:
         database.drop_deleted_pages()
 
 
-def _expire(database: Database, expired: Select[Ticket]) -> bool:
+def _expire(database: Database, is_expired: ColumnElement[bool]) -> None:
     with database.writing() as session:
-        if not (tickets := session.scalars(expired).all()):
-            return False
+        tickets = session.scalars(
+            select(Ticket).where(is_expired).with_for_update(key_share=True, skip_locked=True)
+        ).all()
         _erase_tickets(session, tickets, audit.BOT)
         has_more = exists().where(Ticket.contact_id == Contact.id, Ticket.erased_at.is_(None))
         done = select(Contact).where(Contact.id.in_({ticket.contact_id for ticket in tickets}), ~has_more)
@@ -139,4 +154,3 @@ def _expire(database: Database, expired: Select[Ticket]) -> bool:
             if not contact.opted_out_at:  # their number is all that lets us honour a STOP
                 _forget(session, contact)
         audit.record(session, "tickets_expired", audit.BOT, tickets=[ticket.id for ticket in tickets])
-    return True

@@ -60,7 +60,10 @@ def write_copy(session: Session, knowledge: Knowledge, contact: Contact, target:
             written = [
                 {"at": note.created_at.isoformat(), "text": note.text} for note in notes.notes_of(session, ticket)
             ]
-            said = [views.message_json(message) | {"signature": message.signature} for message in messages]
+            said = [
+                views.message_json(message) | {"signature": message.signature, "context": message.context}
+                for message in messages
+            ]
             tickets.append(views.ticket_json(ticket) | {"facts": ticket.facts, "messages": said, "notes": written})
         theirs = select(StoredMail.id, StoredMail.raw).join(Message).join(Ticket).where(Ticket.contact_id == contact.id)
         for mail_id, raw in session.execute(theirs.execution_options(yield_per=5)):

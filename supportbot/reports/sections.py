@@ -112,7 +112,8 @@ def _waits(figures: Figures) -> Section:
     return Section(
         _("Waiting for staff"),
         _(
-            "From a handover to the first reply by staff, counting only the shop's opening hours as they are set now. "
+            "From a handover to the first reply that staff wrote, counting only the shop's opening hours as they are "
+            "set now. "
             "Half waited no longer than the median, and nine in ten no longer than the 90th percentile. Only those "
             "that were answered are timed."
         ),

@@ -34,6 +34,7 @@ class KnowledgeFile(Base):
     error: Mapped[str] = mapped_column(default="")
     reading: Mapped[dict[str, Any]] = mapped_column(deferred=True)
     columns: Mapped[dict[str, Any]] = mapped_column(default=dict)  # the owner's corrections
+    holds_erased: Mapped[bool] = mapped_column(default=False)  # a customer's rows; it is erased once it is replaced
     replaced_by: Mapped[int | None]
     imported_at: Mapped[datetime] = mapped_column(default=clock.now)
 

@@ -11,14 +11,27 @@ from sqlalchemy.orm import Session
 from channels.messages import WHATSAPP
 from supportbot import accounts
 from supportbot.database import Database
-from supportbot.errors import UserError
+from supportbot.errors import UserError, WrongState
+from supportbot.preferences import NEEDS_APPROVAL
 from supportbot.settings import Settings
-from supportbot.tables import Message, Staff, Ticket
-from supportbot.tickets import notes, outbox, states, templates, uploads
+from supportbot.tables import Message, Staff, State, Ticket
+from supportbot.tickets import notes, outbox, states, suggestions, templates, uploads
 from supportbot.translation import _
 
-NAMES = ("takeover", "assign", "reply", "note", "template", "again", "withdraw", "handback", "resolve")
-SENDING = ("reply", "template", "again")
+NAMES = (
+    "takeover",
+    "assign",
+    "reply",
+    "approve",
+    "note",
+    "template",
+    "again",
+    "withdraw",
+    "handback",
+    "resolve",
+    "reopen",
+)
+SENDING = ("reply", "approve", "template", "again")
 PATIENCE_SECONDS = 5
 LONGEST_KEY = 200
 
@@ -32,7 +45,6 @@ class Details:
     username: str = ""
     template: str = ""
     files: Sequence[tuple[str, bytes]] = ()
-    then_hand_back: bool = False
 
 
 @contextmanager
@@ -56,11 +68,17 @@ def act(database: Database, settings: Settings, action: str, ticket_id: int, sta
         match action:
             case "reply":
                 _reply(session, settings, ticket, staff, given)
+            case "approve":
+                _approve(session, ticket, staff, given.suggestion_id)
+            case "reopen":
+                states.reopen(session, ticket, staff)
             case "note":
                 notes.add_note(session, ticket, staff, given.text, given.request_key or None)
             case "template":
                 template = templates.chosen(session, settings, ticket, given.template)
-                outbox.send_template(session, ticket, staff, template, given.text)
+                outbox.send_template(
+                    session, ticket, staff, template, given.text, given.request_key, given.suggestion_id
+                )
             case "again":
                 outbox.send_again(session, ticket, staff, given.message_id)
             case "withdraw":
@@ -84,8 +102,21 @@ def _reply(session: Session, settings: Settings, ticket: Ticket, staff: Staff, g
     if given.files and ticket.channel == WHATSAPP and not settings.public_url:
         raise UserError(_("WhatsApp fetches files from the shop's public address, which the owner has not set."))
     files = [uploads.checked_upload(name, content, ticket.channel) for name, content in given.files]
-    if outbox.already_sent(session, ticket, given.request_key):
-        return
     outbox.staff_reply(session, ticket, staff, given.text, given.request_key, files, given.suggestion_id)
-    if given.then_hand_back:
+
+
+def waits_only_for_approval(ticket: Ticket) -> bool:
+    return ticket.state == State.WAITING and ticket.handover_reason == NEEDS_APPROVAL and not ticket.has_failed_reply
+
+
+def _approve(session: Session, ticket: Ticket, staff: Staff, suggestion_id: int) -> None:
+    """Sends the draft as it stands, and lets the bot go on if nothing else needs a person."""
+    key, draft = f"draft-{suggestion_id}", suggestions.current(session, ticket)
+    if outbox.already_sent(session, ticket, key):
+        return
+    if draft is None or draft.id != suggestion_id or not draft.is_draft or ticket.due_at:
+        raise WrongState(_("Something has changed since this was drafted, so it was not sent. Please look again."))
+    is_all = waits_only_for_approval(ticket)
+    outbox.staff_reply(session, ticket, staff, draft.text, key, suggestion_id=draft.id)
+    if is_all:
         states.hand_back(session, ticket, staff)

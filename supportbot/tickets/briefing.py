@@ -40,7 +40,7 @@ def brief(ticket: Ticket, messages: Sequence[Message], answer_ids: set[int], kno
         _("Quoted for"): ", ".join(titles[key] for key in facts.quoted if key in titles),
         _("Orders"): ", ".join(facts.orders),
     } | {label(name, "detail"): value for name, value in facts.details.items() if not name.endswith(" asked")}
-    topic = label(ticket.intent, "topic") if ticket.intent not in ("", "out_of_scope") else ""
+    topic = label(ticket.intent, "topic") if ticket.intent not in ("", "out_of_scope", "wants_human") else ""
     latest = next((message.text for message in reversed(messages) if message.author == "customer" and message.text), "")
     return Briefing(
         " · ".join(filter(None, [topic, *goods] if goods else [topic, latest and f"“{latest[:160]}”"])),

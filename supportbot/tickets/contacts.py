@@ -25,6 +25,7 @@ def contact_for(session: Session, inbound: Inbound) -> Contact:
 
 def _merge(session: Session, other: Contact, contact: Contact) -> None:
     """One person, who wrote once with a number and once without. The ticket that needs staff most goes on."""
+    contact.name, other.name = contact.name or other.name, ""
     contact.opted_out_at = contact.opted_out_at or other.opted_out_at
     theirs = select(Ticket).where(Ticket.contact_id.in_((other.id, contact.id)), Ticket.channel == WHATSAPP)
     tickets = session.scalars(theirs.order_by(Ticket.id).with_for_update(key_share=True)).all()

@@ -5,7 +5,9 @@ from datetime import timedelta
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from channels.messages import TRIAL_CHANNEL
 from supportbot import clock
+from supportbot.answering.planner import is_thanks
 from supportbot.database import Database
 from supportbot.preferences import preferences_of
 from supportbot.tables import DecisionRecord, Ending, Message, State, Ticket
@@ -13,19 +15,24 @@ from supportbot.tickets import states, statuses
 from supportbot.translation import N_
 
 LEFT_UNANSWERED = N_("its holder did not answer")
+MAY_END = Ticket.state.in_((State.BOT, State.WITH_STAFF)) | (
+    (Ticket.state == State.WAITING) & (Ticket.channel == TRIAL_CHANNEL)
+)
 
 
 def close_idle_tickets(database: Database) -> None:
     with database.reading() as session:
         since = clock.now() - timedelta(days=preferences_of(session).idle_days)
-        is_idle = (Ticket.state.in_((State.BOT, State.WITH_STAFF)), Ticket.active_at <= since, Ticket.due_at.is_(None))
-        ticket_ids = session.scalars(select(Ticket.id).where(*is_idle)).all()
+        is_idle = states.is_idle_since(since) & Ticket.due_at.is_(None) & MAY_END
+        ticket_ids = session.scalars(select(Ticket.id).where(is_idle)).all()
     for ticket_id in ticket_ids:
         with database.writing() as session:
             ticket = states.lock(session, ticket_id)
-            if ticket.active_at > since or _is_sending(session, ticket):
+            if not session.scalar(select(Ticket.id).where(Ticket.id == ticket_id, is_idle)) or _is_sending(
+                session, ticket
+            ):
                 continue
-            if ticket.awaiting_since:
+            if ticket.awaiting_since and ticket.channel != TRIAL_CHANNEL:
                 states.put_before_staff(session, ticket, LEFT_UNANSWERED)
             else:
                 states.close(session, ticket, Ending.RESOLVED if _said_thanks(session, ticket) else Ending.SILENT)
@@ -37,5 +44,7 @@ def _is_sending(session: Session, ticket: Ticket) -> bool:
 
 
 def _said_thanks(session: Session, ticket: Ticket) -> bool:
-    topics = select(DecisionRecord.topic).where(DecisionRecord.ticket_id == ticket.id)
-    return session.scalar(topics.order_by(DecisionRecord.id.desc()).limit(1)) == "thanks"
+    latest = select(DecisionRecord).where(DecisionRecord.ticket_id == ticket.id).order_by(DecisionRecord.id.desc())
+    decision = session.scalar(latest.limit(1))
+    question = session.get(Message, decision.question_id) if decision and decision.question_id else None
+    return bool(decision and question and decision.topic == "thanks" and is_thanks(question.text))

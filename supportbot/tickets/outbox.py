@@ -106,14 +106,23 @@ def is_window_closed(ticket: Ticket) -> bool:
     return closes_at is not None and clock.now() >= closes_at
 
 
-def send_template(session: Session, ticket: Ticket, staff: Staff, template: Template, text: str = "") -> None:
+def send_template(
+    session: Session,
+    ticket: Ticket,
+    staff: Staff,
+    template: Template,
+    text: str = "",
+    request_key: str | None = None,
+    suggestion_id: int = 0,
+) -> None:
     """What staff wrote after the window closed is held, and goes out when the customer answers."""
     if not is_window_closed(ticket):
         raise WrongState(_("An ordinary reply will arrive, so no template is needed."))
     if ticket.contact.opted_out_at:
         raise WrongState(_("This customer has asked for no more messages."))
     if text.strip():
-        staff_reply(session, ticket, staff, text, f"held-{ticket.last_inbound_at.timestamp()}-{fingerprint(text)}")
+        key = request_key or f"held-{ticket.last_inbound_at.timestamp()}-{fingerprint(text)}"
+        staff_reply(session, ticket, staff, text, key, suggestion_id=suggestion_id)
     theirs = (Message.ticket_id == ticket.id, Message.author == "staff", Message.created_at >= ticket.last_inbound_at)
     written = session.scalars(select(Message).where(*theirs)).all()
     repeated = {message.request_key for message in written}
@@ -122,6 +131,8 @@ def send_template(session: Session, ticket: Ticket, staff: Staff, template: Temp
         # New words take the place of those that failed.
         if message.status == "queued" or (is_refused and not text.strip() and f"again-{message.id}" not in repeated):
             message.status, message.error, message.next_attempt_at = "held", "", None
+        elif message.status == "held" and message.text.split() == text.split():
+            message.created_at = clock.now()  # it is still meant
     # One a day is enough, and each is billed.
     if not any(m.template and m.status != "failed" and clock.now() < m.created_at + whatsapp.WINDOW for m in written):
         staff_reply(session, ticket, staff, template.text or TEMPLATE_TEXT).template = template.sid
@@ -148,7 +159,7 @@ def _reply_in(session: Session, ticket: Ticket, message_id: int, *statuses: str)
 def withdraw(session: Session, ticket: Ticket, staff: Staff, message_id: int) -> None:
     if not (message := _reply_in(session, ticket, message_id, "held")):
         raise WrongState(_("Only a reply that is being held can be withdrawn."))
-    message.status, message.error = "dropped", N_("Withdrawn by staff")
+    message.status, message.error, message.request_key = "dropped", N_("Withdrawn by staff"), None
     audit.record(session, "reply_dropped", staff.username, ticket.id, message.id)
 
 

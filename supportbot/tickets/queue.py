@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, Select, func, select, true
 from sqlalchemy.orm import Session, selectinload
 
+from channels.messages import TRIAL_CHANNEL
 from supportbot.tables import LARGEST_ID, Staff, State, Ticket
 from supportbot.tickets import search
 
 PAGE = 50
 OPEN = (State.BOT, State.WAITING, State.WITH_STAFF)
+_IS_REAL = Ticket.channel != TRIAL_CHANNEL
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ def list_tickets(session: Session, wanted: Filter, page: int = 1, size: int = PA
     elif wanted.state == State.RESOLVED:
         query = query.order_by(Ticket.active_at.desc(), Ticket.id.desc())
     else:
-        by_need = (Ticket.is_urgent.desc(), Ticket.awaiting_since.nulls_last())
+        by_need = (Ticket.channel == TRIAL_CHANNEL, Ticket.is_urgent.desc(), Ticket.awaiting_since.nulls_last())
         query = query.order_by(*by_need, Ticket.active_at.desc(), Ticket.id.desc())
     return page_of(session, query, page, size)
 
@@ -64,7 +66,7 @@ def _found(session: Session, query: str) -> ColumnElement[bool]:
 
 
 def count_needing_reply(session: Session) -> int:
-    return session.scalar(select(func.count(Ticket.id)).where(_in_state("needs_reply"))) or 0
+    return session.scalar(select(func.count(Ticket.id)).where(_in_state("needs_reply"), _IS_REAL)) or 0
 
 
 def others_of_contact(session: Session, ticket: Ticket, most: int = 10) -> list[Ticket]:
@@ -75,5 +77,5 @@ def others_of_contact(session: Session, ticket: Ticket, most: int = 10) -> list[
 def latest_needing(session: Session, staff: Staff, most: int = 20) -> list[Ticket]:
     """Those that this person should hear of: unclaimed, urgent, or their own."""
     is_theirs = (Ticket.state == State.WAITING) | Ticket.is_urgent | (Ticket.holder_id == staff.id)
-    needing = select(Ticket).where(_in_state("needs_reply"), is_theirs)
+    needing = select(Ticket).where(_in_state("needs_reply"), _IS_REAL, is_theirs)
     return page_of(session, needing.order_by(Ticket.is_urgent.desc(), Ticket.awaiting_since.desc()), 1, most)

@@ -1,9 +1,9 @@
 """The only module that changes a ticket's state. Callers hold the ticket's lock."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from pydantic import TypeAdapter
-from sqlalchemy import select, update
+from sqlalchemy import ColumnElement, func, select, update
 from sqlalchemy.orm import Session
 
 from supportbot import audit, clock
@@ -43,8 +43,13 @@ def keep_facts(ticket: Ticket, facts: Facts) -> None:
 
 def note_activity(ticket: Ticket) -> None:
     ticket.active_at, ticket.is_indexed = clock.now(), False
-    if ticket.alert == Alert.REMINDED:
+    if ticket.alert == Alert.REMINDED and not ticket.awaiting_since:
         ticket.alert = Alert.NONE
+
+
+def is_idle_since(moment: datetime) -> ColumnElement[bool]:
+    """A customer who keeps chasing an answer does not make their ticket any less idle."""
+    return (func.coalesce(Ticket.awaiting_since, Ticket.active_at) <= moment) & (Ticket.state_since <= moment)
 
 
 def revoke_work(ticket: Ticket) -> None:
@@ -89,8 +94,8 @@ def _end_wait(session: Session, ticket: Ticket, status: str) -> None:
 def note_answered(session: Session, ticket: Ticket) -> None:
     """By a person."""
     ticket.has_failed_reply = False
-    note_activity(ticket)
     _end_wait(session, ticket, "answered")
+    note_activity(ticket)
 
 
 def put_before_staff(session: Session, ticket: Ticket, reason: str, actor: str = audit.BOT) -> None:
@@ -137,6 +142,15 @@ def take_over(session: Session, ticket: Ticket, staff: Staff, *, assigned_by: St
         _change(session, ticket, State.WITH_STAFF, (assigned_by or staff).username)
         if assigned_by and assigned_by.id != staff.id:
             ticket.alert = Alert.DUE
+
+
+def reopen(session: Session, ticket: Ticket, staff: Staff) -> None:
+    if ticket.state != State.RESOLVED:
+        return
+    if ticket.erased_at or lock_latest(session, ticket) is not ticket:
+        raise WrongState(_("This conversation goes on in a newer ticket."))
+    ticket.ending, ticket.holder = "", session.get_one(Staff, staff.id)
+    _change(session, ticket, State.WITH_STAFF, staff.username)
 
 
 def hand_back(session: Session, ticket: Ticket, staff: Staff) -> None:

@@ -1,13 +1,15 @@
 """Replies that the bot offers to staff, and what became of each."""
 
 from dataclasses import asdict
+from datetime import datetime, time
 
-from sqlalchemy import func, select, update
+from sqlalchemy import ColumnElement, func, select, update
 from sqlalchemy.orm import Session
 
+from supportbot import clock
 from supportbot.answering.drafts import Draft
 from supportbot.errors import WrongState
-from supportbot.knowledge.library import shop_record
+from supportbot.knowledge import library
 from supportbot.tables import LARGEST_ID, Fate, Suggestion, Ticket
 from supportbot.translation import _
 
@@ -40,20 +42,25 @@ def offer_draft(session: Session, ticket: Ticket, question: str, draft: Draft, t
 
 def fill(suggestion: Suggestion, draft: Draft, revision: int) -> None:
     suggestion.text, suggestion.sources = draft.text, [asdict(source) for source in draft.sources]
-    suggestion.revision, suggestion.fate = revision, Fate.OPEN
+    suggestion.revision, suggestion.fate, suggestion.created_at = revision, Fate.OPEN, clock.now()
+
+
+def is_stale(session: Session) -> ColumnElement[bool]:
+    """Whether it is from files that have changed, or from a day whose hours and stock may not be today's."""
+    midnight = datetime.combine(library.today(session), time(), library.shop_of(session).zone)
+    return (Suggestion.revision < library.shop_record(session).revision) | (Suggestion.created_at < midnight)
 
 
 def current(session: Session, ticket: Ticket) -> Suggestion | None:
-    """None from files that have changed since: its price may be the old one."""
     theirs = (Suggestion.ticket_id == ticket.id, Suggestion.fate == Fate.OPEN, Suggestion.text != "")
-    return session.scalar(select(Suggestion).where(*theirs, Suggestion.revision == shop_record(session).revision))
+    return session.scalar(select(Suggestion).where(*theirs, ~is_stale(session)))
 
 
 def note_reply(session: Session, ticket: Ticket, text: str, used_id: int) -> None:
     used = session.get(Suggestion, used_id) if 0 < used_id <= LARGEST_ID else None
     if used and used.ticket_id == ticket.id:
-        if used.revision != shop_record(session).revision:
-            raise WrongState(_("The shop's files changed after this was suggested. Check it, then send it again."))
+        if session.scalar(select(Suggestion.id).where(Suggestion.id == used.id, is_stale(session))):
+            raise WrongState(_("The files or the date changed after this was suggested. Check it, then send it again."))
         if used.fate not in (Fate.UNCHANGED, Fate.EDITED):
             used.fate = Fate.UNCHANGED if text.split() == used.text.split() else Fate.EDITED
             session.flush()

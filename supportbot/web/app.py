@@ -9,7 +9,6 @@ from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError, CSRFProtect
 from sqlalchemy.exc import OperationalError
 from werkzeug.exceptions import HTTPException
-from werkzeug.middleware.proxy_fix import ProxyFix
 from werkzeug.routing import IntegerConverter, Map
 
 from supportbot.connections.stored_settings import LiveSettings
@@ -71,6 +70,7 @@ HEADERS = {
 }
 PLAINER_WORDS = {
     404: N_("That is no longer here."),
+    405: N_("That is no longer here."),
     413: N_("That is too large. One upload can be at most 20 MB."),
     429: N_("There have been too many attempts. Wait a few minutes, then try again."),
     500: N_("Something went wrong on the server. Its log has the details."),
@@ -105,8 +105,6 @@ def create_app(settings: Settings, database: Database) -> Flask:
         app.register_blueprint(module.pages)
     for module in WITHOUT_COOKIES:
         csrf.exempt(module.pages)
-    if settings.proxies:
-        app.wsgi_app = ProxyFix(app.wsgi_app, x_for=settings.proxies, x_proto=0)  # type: ignore[method-assign]
     app.register_error_handler(UserError, _refusal)
     app.register_error_handler(HTTPException, _refusal)
     app.register_error_handler(OperationalError, _unavailable)

@@ -51,19 +51,27 @@ def preview(file_id: int) -> ResponseReturnValue:
         )
 
 
-@pages.post("/<id:file_id>/columns")
-def correct(file_id: int) -> ResponseReturnValue:
+def _with_typed_columns(file_id: int) -> int:
+    """A new preview if she has changed what any column holds, or else the same one."""
     with services().database.reading() as session:
         file = library.get_file(session, file_id)
         name, content = file.name, file.content
         proposed = {header_key(column.header): column.role for column in library.reading_of(file).columns}
     typed = zip(map(header_key, request.form.getlist("header")), request.form.getlist("role"), strict=False)
-    chosen = file.columns | {header: role for header, role in typed if proposed.get(header) != role}
-    return redirect(url_for("files.preview", file_id=library.stage(services().database, name, content, chosen)), 303)
+    changed = {header: role for header, role in typed if proposed.get(header) != role}
+    return library.stage(services().database, name, content, file.columns | changed) if changed else file_id
+
+
+@pages.post("/<id:file_id>/columns")
+def correct(file_id: int) -> ResponseReturnValue:
+    return redirect(url_for("files.preview", file_id=_with_typed_columns(file_id)), 303)
 
 
 @pages.post("/<id:file_id>/accept")
 def accept(file_id: int) -> ResponseReturnValue:
+    if (corrected := _with_typed_columns(file_id)) != file_id:
+        flash(_("You changed a column. Check this new preview before you use the file."), "warning")
+        return redirect(url_for("files.preview", file_id=corrected), 303)
     with services().database.writing() as session:
         library.accept(session, file_id, me().username, keep_others="keep_others" in request.form)
     flash(_("The bot now answers from this file."))

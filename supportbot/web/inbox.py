@@ -78,7 +78,7 @@ def pulse() -> ResponseReturnValue:
     with services().database.reading() as session:
         alerts = [
             {
-                "key": f"{ticket.id} {ticket.awaiting_since} {ticket.is_urgent}",
+                "key": f"{ticket.id} {ticket.awaiting_since} {ticket.is_urgent} {ticket.holder_id}",
                 "ticket": ticket.id,
                 "title": f"{_('Urgent')}: {views.name_of(ticket)}" if ticket.is_urgent else views.name_of(ticket),
                 "text": label(ticket.handover_reason, "reason") if ticket.holder is None else _("Needs a reply"),

@@ -3,9 +3,8 @@
 from dataclasses import dataclass, field
 
 from celery import Celery
-from flask import current_app
+from flask import current_app, request
 from flask_limiter import Limiter
-from flask_limiter.util import get_remote_address
 
 from channels.messages import Inbound
 from supportbot import clock
@@ -20,7 +19,14 @@ from supportbot.tickets import actions, intake
 WRONG_PASSWORDS = "10 per minute"  # from one address
 WRONG_PASSWORDS_FOR_ONE_ACCOUNT = "30 per 15 minutes"
 
-limiter = Limiter(get_remote_address)
+
+def visitor_address() -> str:
+    """Each proxy adds the address that it saw, so only the last few entries can be believed."""
+    forwarded, proxies = request.headers.get("X-Forwarded-For", "").split(","), services().settings.proxies
+    return (0 < proxies <= len(forwarded) and forwarded[-proxies].strip()) or request.remote_addr or ""
+
+
+limiter = Limiter(visitor_address)
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,9 @@ def me() -> Staff:
 def require_staff() -> ResponseReturnValue | None:
     if current_user.is_authenticated:
         return None
-    return redirect(url_for("sign_in.sign_in", next=request.path if request.method == "GET" else None))
+    return redirect(
+        url_for("sign_in.sign_in", next=request.full_path.removesuffix("?") if request.method == "GET" else None)
+    )
 
 
 def require_owner() -> ResponseReturnValue | None:

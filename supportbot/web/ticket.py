@@ -13,8 +13,6 @@ from kvtransfer.files import fingerprint
 from supportbot import accounts, audit
 from supportbot.errors import UserError
 from supportbot.knowledge import library
-from supportbot.pipeline import owner_rules
-from supportbot.preferences import Mode
 from supportbot.privacy.holdings import orders_of
 from supportbot.tables import SavedReply, Ticket
 from supportbot.tickets import actions, notes, outbox, presence, queue, suggestions, templates, views
@@ -65,7 +63,8 @@ def show(ticket_id: int) -> str:
             templates=templates.available(session, services().settings, ticket.facts.get("language")),
             originals=views.original_mails(session, ticket),
             request_key=secrets.token_hex(12),
-            draft_reason=owner_rules.REASONS[Mode.DRAFT],
+            waits_only_for_approval=actions.waits_only_for_approval(ticket),
+            used_keys=[e.request_key.rpartition("-")[0] for e in shown["entries"] if e.request_key],
         )
 
 
@@ -79,10 +78,7 @@ def change(ticket_id: int, action: str) -> ResponseReturnValue:
         and f"{field('request_key')[:64]}-{fingerprint(text, [(n, len(c)) for n, c in files])}"
     )
     message_id, suggestion_id = (request.form.get(name, 0, type=int) for name in ("message", "suggestion"))
-    then_hand_back = field("then") == "handback"
-    given = actions.Details(
-        text, key, message_id, suggestion_id, field("username"), field("template"), files, then_hand_back
-    )
+    given = actions.Details(text, key, message_id, suggestion_id, field("username"), field("template"), files)
     try:
         services().act(action, ticket_id, me(), given)
     except UserError as error:
@@ -90,5 +86,4 @@ def change(ticket_id: int, action: str) -> ResponseReturnValue:
     if action == "resolve":
         flash(_("Ticket {number} is resolved.", number=ticket_id))
         return redirect(url_for("inbox.show"), 303)
-    # The page forgets its copy of the typed text only on seeing this.
-    return redirect(url_for("ticket.show", ticket_id=ticket_id, sent=field("request_key") or None), 303)
+    return redirect(url_for("ticket.show", ticket_id=ticket_id, note=1 if action == "note" else None), 303)

@@ -1,9 +1,11 @@
 import threading
 
 import pytest
+from pydantic import SecretStr
 from sqlalchemy import select
 from werkzeug.serving import make_server
 
+from routing.intents import IntentClassifier
 from supportbot import accounts, audit, clock
 from supportbot.connections.channels import Channels
 from supportbot.database import open_database
@@ -26,7 +28,7 @@ def shop_folder(tmp_path):
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def database_url(request):
-    return request.getfixturevalue("postgres")() if request.param == "postgres" else ""
+    return request.getfixturevalue("postgres").new_database() if request.param == "postgres" else ""
 
 
 @pytest.fixture
@@ -34,6 +36,13 @@ def settings(database_url, tmp_path, twilio, monkeypatch):
     for name, value in twilio.environment.items():
         monkeypatch.setenv(name, value)
     return Settings(home=tmp_path / "home", database_url=database_url, burst_seconds=0, public_url=servers.PUBLIC)
+
+
+@pytest.fixture
+def mailing(settings, post):
+    """Connects the shop's mailbox. List it before any fixture that builds the channels or the pages."""
+    settings.imap_url, settings.smtp_url = SecretStr(post.imap_url), SecretStr(post.smtp_url)
+    return post
 
 
 @pytest.fixture
@@ -102,9 +111,15 @@ class Counter:
             return audit.trail(session, self.ticket_id)
 
 
+@pytest.fixture(scope="session")
+def understanding():
+    """A classifier and an encoder. Most tests are about what happens to a message, which needs no model."""
+    return IntentClassifier(None), None
+
+
 @pytest.fixture
-def counter(settings, database, classifier, encoder, twilio):
-    triage = Triage(database, classifier, encoder, Pair(None, None, ("en",)))
+def counter(settings, database, understanding, twilio):
+    triage = Triage(database, *understanding, Pair(None, None, ("en",)))
     return Counter(settings, database, triage, twilio)
 
 

@@ -1,10 +1,17 @@
+import json
+
 from alembic import command
 from sqlalchemy import text
 
+from supportbot import audit
 from supportbot.database import Database, alembic_config
-from supportbot.tables import Message
+from supportbot.tables import DecisionRecord, Message
 
 AT = "'2026-12-15 03:00:00'"
+DECIDED = json.dumps(
+    {"language": "ms", "intent": "payment", "outcome": "human", "tier": "human", "seconds": 0.2}
+    | {"handoff": None, "handoff_reason": None}
+)
 FIRST_ROWS = [
     "INSERT INTO contacts (name) VALUES ('Nurul')",
     "INSERT INTO tickets (contact_id, channel, address, state, episode, handover_reason, is_urgent, is_acknowledged, "
@@ -14,10 +21,11 @@ FIRST_ROWS = [
     "is_essential, error, attempts) VALUES (1, 1, 'whatsapp', 'customer', 'dah bayar', "
     f"""'[{{"type": "image/png", "url": "u"}}, {{"type": "location", "text": "Kajang"}}]', {AT}, 'received', """
     "false, false, '', 0)",
+    f"INSERT INTO audit_events (at, kind, actor, ticket_id, data) VALUES ({AT}, 'decided', 'bot', 1, '{DECIDED}')",
 ]
 
 
-def test_messages_from_the_first_tables_keep_their_attachments(settings):
+def test_messages_from_the_first_tables_keep_their_attachments_and_their_history(settings):
     settings.make_home()
     database = Database(settings.database)
     with database.engine.begin() as connection:
@@ -29,4 +37,6 @@ def test_messages_from_the_first_tables_keep_their_attachments(settings):
         message = session.get_one(Message, 1)
         files = [(file.url or file.text, file.fetch_at) for file in message.attachments]
         assert (message.text, files) == ("dah bayar", [("u", message.created_at), ("Kajang", None)])
+        assert (audit.verify(session).fault, audit.verify(session).events) == (None, 1)
+        assert session.get_one(DecisionRecord, 1).topic == "payment"
     database.engine.dispose()

@@ -1,5 +1,6 @@
 """Connecting WhatsApp and email, with a test of each connection."""
 
+import re
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -61,7 +62,9 @@ def _store(changes: Callable[[], Mapping[str, str]]) -> ResponseReturnValue:
 
 @pages.post("/address")
 def set_address() -> ResponseReturnValue:
-    return _store(lambda: {"public_url": field("public_url")})
+    if field("public_url") and not re.fullmatch(r"https?://[\w.:-]+(/\S*)?", field("public_url")):
+        return refused(_("Use a full address, such as https://help.example.com."), show)
+    return _store(lambda: {"public_url": field("public_url"), "proxies": "1" if field("is_proxied") else ""})
 
 
 @pages.post("/whatsapp")

@@ -25,6 +25,7 @@ async function beat() {
   const { count, alerts } = await (await fetch(pulse, { method: "POST", body })).json();
   document.getElementById("waiting").textContent = count || "";
   document.title = count ? `(${count}) ${title}` : title;
+  if (document.hidden && permission() !== "granted") return;
   // Shared by all tabs, so that only one announces it. The first visit announces nothing.
   const known = JSON.parse(localStorage.getItem("announced")) ?? alerts.map((alert) => alert.key);
   const fresh = alerts.filter((alert) => !known.includes(alert.key));

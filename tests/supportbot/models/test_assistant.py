@@ -190,3 +190,16 @@ def test_a_guides_conditions_are_judged_one_by_one(assistant, monkeypatch, gains
         for held in ([], ["garden"], ["pool"], ["garden", "pool"])
     ]
     assert assistant.decide("a", CHAT, guided).draft.text == chosen
+
+
+def test_no_prompt_holds_a_mykad_or_card_number(assistant):
+    told = [("customer", "IC saya 900101-14-5678, kad 4111 1111 1111 1111"), ("customer", "My IC is 900101145678")]
+    prompt = assistant.models.chat.decode(assistant.models.history(assistant_module._turns(told)))
+    assert ("5678" in prompt, "1111" in prompt, "MyKad number" in prompt) == (False, False, True)
+
+
+def test_after_an_erasure_no_cache_is_left(assistant):
+    read = assistant.follow("a", CHAT)
+    assert assistant.follow("a", CHAT) == 0
+    assistant.forget()
+    assert assistant.follow("a", CHAT) == read

@@ -13,9 +13,7 @@ from supportbot.pipeline import sweep, triage
 from supportbot.tables import AuditEvent, Base, Contact, Message, State, Ticket
 from supportbot.tickets import intake, outbox, states
 from tests import shops
-from tests.shops import later
-
-HAMMER = "how much is the hammer"
+from tests.shops import HAMMER, later
 
 
 def count(database, table):

@@ -72,6 +72,8 @@ def test_she_corrects_a_column_and_the_correction_holds_for_the_next_version(cli
         client, unclear.request.path + "/columns", {"header": ["Benda", "Duit"], "role": ["name", "price"]}
     )
     assert "Use this file" in corrected.text
+    hidden = submit(client, corrected.request.path + "/accept", {"header": ["Duit"], "role": ["private"]})
+    assert "You changed a column" in hidden.text
     submit(client, corrected.request.path + "/accept")
     assert "RM30" in counter.ask("harga tukul berapa")
     assert "RM31" in upload(31).text

@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture(scope="session")
+def understanding(classifier, encoder):
+    return classifier, encoder

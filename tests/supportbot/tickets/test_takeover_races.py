@@ -1,0 +1,48 @@
+"""Judged from outside: by when Twilio's stand-in gets the request, and when the takeover has returned."""
+
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from random import Random
+
+from routing.tiers import Tier
+from supportbot import accounts
+from supportbot.answering.drafts import Answer, Decision, Draft, Line, Plan
+from supportbot.answering.facts import Facts
+from supportbot.pipeline import leases, replies
+from supportbot.tickets import actions, intake, sending, states
+from tests import shops
+
+RACES = 500  # on each database
+
+
+def answer(counter, ticket_id):
+    """The workers' steps, with a ready-made answer in place of the planner's."""
+    draft = Draft("en").add("how_can_we_help")
+    plan = Plan(Answer.of(draft), "en", "price", 1, "rules", Facts(), Line("", []))
+    with counter.database.writing() as session:
+        lease = leases.claim(states.lock(session, ticket_id), 60)
+    with counter.database.writing() as session:
+        if ticket := leases.ticket_under(session, lease):
+            replies.commit(session, ticket, plan, Decision(draft, Tier.LOOKUP), 0, None)
+    sending.send_queued(counter.database, counter.channels, ticket_id)
+
+
+def test_no_reply_of_the_bots_leaves_after_a_takeover(counter, settings, twilio):
+    chance, arrivals, outcomes, pace = Random(22), {}, Counter(), 0.05
+    twilio.before_answering = lambda form: arrivals.setdefault(form["To"], time.perf_counter())
+    with counter.database.reading() as session:
+        staff = accounts.find(session, "aina")
+    with ThreadPoolExecutor(1) as worker:
+        for race in range(RACES):
+            ticket = intake.accept(counter.database, shops.inbound("hello?", sender=f"+6012{race:07}"), 0)
+            bot = worker.submit(answer, counter, ticket.id)
+            time.sleep(chance.uniform(0, pace))
+            actions.act(counter.database, settings, "takeover", ticket.id, staff, actions.Details())
+            taken_at = time.perf_counter()
+            bot.result()
+            assert arrivals.get(ticket.address, 0) < taken_at, race
+            pace *= 0.95 if ticket.address in arrivals else 1.03  # keeps the race close on any machine
+            outcomes[ticket.address in arrivals] += 1
+    assert min(outcomes[True], outcomes[False]) > RACES / 10
+    assert "dropped" in {message.status for message in counter.messages("bot")}
