@@ -21,6 +21,7 @@ from supportbot import accounts, clock
 from supportbot.cli.running import SAMPLE_SHOP
 from supportbot.database import open_database
 from supportbot.knowledge.folders import load_shop
+from supportbot.operations.backups import holds_a_shop
 from supportbot.settings import Settings
 from supportbot.web.app import create_app
 from tests import servers
@@ -32,11 +33,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tickets", type=int, default=100_000)
     parser.add_argument("--days", type=int, default=365)
+    parser.add_argument("--database-url", help="a database to use in its place; it is filled if it is empty")
     given = parser.parse_args()
     with servers.postgres() as server, tempfile.TemporaryDirectory() as home:
-        settings = Settings(home=Path(home), database_url=server.new_database())
-        load_shop(database := open_database(settings), SAMPLE_SHOP)
-        fill(database, given.tickets, given.days)
+        settings = Settings(home=Path(home), database_url=given.database_url or server.new_database())
+        if not holds_a_shop(database := open_database(settings)):
+            load_shop(database, SAMPLE_SHOP)
+            fill(database, given.tickets, given.days)
         with database.writing() as session:
             password = accounts.issue_password(session, "owner", is_owner=True)
         web = create_server(create_app(settings, database), host="127.0.0.1", port=0)
@@ -45,7 +48,7 @@ def main() -> None:
         token = re.search(r'name="csrf_token" value="([^"]+)"', browser.get(f"{address}/login").text)[1]
         browser.post(f"{address}/login", {"csrf_token": token, "username": "owner", "password": password})
         month = f"from={(clock.now() - timedelta(days=30)).date()}"
-        searches = [f"012-{middle:07}", f"SK-{middle}", "运费", "harga", "harga kettles 关门", "absent"]
+        searches = [f"012-{middle:07}", f"SK-{middle // 10}", "运费", "harga", "harga kettles 关门", "absent"]
         paths = ["/", "/?state=needs_reply", "/?state=resolved", *(f"/?q={query}" for query in searches)]
         for path in [*paths, f"/tickets/{middle}", f"/reports?{month}", f"/reports/tickets?of=to_person&{month}"]:
             times = []

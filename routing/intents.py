@@ -112,7 +112,9 @@ class IntentClassifier:
         counts = [counter.transform(view) for counter, view in zip(self._counters, views, strict=True)]
         # The encoder knows little Malay shorthand, so it also reads the English gloss.
         encoded = views if self._is_built_in else views[:1]
-        return counts, [self._encoder.encode(view) for view in encoded] if self._encoder else []
+        if not self._encoder:
+            return counts, []
+        return counts, np.split(self._encoder.encode([text for view in encoded for text in view]), len(encoded))
 
     def _kernel(self, counts: list[Any], vectors: list[Vectors]) -> Vectors:
         kernel: Vectors = np.zeros((counts[0].shape[0], self._counts[0].shape[0]), dtype=np.float32)

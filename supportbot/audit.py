@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC
 from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import insert, select, update
 from sqlalchemy.orm import Session
 
 from supportbot import clock
@@ -15,6 +15,9 @@ from supportbot.tables import AuditEvent, AuditHead
 BOT = "bot"
 COMMAND_LINE = "command line"
 _UNWRITTEN = "audit events"
+_WRITTEN = ("at", "kind", "actor", "ticket_id", "message_id", "data", "hash")
+# Built once, since every message runs them several times.
+_LOCK_HEAD, _APPEND, _MOVE_HEAD = select(AuditHead.hash).with_for_update(), insert(AuditEvent), update(AuditHead)
 
 
 def record(
@@ -31,11 +34,12 @@ def append_recorded(session: Session) -> None:
     if not (events := session.info.pop(_UNWRITTEN, None)):
         return
     session.flush()
-    link = session.scalars(select(AuditHead.hash).with_for_update()).one()
+    connection = session.connection()
+    link = connection.execute(_LOCK_HEAD).scalar_one()
     for event in events:
         link = event.hash = hash_of(event, link)
-    session.add_all(events)
-    session.execute(update(AuditHead).values(hash=link))
+    connection.execute(_APPEND, [{name: getattr(event, name) for name in _WRITTEN} for event in events])
+    connection.execute(_MOVE_HEAD, {"hash": link})
 
 
 def hash_of(event: AuditEvent, previous: str) -> str:

@@ -21,22 +21,30 @@ MIGRATIONS = next(
     path for path in (_PACKAGE / "migrations", _PACKAGE.parent / "migrations") if (path / "env.py").exists()
 )
 MIGRATION_LOCK = 7_101_926  # any number that other programs on this Postgres database do not use
+_POSTGRES_OPTIONS: dict[str, Any] = {
+    "connect_timeout": 5,
+    # A host that vanishes would keep its locks for hours, and compiling a report's queries takes longer than they do.
+    "options": "-c jit=off -c tcp_keepalives_idle=30 -c tcp_keepalives_interval=10 -c tcp_keepalives_count=3",
+    "tcp_user_timeout": 30_000,
+    "keepalives_idle": 30,
+}
 
 
 class Database:
     def __init__(self, url: str) -> None:
         self.is_sqlite = url.startswith("sqlite")
-        timeout = {"timeout": 12} if self.is_sqlite else {"connect_timeout": 5}
+        timeout = {"timeout": 12} if self.is_sqlite else _POSTGRES_OPTIONS
         # Parameters stay out of error messages, and so out of logs: they are customers' words.
-        self.engine = create_engine(url, connect_args=timeout, pool_pre_ping=True, hide_parameters=True)
+        self.engine = create_engine(url, connect_args=timeout, pool_pre_ping=not self.is_sqlite, hide_parameters=True)
         if self.is_sqlite:
             event.listen(self.engine, "connect", _prepare_sqlite)
             event.listen(self.engine, "begin", _begin_sqlite)
+        self.writer = self.engine.execution_options(writes=True)
 
     @contextmanager
     def writing(self) -> Iterator[Session]:
         """Commits on leaving. On SQLite it holds the write lock throughout, so keep slow work outside."""
-        with Session(self.engine.execution_options(writes=True), expire_on_commit=False) as session, session.begin():
+        with Session(self.writer, expire_on_commit=False) as session, session.begin():
             yield session
             audit.append_recorded(session)
 
@@ -55,10 +63,16 @@ class Database:
             with closing(self.engine.raw_connection()) as connection:
                 connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def migrate(self) -> None:
-        with self.engine.execution_options(writes=True).begin() as connection:
+    @contextmanager
+    def changing_tables(self) -> Iterator[Connection]:
+        """One transaction, and one process at a time: the others wait, and then find nothing left to do."""
+        with self.writer.begin() as connection:
             if not self.is_sqlite:
                 connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": MIGRATION_LOCK})
+            yield connection
+
+    def migrate(self) -> None:
+        with self.changing_tables() as connection:
             command.upgrade(alembic_config(connection), "head")
 
 

@@ -38,6 +38,7 @@ EVENTS = {
     "tickets_expired": N_("Old tickets erased"),
     "mail_released": N_("Mail moved to the inbox"),
     "exported": N_("Exported"),
+    "restored": N_("Backup restored"),
     "file_imported": N_("File imported"),
     "file_undone": N_("Import undone"),
     "answer_edited": N_("Answer edited"),

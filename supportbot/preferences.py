@@ -1,5 +1,6 @@
 """What the owner chooses in the dashboard. It is in the database, so every worker follows it at once."""
 
+from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
 from typing import Annotated, Any
@@ -46,6 +47,12 @@ class Preferences(BaseModel, frozen=True):
     template_rate: Rate | None = None
     twilio_rate: Rate | None = None
     free_replies: int = Field(default=0, ge=0, le=10_000_000)  # each calendar month
+    quiet_hours: int | None = Field(default=16, ge=1, le=1_000)  # of working time with no message, before she is told
+    heartbeat_url: str = ""
+    restored_at: datetime | None = None  # whatever was unfinished before this may have been finished since the backup
+
+    def is_before_restore(self, moment: datetime) -> bool:
+        return self.restored_at is not None and moment < self.restored_at
 
     def stops(self, channel: str) -> bool:
         """She can still try the bot while it is stopped."""
@@ -62,4 +69,5 @@ def change_preferences(session: Session, actor: str, **changes: Any) -> None:
     before = Preferences.model_validate(record.preferences).model_dump(mode="json")
     record.preferences = after = Preferences.model_validate(before | changes).model_dump(mode="json")
     if changed := {name: after[name] for name in changes if after[name] != before[name]}:
+        changed |= {"heartbeat_url": "changed"} if "heartbeat_url" in changed else {}  # whoever has it can fake it
         audit.record(session, "settings_changed", actor, **changed)

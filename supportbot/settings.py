@@ -25,6 +25,9 @@ class Settings(BaseSettings):
     public_url: str = ""
     proxies: int = Field(default=0, ge=0, le=5)
     watch: Path | None = None
+    backups: Path | None = None
+    backups_kept: int = Field(default=7, ge=0, le=1_000)
+    log_format: Literal["text", "json"] = "text"
     burst_seconds: float = Field(default=3, ge=0, le=60)
 
     encoder_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -54,7 +57,7 @@ class Settings(BaseSettings):
     oauth_client_secret: SecretStr = SecretStr("")
     oauth_refresh_token: SecretStr = SecretStr("")
 
-    @field_validator("home", "cache", "watch")
+    @field_validator("home", "cache", "watch", "backups")
     @classmethod
     def _absolute(cls, path: Path | None) -> Path | None:
         if path and path.expanduser().is_file():
@@ -119,6 +122,10 @@ class Settings(BaseSettings):
     @property
     def database(self) -> str:
         return self.database_url or f"sqlite:///{self.home / 'supportbot.sqlite'}"
+
+    @property
+    def backup_folder(self) -> Path:
+        return self.backups or self.home / "backups"
 
     @property
     def broker(self) -> str:

@@ -16,8 +16,8 @@ hypothesis_settings.load_profile("seeded")
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
-    """The longest file goes first, or one process would finish it alone."""
-    items.sort(key=lambda item: item.path.name != "test_served.py")
+    """The longest files go first, or one process would finish them alone."""
+    items.sort(key=lambda item: item.path.name not in ("test_served.py", "test_drill.py"))
 
 
 @pytest.hookimpl(wrapper=True)

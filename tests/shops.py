@@ -9,6 +9,7 @@ import pytest
 
 from channels.messages import Inbound
 from supportbot import clock
+from supportbot.knowledge import library
 
 NOW = datetime(2026, 12, 15, 11, tzinfo=ZoneInfo("Asia/Kuala_Lumpur"))  # a Tuesday
 CUSTOMER, NEIGHBOUR = "+60120000901", "+60120000902"
@@ -92,6 +93,12 @@ def inbound(text, sender=CUSTOMER, provider_id=None, **fields):
     return Inbound(
         "whatsapp", provider_id or uuid.uuid4().hex, f"whatsapp:{sender}", (("phone", sender),), text, **fields
     )
+
+
+def reprice_hammer(database):
+    file_id = library.stage(database, "harga.csv", FILES["harga.csv"].replace("18.50", "21").encode())
+    with database.writing() as session:
+        library.accept(session, file_id, "aina")
 
 
 def later(**delay):

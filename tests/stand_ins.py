@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 import uuid
 from email.utils import format_datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -11,11 +12,13 @@ from supportbot import clock
 from tests.servers import ACCOUNT, SENDER, TOKEN
 
 MESSAGES = f"/2010-04-01/Accounts/{ACCOUNT}/Messages"
-PAGE = 3
+HANGING_SECONDS = 17  # past our timeout
 
 
 class StandIn(ThreadingHTTPServer):
     """Gives each path's `answers` in turn, as (status, JSON or bytes, headers), and repeats the last."""
+
+    request_queue_size = 64
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -33,10 +36,11 @@ class StandIn(ThreadingHTTPServer):
 
 
 class TwilioStandIn(StandIn):
-    """Each entry of `faults` spoils one send: an HTTP status and error code, or "hang up" once it is recorded."""
+    """Each entry of `faults` spoils one send: an HTTP status and error code, or "hang up" or "hang" once recorded."""
 
-    def __init__(self):
+    def __init__(self, page=3):
         super().__init__()
+        self._page = page
         self.sent, self.faults, self.log = [], [], []
         self.before_answering = lambda form: None
         self.environment = {
@@ -66,15 +70,18 @@ class TwilioStandIn(StandIn):
     def _list(self, path, fields):
         found = [e for e in self.log if all(e[n.lower()] == fields[n] for n in ("To", "From") if n in fields)]
         start = int(fields.get("Start", 0))
-        following = f"{path}?{urlencode(fields | {'Start': start + PAGE})}" if found[start + PAGE :] else None
-        return 200, {"messages": found[start : start + PAGE], "next_page_uri": following}
+        following = (
+            f"{path}?{urlencode(fields | {'Start': start + self._page})}" if found[start + self._page :] else None
+        )
+        return 200, {"messages": found[start : start + self._page], "next_page_uri": following}
 
     def _create(self, form):
         fault = self.faults.pop(0) if self.faults else None
-        if fault not in (None, "hang up"):
+        if fault not in (None, "hang up", "hang"):
             return fault[0], {"code": fault[1], "message": "refused"}
         self.sent.append(form := form | {"MessageSid": self.note(form, "outbound-api")})
         self.before_answering(form)
+        time.sleep(HANGING_SECONDS if fault == "hang" else 0)
         return None if fault else (201, {"sid": form["MessageSid"]})
 
 

@@ -5,9 +5,9 @@ import sys
 import click
 
 from kvtransfer.errors import ModelError
-from supportbot.cli import connections, handoff, knowledge, measuring, records, running
+from supportbot.cli import connections, handoff, knowledge, measuring, operations, records, running
 from supportbot.errors import UserError
-from supportbot.logs import start_logging
+from supportbot.operations.logs import start_logging
 
 
 @click.group()
@@ -20,7 +20,11 @@ for subcommand in (
     running.demo,
     running.init,
     running.serve,
+    running.web,
     running.worker,
+    operations.health,
+    operations.backup,
+    operations.restore,
     running.password,
     running.token,
     records.export,

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from supportbot import serving
 from supportbot.answering.wording import LANGUAGES
 from supportbot.cli.lines import EXISTING_FILE, emit, progress_bars, read_rows, read_text, tell
 from supportbot.cli.running import SAMPLE_SHOP
@@ -20,6 +19,7 @@ from supportbot.knowledge.folders import load_shop
 from supportbot.models.files import locate_pair
 from supportbot.models.idle_fit import give_way
 from supportbot.models.verdicts import Trial
+from supportbot.operations.children import exit_with_parent
 from supportbot.settings import Settings, load_settings
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ def fit(
 ) -> None:
     """Fit the mapper for the configured pair, and gate it. Run again, it does what is left."""
     if supervised:
-        serving.exit_with_parent()
+        exit_with_parent()
         give_way()
     from supportbot.models import gate
     from supportbot.models.fitting import GATE_ORDER, FitRequest, fit_and_gate

@@ -10,6 +10,7 @@ import click
 from supportbot import audit as audit_trail
 from supportbot.audit import COMMAND_LINE
 from supportbot.cli.lines import emit, tell
+from supportbot.connections.arrivals import admit_all
 from supportbot.database import Database, open_database
 from supportbot.errors import UserError
 from supportbot.knowledge import library
@@ -36,7 +37,8 @@ def _note_export(database: Database, what: str, **about: object) -> None:
 @_csv
 def export(_as_json: bool, as_csv: bool) -> None:
     """Print every stored message."""
-    _note_export(database := open_database(load_settings()), "messages")
+    _note_export(database := open_database(settings := load_settings()), "messages")
+    admit_all(database, settings.burst_seconds)
     with database.reading() as session:
         if as_csv:
             rows = ([message[name] for name in EXPORTED] for message in all_messages(session))

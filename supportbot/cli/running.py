@@ -1,10 +1,12 @@
 """Commands that set up and run the product."""
 
+import logging
 from pathlib import Path
 
 import click
+from sqlalchemy.orm import Session
 
-from supportbot import accounts, audit, clock, serving
+from supportbot import accounts, audit, clock
 from supportbot.answering.desk import FRESH_FOR
 from supportbot.cli.lines import EXISTING_FOLDER, emit, tell
 from supportbot.database import Database, open_database
@@ -12,19 +14,41 @@ from supportbot.errors import UserError
 from supportbot.knowledge import library
 from supportbot.knowledge.folders import load_shop
 from supportbot.models.files import locate_encoder, locate_pair
-from supportbot.pipeline.worker import ROLES, run_worker
+from supportbot.operations import serving
+from supportbot.operations.children import exit_with_parent
+from supportbot.operations.health import ROLES
+from supportbot.operations.logs import start_logging
+from supportbot.operations.web_server import stop_signal, web_server
+from supportbot.pipeline.worker import run_worker
 from supportbot.settings import Settings, load_settings
 from supportbot.web.welcome import welcome_path
 
 SAMPLE_SHOP = Path(__file__).parents[1] / "sample_shop"
+log = logging.getLogger(__name__)
 _port = click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
 _host = click.option("--host", default="127.0.0.1", show_default=True)
 
 
 def _fetch_models(settings: Settings) -> None:
-    tell("Checking the models. The first start downloads about 5 GB.")
+    log.info("Checking the models. The first start downloads about 5 GB.")
     locate_encoder(settings)
     locate_pair(settings)
+
+
+def _open_for_serving() -> tuple[Settings, Database]:
+    settings = load_settings()
+    start_logging(settings.log_format)
+    database = open_database(settings)
+    with database.changing_tables() as connection, Session(connection) as session:  # several may start at once
+        library.ensure_shop(session)
+    return settings, database
+
+
+def _announce(settings: Settings, database: Database, address: str) -> None:
+    log.info("Serving at %s. Ctrl-C stops it.", address)
+    with database.reading() as session:
+        if welcome := welcome_path(session):
+            log.info("To set up your shop, open %s%s", settings.public_url or address, welcome)
 
 
 def _first_password(database: Database) -> str | None:
@@ -57,19 +81,20 @@ def init(folder: Path | None) -> None:
 @_port
 def serve(host: str, port: int) -> None:
     """Run the web server, workers and scheduler."""
-    settings = load_settings()
-    database = open_database(settings)
-    with database.writing() as session:
-        library.ensure_shop(session)
-        welcome = welcome_path(session)
+    settings, database = _open_for_serving()
     _fetch_models(settings)
+    serving.serve(settings, database, host, port, lambda address: _announce(settings, database, address))
 
-    def announce(address: str) -> None:
-        tell(f"Serving at {address}. Ctrl-C stops everything.")
-        if welcome:
-            tell(f"To set up your shop, open {settings.public_url or address}{welcome}")
 
-    serving.serve(settings, database, host, port, announce)
+@click.command()
+@_host
+@_port
+def web(host: str, port: int) -> None:
+    """Run the web server alone, for workers that are started apart."""
+    settings, database = _open_for_serving()
+    with web_server(settings, database, host, port, stopping := stop_signal()) as address:
+        _announce(settings, database, address)
+        stopping.wait()
 
 
 @click.command()
@@ -102,13 +127,13 @@ def demo(host: str, port: int) -> None:
 
 
 @click.command()
-@click.argument("role", type=click.Choice(ROLES))
+@click.argument("role", type=click.Choice(list(ROLES)))
 @click.option("--supervised", is_flag=True, hidden=True)
 def worker(role: str, supervised: bool) -> None:
-    """Run one more worker beside `serve`."""
+    """Run one worker, beside `serve` or `web`, on this host or another."""
     if supervised:
-        serving.exit_with_parent()
-    run_worker(load_settings(), role)
+        exit_with_parent()
+    run_worker(*_open_for_serving(), role, is_supervised=supervised)
 
 
 @click.command()

@@ -12,6 +12,7 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
+from kvtransfer.engine.linear import Engine, Linear, Precision
 from routing.encoding import Vectors
 from supportbot.errors import UserError
 
@@ -22,16 +23,32 @@ SMALLEST_STORED_BATCH = 12
 STORED_VECTORS = 30_000
 
 
+class _EngineLinear(torch.nn.Module):
+    """A message is a few tokens, so its time goes on reading the weights, which int8 makes a quarter the size."""
+
+    def __init__(self, layer: torch.nn.Linear, engine: Engine) -> None:
+        super().__init__()
+        self._linear = Linear(layer.weight, layer.bias, engine)
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        return self._linear(inputs.flatten(0, -2)).unflatten(0, inputs.shape[:-1])
+
+
 class SentenceEncoder:
-    def __init__(self, folder: Path, revision: str, cache_folder: Path) -> None:
+    def __init__(self, folder: Path, revision: str, cache_folder: Path, precision: Precision = "int8") -> None:
         transformers_logging.disable_progress_bar()
         try:
             self._tokenizer = AutoTokenizer.from_pretrained(folder)
             self._network = AutoModel.from_pretrained(folder).eval()
         except (OSError, ValueError) as error:
             raise UserError(f"No encoder could be loaded from {folder}. Check SUPPORTBOT_ENCODER_MODEL.") from error
+        engine = Engine.choose("int8" if precision == "int8" else "fp32", "cpu")
+        for parent in list(self._network.modules()) if engine.precision == "int8" else ():
+            for name, layer in parent.named_children():
+                if isinstance(layer, torch.nn.Linear):
+                    setattr(parent, name, _EngineLinear(layer, engine))
         self._recent = lru_cache(maxsize=8)(self._compute)  # one message is searched for several times
-        self._path = cache_folder / "vectors" / f"{revision}.npz"
+        self._path = cache_folder / "vectors" / f"{revision}-{engine.precision}.npz"
 
     def forget(self) -> None:
         self._recent.cache_clear()

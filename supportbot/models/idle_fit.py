@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
 
@@ -14,6 +13,7 @@ import psutil
 from supportbot import clock
 from supportbot.models.files import is_off, pair_names
 from supportbot.models.status import FitStatus, read_status, update_status
+from supportbot.operations.children import start_child
 from supportbot.settings import Settings
 
 FIT_BYTES = 8 * 10**9
@@ -36,10 +36,9 @@ def give_way() -> None:
     """From here on, this process gets only the processor time that nothing else wants, and dies first."""
     os.nice(19)
     if sys.platform == "linux":
-        # Linux may share time between sessions before it looks at a process's own priority.
-        for name, value in (("autogroup", "19"), ("oom_score_adj", "1000")):
-            with contextlib.suppress(OSError):
-                Path("/proc/self", name).write_text(value)
+        with contextlib.suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+            Path("/proc/self/oom_score_adj").write_text("1000")
 
 
 def _is_done_or_under_way(status: FitStatus) -> bool:
@@ -48,8 +47,8 @@ def _is_done_or_under_way(status: FitStatus) -> bool:
 
 
 class IdleFit:
-    def __init__(self, settings: Settings, start: Callable[[], subprocess.Popen[bytes]]) -> None:
-        self._settings, self._start = settings, start
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         self.process: subprocess.Popen[bytes] | None = None
         is_wanted = settings.auto_fit and settings.handoff != "reread" and not any(map(is_off, pair_names(settings)))
         self._due: float | None = time.monotonic() + SETTLING_SECONDS if is_wanted else None
@@ -63,7 +62,7 @@ class IdleFit:
                     self._report("stopped", "The fit was ended from outside, perhaps for lack of memory.")
         elif self._due is not None and time.monotonic() >= self._due:
             if available_memory() >= FIT_BYTES:
-                self.process = self._start()
+                self.process = start_child(self._settings, "handoff", "fit")
             elif not _is_done_or_under_way(read_status(self._settings)):
                 self._report("waiting", f"It needs {FIT_BYTES / 1e9:.0f} GB of free memory.")
 

@@ -11,6 +11,7 @@ from supportbot.answering.planner import LONGEST_MESSAGE
 from supportbot.database import Database
 from supportbot.knowledge import library
 from supportbot.models.assistant import Assistant, TooLongToRead, Transcript
+from supportbot.operations import workers
 from supportbot.pipeline import leases, replies
 from supportbot.pipeline.triage import PLAN
 from supportbot.tables import State, Ticket
@@ -40,6 +41,7 @@ class Escalation:
                 lease := leases.claim(ticket, self.assistant.models.settings.model_seconds + LEASE_MARGIN)
             ):
                 return
+            ticket.model_worker = workers.THIS_PROCESS
             plan, planning_seconds = PLAN.validate_python(ticket.plan), ticket.plan["seconds"]
             key, transcript = (ticket.id, ticket.episode), _transcript(session, ticket)
         try:
@@ -69,6 +71,10 @@ class Escalation:
             if ticket.state not in (State.BOT, State.WAITING) or ticket.due_at:
                 return
             key, transcript = (ticket.id, ticket.episode), _transcript(session, ticket)
+            is_mine = ticket.model_worker == workers.THIS_PROCESS
+        if not is_mine:
+            with self._database.writing() as session:
+                states.lock(session, ticket_id).model_worker = workers.THIS_PROCESS
         try:
             self.assistant.follow(key, transcript)
         except DeadlinePassed:

@@ -9,6 +9,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from supportbot import clock
+from supportbot.operations.workers import THIS_PROCESS
 from supportbot.tables import Message, Ticket
 from supportbot.tickets import states
 
@@ -33,9 +34,13 @@ def claim(ticket: Ticket, seconds: float) -> Lease | None:
         or ticket.attempts >= MOST_ATTEMPTS
     ):
         return None
-    ticket.lease, ticket.lease_until = secrets.token_hex(8), now + timedelta(seconds=seconds)
+    ticket.lease, ticket.lease_until = f"{THIS_PROCESS} {secrets.token_hex(8)}", now + timedelta(seconds=seconds)
     ticket.attempts += 1
     return Lease(ticket.id, ticket.lease, time.perf_counter())
+
+
+def holder(ticket: Ticket) -> str:
+    return (ticket.lease or "").partition(" ")[0]
 
 
 def ticket_under(session: Session, lease: Lease) -> Ticket | None:
@@ -45,6 +50,7 @@ def ticket_under(session: Session, lease: Lease) -> Ticket | None:
 
 
 def episode_messages(session: Session, ticket: Ticket) -> list[Message]:
+    """The latest turns, and then whatever is pending."""
     mine = select(Message).where(Message.ticket_id == ticket.id, Message.status != "dropped")
     recent = session.scalars(
         mine.where(Message.episode == ticket.episode, ~Message.is_pending).order_by(Message.id.desc()).limit(MOST_TURNS)

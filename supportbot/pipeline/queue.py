@@ -6,14 +6,16 @@ from contextlib import closing
 
 from celery import Celery
 
+from supportbot import clock
 from supportbot.errors import UserError
 from supportbot.settings import Settings
+from supportbot.tables import Ticket
 
 # Model work and mail servers have their own queues, so that a slow one delays neither lookups nor sending.
 QUEUES = {
     **dict.fromkeys(("triage", "suggest"), "fast"),
     **dict.fromkeys(("escalate", "catch_up"), "model"),
-    **dict.fromkeys(("send", "typing", "sweep"), "send"),
+    **dict.fromkeys(("send", "typing", "sweep", "admit"), "send"),
     **dict.fromkeys(("poll_mail", "send_mail", "fetch_media", "recover_whatsapp", "notify"), "fetch"),
     **dict.fromkeys(("watch", "index", "tidy"), "chores"),
 }
@@ -33,7 +35,7 @@ def make_celery(settings: Settings) -> Celery:
         broker_transport_options=redis_options if settings.broker_url else {"connect_args": {"timeout": 3}},
         worker_enable_remote_control=False,
         worker_hijack_root_logger=False,
-        beat_schedule_filename=str(settings.home / "schedule"),
+        worker_redirect_stdouts=False,
     )
     return celery
 
@@ -49,12 +51,29 @@ def check_broker(settings: Settings) -> None:
         raise UserError("The broker cannot be reached. Start Redis, or check SUPPORTBOT_BROKER_URL.") from error
 
 
-def wake(celery: Celery, task: str, *ids: int, after: float = 0, expires: float | None = None) -> None:
+def wake(celery: Celery, task: str, *ids: int, after: float = 0, expires: float | None = None, queue: str = "") -> None:
     """Call only after the commit. A failure is survivable: the sweep finds the work."""
     try:
-        celery.send_task(task, ids, countdown=after or None, expires=expires)
+        celery.send_task(task, ids, countdown=after or None, expires=expires, queue=queue or QUEUES[task])
     except Exception as error:  # each broker has errors of its own
         log.warning("The broker did not take a wake-up call (%s); the sweep will repeat it.", type(error).__name__)
+
+
+def own_queue(model_worker: str) -> str:
+    return f"model.{model_worker}"
+
+
+def delete_queue(celery: Celery, name: str) -> None:
+    with celery.connection_for_write() as connection:
+        connection.default_channel.queue_declare(name)
+        connection.default_channel.queue_delete(name)
+
+
+def wake_for_message(celery: Celery, ticket: Ticket, has_files: bool) -> None:
+    if ticket.due_at:
+        wake(celery, "triage", ticket.id, after=max((ticket.due_at - clock.now()).total_seconds(), 0))
+    if has_files:
+        wake(celery, "fetch_media")
 
 
 def tidy_embedded_broker(settings: Settings) -> None:

@@ -56,6 +56,8 @@ def objection(
         return CAPPED
     pending = session.scalars(select(Message).where(Message.ticket_id == ticket.id, Message.is_pending)).all()
     latest = max((message.sent_at or message.created_at for message in pending), default=clock.now())
+    if preferences.is_before_restore(latest):
+        return N_("it may have been answered before the backup was restored")
     if clock.now() - latest > LATE.get(ticket.channel, timedelta.max):
         return N_("it reached us late")
     is_stranger = ticket.channel == EMAIL and not _has_had(session, ticket, Message.author != "customer")

@@ -1,5 +1,6 @@
 """The parts that a worker or a replay needs, each built on first use so that only its users load torch."""
 
+import threading
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -25,7 +26,7 @@ def load_encoder(settings: Settings) -> "SentenceEncoder | None":
         return None
     from supportbot.models.encoder import SentenceEncoder
 
-    return SentenceEncoder(files.folder, files.revision, settings.cache)
+    return SentenceEncoder(files.folder, files.revision, settings.cache, settings.precision)
 
 
 class Runtime:
@@ -34,7 +35,7 @@ class Runtime:
         self._settings = LiveSettings(settings, database)
         self._introduction = Introduction(lambda: self.settings.public_url) if introduce else None
         self._documents = KnowledgeCache("document")
-        self._channels: Channels | None = None
+        self._of_thread = threading.local()  # Twilio's client can mix up two threads' answers
 
     @property
     def settings(self) -> Settings:
@@ -51,11 +52,12 @@ class Runtime:
         settings = self.settings
         with self.database.reading() as session:
             shop = shop_of(session)
-        if self._channels is None or (self._channels.settings, self._channels.shop) != (settings, shop):
-            if self._channels:
-                self._channels.close()
-            self._channels = Channels(settings, self.database)
-        return self._channels
+        held: Channels | None = getattr(self._of_thread, "channels", None)
+        if held is None or (held.settings, held.shop) != (settings, shop):
+            if held:
+                held.close()
+            held = self._of_thread.channels = Channels(settings, self.database)
+        return held
 
     @cached_property
     def pair(self) -> Pair:

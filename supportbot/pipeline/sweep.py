@@ -1,4 +1,4 @@
-"""Finds work whose wake-up call was lost, and gives a person what the bot keeps failing at."""
+"""Finds work whose wake-up call was lost or whose worker died, and gives a person what the bot cannot get to."""
 
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -6,20 +6,27 @@ from datetime import timedelta
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from channels.messages import EMAIL
 from routing.language import detect_language
 from routing.tiers import Tier
 from supportbot import clock
 from supportbot.answering import handover
 from supportbot.answering.drafts import Answer, Decision, Draft, Plan
+from supportbot.answering.wording import say
 from supportbot.database import Database
 from supportbot.knowledge import library
-from supportbot.pipeline import leases, replies
+from supportbot.operations import workers
+from supportbot.pipeline import leases, replies, restraint
 from supportbot.tables import Message, Ticket
-from supportbot.tickets import states, statuses
+from supportbot.tickets import outbox, states, statuses
+from supportbot.translation import N_
 
 SWEEP_EVERY = timedelta(seconds=5)
 WAKE_AGAIN = timedelta(seconds=15)
-PATIENCE = timedelta(minutes=10)  # for a worker that is down or far behind
+PATIENCE = timedelta(minutes=10)  # for a fast worker that is down or far behind
+TELL_AFTER, MODEL_PATIENCE = timedelta(seconds=30), timedelta(minutes=3)  # in the models' queue
+A_ROUND = 200  # tickets; in a longer queue, the rest have not been forgotten but only not reached
+MODELS_BUSY = N_("the language models were too busy")
 
 
 @dataclass
@@ -32,32 +39,61 @@ class Due:
 def sweep(database: Database) -> Due:
     now, due = clock.now(), Due()
     with database.reading() as session:
-        ticket_ids = session.scalars(select(Ticket.id).where(Ticket.due_at <= now).order_by(Ticket.due_at)).all()
+        dead, waiting = workers.dead_names(session), select(Ticket).where(Ticket.due_at <= now).order_by(Ticket.due_at)
+        queues = (waiting.where(kind).limit(A_ROUND) for kind in (Ticket.plan.is_(None), Ticket.plan.is_not(None)))
+        ticket_ids = [t.id for queue in queues for t in session.scalars(queue) if _needs_tending(t, dead)]
     for ticket_id in ticket_ids:
         with database.writing() as session:
-            ticket = states.lock(session, ticket_id)
-            if ticket.due_at is None or ticket.due_at > now or (ticket.lease_until and ticket.lease_until > now):
-                continue
-            # After an outage everything is overdue, so workers first get a call and time to act on it.
-            is_ignored = ticket.woken_at is not None and now - ticket.woken_at > PATIENCE
-            if ticket.attempts >= leases.MOST_ATTEMPTS or is_ignored:
-                _give_up(session, ticket)
-            elif ticket.woken_at is None or (now - ticket.woken_at) % WAKE_AGAIN < SWEEP_EVERY <= now - ticket.woken_at:
-                ticket.woken_at = ticket.woken_at or now
-                (due.triage if ticket.plan is None else due.model).append(ticket_id)
+            if _needs_tending(ticket := states.lock(session, ticket_id), dead):
+                _tend(session, ticket, due)
     with database.reading() as session:
         unsent = Message.status.in_(statuses.UNSETTLED) & (Message.next_attempt_at <= now)
         due.send = list(session.scalars(select(Message.ticket_id).where(unsent).distinct()))
     return due
 
 
-def _give_up(session: Session, ticket: Ticket) -> None:
+def _needs_tending(ticket: Ticket, dead: set[str]) -> bool:
+    now = clock.now()
+    if ticket.due_at is None or ticket.due_at > now:
+        return False
+    if ticket.lease_until:
+        return ticket.lease_until <= now or leases.holder(ticket) in dead
+    if ticket.woken_at is None:
+        return True
+    waited = now - ticket.woken_at
+    return waited % WAKE_AGAIN < SWEEP_EVERY <= waited or waited > (TELL_AFTER if ticket.plan else PATIENCE)
+
+
+def _tend(session: Session, ticket: Ticket, due: Due) -> None:
+    # After an outage everything is overdue, so workers first get a call and time to act on it.
+    ticket.lease, ticket.lease_until, ticket.woken_at = None, None, ticket.woken_at or clock.now()
+    waited = clock.now() - ticket.woken_at
+    if ticket.attempts >= leases.MOST_ATTEMPTS or waited > PATIENCE:
+        _give_up(session, ticket, "repeated failure")
+    elif ticket.plan is None:
+        due.triage.append(ticket.id)
+    elif waited > MODEL_PATIENCE:
+        _give_up(session, ticket, MODELS_BUSY)
+    else:
+        due.model.append(ticket.id)
+        if waited > TELL_AFTER and not ticket.plan.get("is_told") and ticket.channel != EMAIL:
+            _ask_for_patience(session, ticket, ticket.plan["language"])
+            ticket.plan = ticket.plan | {"is_told": True}
+
+
+def _ask_for_patience(session: Session, ticket: Ticket, language: str) -> None:
+    introduction = [] if restraint.has_been_introduced(session, ticket) else [replies.Introduction().text(language)]
+    outbox.queue(session, ticket, "\n\n".join([say(language, "one_moment"), *introduction]))
+
+
+def _give_up(session: Session, ticket: Ticket, reason: str) -> None:
     """With no model and no index, the rules alone still give safety advice and honour an opt-out."""
     facts = states.facts_of(ticket)
     text = "\n".join(message.words for message in leases.episode_messages(session, ticket) if message.is_pending)
     language = detect_language(text, facts.language)
     answer = handover.by_rules(text, language, has_opted_out=ticket.contact.opted_out_at is not None)
-    answer = answer or Answer.of(Draft(language, "human", "repeated failure"))
+    answer = answer or Answer.of(Draft(language, "human", reason))
     notice = handover.notice(language, library.load_knowledge(session, only="document").calendar, clock.now())
-    plan = Plan(answer, language, answer.intent or "out_of_scope", 0, "rules", facts, notice)
+    intent = answer.intent or (ticket.plan or {}).get("intent", "out_of_scope")
+    plan = Plan(answer, language, intent, 0, "rules", facts, notice)
     replies.commit(session, ticket, plan, Decision(answer.options[0].draft, Tier.LOOKUP), 0, replies.Introduction())

@@ -1,19 +1,24 @@
 """Celery's tasks. Each is thin and safe to run twice; `queue.QUEUES` says which worker runs it."""
 
 import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from celery import Celery
 from sqlalchemy import select
 
 from channels.messages import EMAIL
 from supportbot import clock
-from supportbot.connections import inbox, whatsapp
+from supportbot.connections import arrivals, inbox, whatsapp
 from supportbot.errors import UserError
 from supportbot.knowledge.folders import import_changes
 from supportbot.notices.alerts import raise_alerts
 from supportbot.notices.delivery import send_notices
+from supportbot.operations import workers
+from supportbot.operations.backups import back_up_nightly
 from supportbot.pipeline import sweep
-from supportbot.pipeline.queue import tidy_embedded_broker, wake
+from supportbot.pipeline.queue import delete_queue, own_queue, tidy_embedded_broker, wake, wake_for_message
 from supportbot.pipeline.runtime import Runtime
 from supportbot.pipeline.suggesting import write_suggestions
 from supportbot.privacy.erasure import apply_retention
@@ -30,18 +35,46 @@ CATCH_UP_EXPIRES = 120
 log = logging.getLogger(__name__)
 
 
+@contextmanager
+def _unless_held(lock: threading.Lock) -> Iterator[bool]:
+    """For a task that would only get in its own way if several threads ran it."""
+    is_free = lock.acquire(blocking=False)
+    try:
+        yield is_free
+    finally:
+        if is_free:
+            lock.release()
+
+
 class Tasks:
     def __init__(self, celery: Celery, runtime: Runtime) -> None:
         self._celery, self._runtime, self._database = celery, runtime, runtime.database
+        self._is_admitting, self._is_sweeping = threading.Lock(), threading.Lock()
+
+    def _wake_model(self, task: str, ticket_id: int, expires: float | None = None) -> None:
+        """The worker that holds the conversation's cache, or else any."""
+        queue = ""
+        if self._runtime.settings.broker_url:
+            with self._database.reading() as session:
+                holder = session.scalar(select(Ticket.model_worker).where(Ticket.id == ticket_id)) or ""
+                queue = own_queue(holder) if workers.is_alive(session, holder) else ""
+        wake(self._celery, task, ticket_id, expires=expires, queue=queue)
 
     def _replied(self, ticket_id: int) -> None:
         wake(self._celery, "send", ticket_id)
         if self._runtime.pair.small:
-            wake(self._celery, "catch_up", ticket_id, expires=CATCH_UP_EXPIRES)
+            self._wake_model("catch_up", ticket_id, CATCH_UP_EXPIRES)
+
+    def admit(self) -> None:
+        with _unless_held(self._is_admitting) as is_free:
+            for ticket, has_files in (
+                arrivals.admit(self._database, self._runtime.settings.burst_seconds) if is_free else ()
+            ):
+                wake_for_message(self._celery, ticket, has_files)
 
     def triage(self, ticket_id: int) -> None:
         if self._runtime.triage.run(ticket_id):
-            wake(self._celery, "escalate", ticket_id)
+            self._wake_model("escalate", ticket_id)
             wake(self._celery, "typing", ticket_id, expires=TYPING_SECONDS)
         else:
             self._replied(ticket_id)
@@ -92,10 +125,12 @@ class Tasks:
         send_notices(self._database, self._runtime.channels)
 
     def sweep(self) -> None:
-        due = sweep.sweep(self._database)
+        """A repeated call goes to any model worker, in case the one with the cache is busy or has died."""
+        with _unless_held(self._is_sweeping) as is_free:
+            due = sweep.sweep(self._database) if is_free else sweep.Due()
         for task, ticket_ids in (("triage", due.triage), ("escalate", due.model), ("send", due.send)):
             for ticket_id in ticket_ids:
-                wake(self._celery, task, ticket_id)
+                wake(self._celery, task, ticket_id, expires=sweep.WAKE_AGAIN.total_seconds())
         tidy_embedded_broker(self._runtime.settings)
 
     def watch(self) -> None:
@@ -115,3 +150,8 @@ class Tasks:
         close_idle_tickets(self._database)
         mail_weekly_report(self._database, self._runtime.settings, self._runtime.calendar)
         apply_retention(self._database)
+        back_up_nightly(self._database, self._runtime.settings, self._runtime.calendar.shop.zone)
+        with self._database.writing() as session:
+            gone = workers.forget_dead(session)
+        for name in gone if self._runtime.settings.broker_url else ():
+            delete_queue(self._celery, own_queue(name))

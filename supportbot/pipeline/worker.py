@@ -1,26 +1,26 @@
-"""A worker's process: it runs one queue's tasks, one at a time."""
+"""A worker's process: it runs one role's tasks."""
 
 import logging
+import os
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
-from functools import wraps
 
-from sqlalchemy import select
-from sqlalchemy.exc import DBAPIError
+from celery import Celery
 
-from supportbot.database import open_database
+from supportbot.database import Database
+from supportbot.models.idle_fit import IdleFit
+from supportbot.operations import workers
+from supportbot.operations.pulse import Pulse
+from supportbot.operations.watchdog import start_watchdog
 from supportbot.pipeline import sweep
-from supportbot.pipeline.queue import QUEUES, make_celery
+from supportbot.pipeline.queue import QUEUES, make_celery, own_queue
 from supportbot.pipeline.runtime import Runtime
 from supportbot.pipeline.tasks import Tasks
 from supportbot.settings import Settings
-from supportbot.tables import ShopRecord
 
-ROLES = ("fast", "send", "model", "fetch", "chores", "scheduler")
 EVERY = {
     "sweep": sweep.SWEEP_EVERY.total_seconds(),
+    "admit": 5,
     "suggest": 3,  # which also rebuilds the indexes after a change, so that no customer waits for that
     "watch": 10,
     "poll_mail": 10,
@@ -30,63 +30,70 @@ EVERY = {
     "index": 5,
     "tidy": 300,
 }
-PULSE_SECONDS = 5
+# On one machine, a webhook goes before a lookup, and a lookup before a language model.
+NICENESS = {"fast": 4, "send": 4, "fetch": 4, "chores": 10, "model": 14}
+SENDING_THREADS = 8  # each waits for Twilio
 
 log = logging.getLogger(__name__)
 
 
-class Pulse:
-    """What a worker does every few seconds, beside its tasks."""
-
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime, self._erasures = runtime, 0
-        self._is_working = threading.Lock()
-
-    def watching(self, task: Callable[..., None]) -> Callable[..., None]:
-        @wraps(task)
-        def run(*ids: int) -> None:
-            with self._is_working:
-                task(*ids)
-
-        return run
-
-    def beat(self) -> None:
-        with self._runtime.database.reading() as session:
-            erasures = session.scalar(select(ShopRecord.erasures)) or 0
-        if erasures != self._erasures:
-            with self._is_working:
-                self._runtime.forget_customers()
-            self._erasures = erasures
-
-    def run(self) -> None:
-        while True:
-            with suppress(DBAPIError):
-                self.beat()
-            time.sleep(PULSE_SECONDS)
-
-
-def run_worker(settings: Settings, role: str) -> None:
-    runtime, celery = Runtime(settings, open_database(settings)), make_celery(settings)
-    tasks, pulse = Tasks(celery, runtime), Pulse(runtime)
+def run_worker(settings: Settings, database: Database, role: str, *, is_supervised: bool) -> None:
+    os.nice(NICENESS.get(role, 0))
+    os.environ["C_FORCE_ROOT"] = "1"  # its warning is about pickle, which is not accepted
+    # Read when torch loads. Threads that spin while they wait would starve the other workers, and one short
+    # message is encoded no sooner by two.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    if role != "model":
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
+    runtime, celery = Runtime(settings, database), make_celery(settings)
+    tasks, pulse = Tasks(celery, runtime), Pulse(runtime, role)
     for name in QUEUES:
         celery.task(pulse.watching(getattr(tasks, name)), name=name)
     celery.set_default()
+    pulse.start()
+    try:
+        _prepare(runtime, role, is_supervised)
+        pulse.note_ready()
+        if role == "scheduler":
+            _schedule(celery)
+        else:
+            _consume(celery, settings, role)
+    finally:
+        pulse.stop()
+
+
+def _prepare(runtime: Runtime, role: str, is_supervised: bool) -> None:
     if role == "scheduler":
-        celery.conf.beat_schedule = {
-            name: {"task": name, "schedule": seconds, "options": {"expires": 2 * seconds}}
-            for name, seconds in EVERY.items()
-        }
-        celery.Beat(loglevel="ERROR", quiet=True, max_interval=min(EVERY.values())).run()
-        return
-    threading.Thread(target=pulse.run, daemon=True).start()
-    if role == "fast":
+        start_watchdog(runtime, threading.Event())
+    elif role == "fast":
         runtime.triage.desk()
         log.info("Ready to answer.")
     elif role == "model" and (runtime.pair.small or runtime.pair.large):
         runtime.escalation.assistant.warm_up()
         log.info("The language models are loaded.")
-    # The solo pool, because torch can hang in a forked child.
-    options = ["--pool=solo", "--without-mingle", "--without-gossip", "--without-heartbeat", "--prefetch-multiplier=64"]
-    celery.worker_main(
-        ["--quiet", "worker", f"--queues={role}", f"--hostname={role}@%h", "--loglevel=WARNING", *options]
-    )
+        if not is_supervised:
+            threading.Thread(target=_tend_fit, args=[IdleFit(runtime.settings)], daemon=True).start()
+
+
+def _tend_fit(fit: IdleFit) -> None:
+    while True:
+        fit.tend()
+        time.sleep(workers.PULSE_SECONDS)
+
+
+def _schedule(celery: Celery) -> None:
+    celery.conf.beat_schedule = {
+        name: {"task": name, "schedule": seconds, "options": {"expires": 2 * seconds}}
+        for name, seconds in EVERY.items()
+    }
+    # In memory: a schedule file could be left broken by a kill, and the database already says what is due.
+    celery.Beat(loglevel="ERROR", quiet=True, max_interval=min(EVERY.values()), scheduler="celery.beat:Scheduler").run()
+
+
+def _consume(celery: Celery, settings: Settings, role: str) -> None:
+    queues = [role, *([own_queue(workers.THIS_PROCESS)] if role == "model" and settings.broker_url else [])]
+    # Never a forking pool, because torch can hang in a forked child.
+    pool = ["--pool=threads", f"--concurrency={SENDING_THREADS}"] if role == "send" else ["--pool=solo"]
+    options = ["--without-mingle", "--without-gossip", "--without-heartbeat", "--prefetch-multiplier=64", *pool]
+    named = [f"--queues={','.join(queues)}", f"--hostname={role}@{workers.THIS_PROCESS}"]
+    celery.worker_main(["--quiet", "worker", "--loglevel=WARNING", *named, *options])

@@ -1,8 +1,9 @@
 """The database's tables. A change here needs a migration."""
 
 from supportbot.tables.base import LARGEST_ID, Base
-from supportbot.tables.connections import Connection, Notice, StoredMail, Webhook
+from supportbot.tables.connections import Arrival, Connection, Notice, StoredMail, Webhook
 from supportbot.tables.history import AuditEvent, AuditHead, DecisionRecord, Handover
+from supportbot.tables.operations import Worker
 from supportbot.tables.people import ApiToken, Contact, Identity, Staff
 from supportbot.tables.shop import KnowledgeEdit, KnowledgeFile, ShopRecord
 from supportbot.tables.staff_work import Correction, Fate, Note, SavedReply, SearchEntry, Suggestion
@@ -12,6 +13,7 @@ __all__ = [
     "LARGEST_ID",
     "Alert",
     "ApiToken",
+    "Arrival",
     "Attachment",
     "AuditEvent",
     "AuditHead",
@@ -38,4 +40,5 @@ __all__ = [
     "Suggestion",
     "Ticket",
     "Webhook",
+    "Worker",
 ]

@@ -63,3 +63,14 @@ class Notice(Base):
     next_attempt_at: Mapped[datetime] = mapped_column(default=clock.now, index=True)
 
     webhook: Mapped[Webhook | None] = relationship()
+
+
+class Arrival(Base):
+    """A webhook that has been acknowledged. It is deleted once its message or receipt has been stored."""
+
+    __tablename__ = "arrivals"
+    __table_args__ = ({"sqlite_autoincrement": True},)  # two readers may each delete the same id
+
+    at: Mapped[datetime]
+    payload: Mapped[dict[str, Any]]
+    attempts: Mapped[int] = mapped_column(default=0)

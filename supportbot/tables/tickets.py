@@ -83,6 +83,7 @@ class Ticket(Base):
     lease: Mapped[str | None]
     lease_until: Mapped[datetime | None]
     woken_at: Mapped[datetime | None]
+    model_worker: Mapped[str] = mapped_column(default="")  # the one that holds its cache
 
     contact: Mapped[Contact] = relationship()
     holder: Mapped[Staff | None] = relationship()

@@ -1,12 +1,13 @@
 """The inbox's lists."""
 
+import re
 from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Select, func, select, true
 from sqlalchemy.orm import Session, selectinload
 
 from channels.messages import TRIAL_CHANNEL
-from supportbot.tables import LARGEST_ID, Staff, State, Ticket
+from supportbot.tables import Staff, State, Ticket
 from supportbot.tickets import search
 
 PAGE = 50
@@ -56,13 +57,8 @@ def list_tickets(session: Session, wanted: Filter, page: int = 1, size: int = PA
 
 
 def _found(session: Session, query: str) -> ColumnElement[bool]:
-    number = query.strip().removeprefix("#")
-    if query.strip().startswith("#") and number.isdecimal() and len(number) < 10:
-        # "#501" may be a ticket or an order.
-        return Ticket.id.in_(
-            search.matching(session, query).union(select(Ticket.id).where(Ticket.id == min(int(number), LARGEST_ID)))
-        )
-    return Ticket.id.in_(search.matching(session, query))
+    number = re.fullmatch(r"#([0-9]{1,9})", query.strip())  # "#501" may be a ticket or an order
+    return Ticket.id.in_([*search.matching(session, query), *([int(number[1])] if number else [])])
 
 
 def count_needing_reply(session: Session) -> int:

@@ -4,8 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from sqlalchemy import ColumnElement, Select, cast, func, literal_column, select
-from sqlalchemy.dialects.postgresql import TSQUERY
+from sqlalchemy import func, select, text
 from sqlalchemy.orm import Session
 
 from routing.text import HAN, normalise
@@ -17,13 +16,20 @@ LONGEST_TEXT = 20_000  # characters of one message
 MOST_TERMS = 20_000  # for one ticket; Postgres allows a megabyte
 SHORTEST_PREFIX = 3
 BATCH = 50
+MOST_FOUND = 1_000
+# Spelt as in the index. Postgres underrates that expression's cost and would work it out for every row, so
+# "+ 0" keeps it from walking the ids in order.
+_BY_INDEX = text(
+    "SELECT id FROM search_entries WHERE terms <> ' ' AND array_to_tsvector(string_to_array(btrim(terms), ' ')) "
+    f"@@ CAST(:wanted AS tsquery) ORDER BY id + 0 DESC LIMIT {MOST_FOUND}"
+)
 _PIECE = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+")
 _PHONE = re.compile(r"(?<![\w-])\+?\(?\d[\d ()-]{5,18}\d(?!\w)")
 _CODE = re.compile(r"\b[a-z]{1,8}(?:[-/#]?\d[a-z0-9]*)(?:[-/][a-z0-9]+)*", re.ASCII)
 
 
-def _plain(text: str) -> str:
-    return "".join(c for c in unicodedata.normalize("NFD", normalise(text)) if not unicodedata.combining(c))
+def _plain(words: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFD", normalise(words)) if not unicodedata.combining(c))
 
 
 def _national(number: str) -> str:
@@ -36,8 +42,8 @@ def _pairs(han: str) -> list[str]:
     return [han[start : start + 2] for start in range(len(han) - 1)]
 
 
-def terms_in(text: str) -> Iterator[str]:
-    plain = _plain(text[:LONGEST_TEXT])
+def terms_in(words: str) -> Iterator[str]:
+    plain = _plain(words[:LONGEST_TEXT])
     for piece in _PIECE.findall(plain):
         yield from [*_pairs(piece), piece[-1]] if re.match(f"[{HAN}]", piece) else [piece]
     for code in _CODE.findall(plain):
@@ -59,17 +65,21 @@ def _is_prefix(term: str) -> bool:
     return len(term) >= SHORTEST_PREFIX or not term.isascii()
 
 
-def matching(session: Session, query: str) -> Select[int]:
-    """The ids of tickets that have every term, or a word that starts with it."""
-    terms, ids = wanted_terms(query), select(SearchEntry.id)
-    if not terms:
-        return ids.where(SearchEntry.id < 0)
+def matching(session: Session, query: str) -> list[int]:
+    """The ids of the latest tickets that have every term, or a word that starts with it."""
+    if not (terms := wanted_terms(query)):
+        return []
     if session.get_bind().dialect.name == "sqlite":
-        return ids.where(*(func.instr(SearchEntry.terms, f" {t}{'' if _is_prefix(t) else ' '}") > 0 for t in terms))
-    # Spelt exactly as in the index. A term holds only letters and digits, so it needs no escaping.
-    vector: ColumnElement[str] = literal_column("array_to_tsvector(string_to_array(btrim(terms), ' '))")
+        found = (func.instr(SearchEntry.terms, f" {term}{'' if _is_prefix(term) else ' '}") > 0 for term in terms)
+        return list(
+            session.scalars(select(SearchEntry.id).where(*found).order_by(SearchEntry.id.desc()).limit(MOST_FOUND))
+        )
+    # A term holds only letters and digits, so it needs no escaping.
     wanted = " & ".join(f"'{term}'{':*' if _is_prefix(term) else ''}" for term in terms)
-    return ids.where(SearchEntry.terms != literal_column("' '"), vector.op("@@")(cast(wanted, TSQUERY)))
+    session.execute(text("SET LOCAL enable_seqscan = off"))
+    ids = list(session.scalars(_BY_INDEX, {"wanted": wanted}))
+    session.execute(text("RESET enable_seqscan"))
+    return ids
 
 
 def index_changed(database: Database) -> bool:
@@ -93,7 +103,7 @@ def _index(session: Session, ticket: Ticket) -> None:
     about = [ticket.contact.name, ticket.address, ticket.subject, *ticket.facts.get("orders", ())]
     about += [identity.value for identity in ticket.contact.identities]
     texts = [*about, *notes, *(f"{m.words}\n{m.signature}" for m in messages)]
-    terms = dict.fromkeys([*entry.terms.split(), *(term[:LONGEST_TERM] for text in texts for term in terms_in(text))])
+    terms = dict.fromkeys([*entry.terms.split(), *(term[:LONGEST_TERM] for words in texts for term in terms_in(words))])
     entry.terms = " " + "".join(f"{term} " for term in list(filter(None, terms))[:MOST_TERMS])
     entry.last_message_id, ticket.is_indexed = messages[-1].id if messages else entry.last_message_id, True
     session.add(entry)

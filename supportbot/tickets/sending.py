@@ -1,8 +1,10 @@
 """Sends a ticket's replies in order. One whose fate is unknown is looked up, and never simply sent again."""
 
-from datetime import datetime, timedelta
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from channels.messages import WHATSAPP, ChannelError, Outbound
@@ -10,7 +12,7 @@ from channels.whatsapp.errors import WINDOW_CLOSED
 from supportbot import clock
 from supportbot.connections.channels import Channels
 from supportbot.database import Database
-from supportbot.preferences import STOPPED, preferences_of
+from supportbot.preferences import STOPPED, Preferences, preferences_of
 from supportbot.tables import Message, State, Ticket
 from supportbot.tickets import letters, outbox, states, statuses
 from supportbot.translation import N_
@@ -23,12 +25,27 @@ SURELY_UNSENT = timedelta(minutes=1)  # after this, Twilio's log would show it
 LOOK_FOR = timedelta(minutes=10)  # while the log cannot be read
 CLOCK_SKEW = timedelta(minutes=2)
 STOPPED_FIRST = N_("The bot was stopped first")
+_UNSETTLED = (
+    select(Message)
+    .where(
+        Message.ticket_id == bindparam("ticket_id"),
+        Message.status.in_(statuses.UNSETTLED),
+        Message.next_attempt_at.is_not(None),
+    )
+    .order_by(Message.id)
+)
+_UNSETTLED_STATUSES = _UNSETTLED.with_only_columns(Message.id, Message.status, Message.next_attempt_at)
 
 
 def send_queued(database: Database, channels: Channels, ticket_id: int) -> timedelta | None:
     """Returns how long until there is more to do, if there is."""
-    _reconcile(database, channels, ticket_id)
-    while claimed := _claim_next(database, channels, ticket_id):
+    while unsettled := _read_unsettled(database, ticket_id):
+        if unknown := [row.id for row in unsettled if row.status == "unknown" and row.next_attempt_at <= clock.now()]:
+            _look_up(database, channels, unknown[0])
+            continue
+        if not (claimed := _claim_next(database, channels, ticket_id)):
+            first = next(iter(_read_unsettled(database, ticket_id)), None)
+            return first.next_attempt_at - clock.now() if first else None
         message, reply = claimed
         try:
             provider_id, error = channels.named(message.channel).send(reply), None
@@ -38,16 +55,16 @@ def send_queued(database: Database, channels: Channels, ticket_id: int) -> timed
             ticket, message = states.lock(session, ticket_id), session.get_one(Message, message.id)
             if message.attempts == reply.attempt and message.status in statuses.PROGRESS:
                 _record(session, ticket, message, provider_id, error)
-    with database.reading() as session:
-        first = next(iter(_unsettled(session, ticket_id)), None)
-        return first.next_attempt_at - clock.now() if first and first.next_attempt_at else None
+    return None
 
 
-def _unsettled(session: Session, ticket_id: int) -> list[Message]:
-    waiting = (Message.ticket_id == ticket_id, Message.status.in_(statuses.UNSETTLED))
-    return list(
-        session.scalars(select(Message).where(*waiting, Message.next_attempt_at.is_not(None)).order_by(Message.id))
-    )
+def _read_unsettled(database: Database, ticket_id: int) -> Sequence[Any]:
+    with database.engine.connect() as connection:
+        return connection.execute(_UNSETTLED_STATUSES, {"ticket_id": ticket_id}).all()
+
+
+def _unsettled(session: Session, ticket_id: int) -> Sequence[Message]:
+    return session.scalars(_UNSETTLED, {"ticket_id": ticket_id}).all()
 
 
 def _record(
@@ -76,15 +93,19 @@ def _mark_unknown(session: Session, ticket: Ticket, message: Message, reason: st
 def _claim_next(database: Database, channels: Channels, ticket_id: int) -> tuple[Message, Outbound] | None:
     with database.writing() as session:
         ticket, is_behind_unknown, is_in_line = states.lock(session, ticket_id), False, False
+        preferences = preferences_of(session)
         for message in _unsettled(session, ticket_id):
-            if reason := _why_unwanted(session, ticket, message):
+            if reason := _why_unwanted(preferences, ticket, message):
                 statuses.settle(session, ticket, message, "dropped", reason)
                 if reason == STOPPED_FIRST:
                     states.wait_for_staff(session, ticket, STOPPED)
             elif message.status == "unknown":
+                # It may yet be sent again, so the bot's later replies wait. Staff see it, and need not.
                 is_behind_unknown = True
-            elif message.is_continuation and is_behind_unknown:
-                continue  # only the rest of that reply waits for it
+            elif is_behind_unknown and (
+                message.is_continuation or (message.author == "bot" and not message.is_essential)
+            ):
+                continue
             elif message.next_attempt_at and message.next_attempt_at > clock.now():
                 is_in_line = True
             elif is_in_line and not message.is_essential:
@@ -92,6 +113,10 @@ def _claim_next(database: Database, channels: Channels, ticket_id: int) -> tuple
             elif message.status == "sending":
                 _mark_unknown(session, ticket, message, N_("The program stopped while sending"))
                 is_behind_unknown = message.channel == WHATSAPP
+            elif preferences.is_before_restore(message.next_attempt_at or message.created_at):
+                statuses.settle(
+                    session, ticket, message, "unknown", N_("It may have gone before the backup was restored")
+                )
             elif outbox.is_window_closed(ticket) and not message.template:
                 statuses.settle(session, ticket, message, "failed", WINDOW_CLOSED)
             elif message.is_continuation and _previous_status(session, message) == "failed":
@@ -104,14 +129,14 @@ def _claim_next(database: Database, channels: Channels, ticket_id: int) -> tuple
     return None
 
 
-def _why_unwanted(session: Session, ticket: Ticket, message: Message) -> str | None:
+def _why_unwanted(preferences: Preferences, ticket: Ticket, message: Message) -> str | None:
     if message.status != "queued" or message.author != "bot" or message.is_essential:
         return None
     if ticket.state in (State.WITH_STAFF, State.RESOLVED) or message.episode != ticket.episode:
         return N_("Staff took over first")
     if ticket.contact.opted_out_at:
         return N_("The customer opted out first")
-    return STOPPED_FIRST if preferences_of(session).stops(ticket.channel) else None
+    return STOPPED_FIRST if preferences.stops(ticket.channel) else None
 
 
 def _previous_status(session: Session, part: Message) -> str | None:
@@ -119,21 +144,11 @@ def _previous_status(session: Session, part: Message) -> str | None:
     return session.scalar(before.order_by(Message.id.desc()).limit(1))
 
 
-def _reconcile(database: Database, channels: Channels, ticket_id: int) -> None:
+def _look_up(database: Database, channels: Channels, message_id: int) -> None:
     with database.reading() as session:
-        unknown = [
-            (message.id, message.sent_at or message.created_at, letters.outbound(session, message, ""))
-            for message in _unsettled(session, ticket_id)
-            if message.status == "unknown" and message.next_attempt_at and message.next_attempt_at <= clock.now()
-        ]
-    for message_id, sent_at, reply in unknown:
-        _look_up(database, channels, ticket_id, message_id, sent_at, reply)
-
-
-def _look_up(
-    database: Database, channels: Channels, ticket_id: int, message_id: int, sent_at: datetime, reply: Outbound
-) -> None:
-    waited = clock.now() - sent_at
+        message = session.get_one(Message, message_id)
+        ticket_id, sent_at = message.ticket_id, message.sent_at or message.created_at
+        reply, waited = letters.outbound(session, message, ""), clock.now() - sent_at
     try:
         logged = channels.whatsapp.find_sent(reply, sent_at - CLOCK_SKEW) if channels.whatsapp else None
     except ChannelError:

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, func, select, update
+from sqlalchemy import ColumnElement, bindparam, func, select, update
 from sqlalchemy.orm import Session
 
 from supportbot import audit, clock
@@ -16,11 +16,16 @@ from supportbot.translation import _
 
 FACTS = TypeAdapter(Facts)
 COMING_BACK = timedelta(days=7)
+_LOCKED = (
+    select(Ticket)
+    .where(Ticket.id == bindparam("id"))
+    .with_for_update(key_share=True)
+    .execution_options(populate_existing=True)
+)
 
 
 def lock(session: Session, ticket_id: int) -> Ticket:
-    query = select(Ticket).where(Ticket.id == ticket_id).with_for_update(key_share=True)
-    ticket = session.scalar(query.execution_options(populate_existing=True)) if 0 < ticket_id <= LARGEST_ID else None
+    ticket = session.scalar(_LOCKED, {"id": ticket_id}) if 0 < ticket_id <= LARGEST_ID else None
     if ticket is None:
         raise NotFound(_("There is no ticket {number}.", number=ticket_id))
     return ticket

@@ -1,6 +1,7 @@
 """Builds the web application."""
 
 import logging
+import threading
 from datetime import timedelta
 from typing import Any
 
@@ -11,6 +12,7 @@ from sqlalchemy.exc import OperationalError
 from werkzeug.exceptions import HTTPException
 from werkzeug.routing import IntegerConverter, Map
 
+from supportbot.connections.arrivals import Doorstep
 from supportbot.connections.stored_settings import LiveSettings
 from supportbot.database import Database
 from supportbot.errors import NotFound, UserError, WrongState
@@ -34,6 +36,7 @@ from supportbot.web import (
     inbox,
     knowledge,
     mails,
+    operations,
     pages,
     privacy_notice,
     reports,
@@ -62,6 +65,7 @@ FOR_OWNERS = (
     staff,
     integrations,
     models,
+    operations,
 )
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; form-action 'self'; base-uri 'none'",
@@ -84,7 +88,7 @@ class _RowId(IntegerConverter):
         super().__init__(url_map, min=1, max=LARGEST_ID)
 
 
-def create_app(settings: Settings, database: Database) -> Flask:
+def create_app(settings: Settings, database: Database, stopping: threading.Event | None = None) -> Flask:
     app = Flask(__name__)
     with database.reading() as session:
         app.secret_key = library.shop_record(session).secret_key
@@ -94,15 +98,25 @@ def create_app(settings: Settings, database: Database) -> Flask:
         PERMANENT_SESSION_LIFETIME=timedelta(days=14),
         SESSION_REFRESH_EACH_REQUEST=False,  # a poll that is under way would undo a sign-out
         WTF_CSRF_TIME_LIMIT=None,  # a reply may stay half-typed for hours
-        RATELIMIT_STORAGE_URI="memory://",
+        RATELIMIT_STORAGE_URI=settings.broker_url or "memory://",  # so that several web processes count together
+        RATELIMIT_STORAGE_OPTIONS={"socket_connect_timeout": 1, "socket_timeout": 1} if settings.broker_url else {},
+        RATELIMIT_IN_MEMORY_FALLBACK_ENABLED=True,
     )
-    app.extensions["supportbot"] = Services(LiveSettings(settings, database), database, make_celery(settings))
+    app.extensions["supportbot"] = Services(
+        LiveSettings(settings, database),
+        database,
+        make_celery(settings),
+        Doorstep(database),
+        stopping or threading.Event(),
+    )
     app.url_map.converters["id"] = _RowId
+    operations.install(app)
     pages.install(app)
     csrf = CSRFProtect(app)
     sign_in.install(app)
     for module in (*WITHOUT_COOKIES, *FOR_STAFF, *FOR_OWNERS):
         app.register_blueprint(module.pages)
+    app.register_blueprint(operations.probes)
     for module in WITHOUT_COOKIES:
         csrf.exempt(module.pages)
     app.register_error_handler(UserError, _refusal)

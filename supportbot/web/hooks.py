@@ -1,6 +1,7 @@
-"""What other machines call without signing in: Twilio's webhook and the health check."""
+"""What other machines call without signing in: Twilio's webhook, and the files that it fetches."""
 
 import io
+from contextlib import suppress
 from datetime import timedelta
 
 from flask import Blueprint, Response, abort, request, send_file
@@ -12,9 +13,11 @@ from channels.messages import WHATSAPP, Unreadable
 from channels.whatsapp import webhook
 from channels.whatsapp.channel import HOOK_PATH, MEDIA_PATH
 from supportbot import clock
+from supportbot.connections import arrivals
+from supportbot.connections.arrivals import Rush
+from supportbot.pipeline.queue import wake, wake_for_message
 from supportbot.tables import Attachment, Message
-from supportbot.tickets import statuses
-from supportbot.web.services import services
+from supportbot.web.services import Services, services
 
 LARGEST_WEBHOOK = 256 * 2**10
 FETCHING_TIME = timedelta(hours=1)
@@ -33,16 +36,22 @@ def twilio() -> ResponseReturnValue:
     if not webhook.is_signed(settings.twilio_auth_token.get_secret_value(), url, request.form, signature):
         abort(403, "The signature does not match. Check TWILIO_AUTH_TOKEN and SUPPORTBOT_PUBLIC_URL.")
     try:
-        if receipt := webhook.parse_receipt(request.form):
-            with services().database.writing() as session:
-                reference, attempt = request.args.get("reply", ""), request.args.get("attempt", type=int)
-                statuses.record_receipt(session, receipt, reference, attempt)
-        else:
-            services().receive(webhook.parse_message(request.form), settings.burst_seconds)
+        services().doorstep.leave(request.form, request.args.get("reply", ""), request.args.get("attempt", type=int))
     except Unreadable as error:
         abort(400, str(error))
+    _have_it_read(services())
     # Any other body would be sent to the customer.
     return Response("<Response/>", mimetype="text/xml")
+
+
+def _have_it_read(shared: Services) -> None:
+    """At once while it is quiet, so that the inbox has it even if no worker is running. In a rush, by a worker."""
+    if not shared.rush.is_on():
+        with suppress(DBAPIError):  # it is stored, and the sweep comes round
+            for ticket, has_files in arrivals.admit(shared.database, shared.settings.burst_seconds, most=2):
+                wake_for_message(shared.celery, ticket, has_files)
+    elif shared.rush.is_time_to_call():
+        wake(shared.celery, "admit", after=Rush.CALL_SECONDS, expires=5)
 
 
 @pages.get(f"{MEDIA_PATH}/<reference>/<name>")
@@ -55,13 +64,3 @@ def outgoing_file(reference: str, name: str) -> ResponseReturnValue:
         return send_file(
             io.BytesIO(file.content or b""), file.type, as_attachment=True, download_name=file.name or name
         )
-
-
-@pages.get("/healthz")
-def health() -> ResponseReturnValue:
-    try:
-        with services().database.reading() as session:
-            session.execute(select(1))
-    except DBAPIError:
-        return {"status": "the database cannot be reached"}, 503
-    return {"status": "ok"}

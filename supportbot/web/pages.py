@@ -11,6 +11,7 @@ from supportbot.answering.wording import money, plain
 from supportbot.knowledge import library
 from supportbot.knowledge.shop import Shop
 from supportbot.labels import label
+from supportbot.operations.watchdog import reported_problems
 from supportbot.preferences import preferences_of
 from supportbot.tickets import queue, views
 from supportbot.translation import LANGUAGE_NAMES, _, date_text, day_text, span_text, time_text
@@ -38,7 +39,7 @@ def install(app: Flask) -> None:
 
 def _choose_language() -> None:
     chosen = "en"
-    if request.blueprint not in ("hooks", "api"):
+    if request.blueprint not in ("hooks", "api", "probes"):
         if request.blueprint in ("sign_in", "welcome") and request.args.get("lang") in LANGUAGE_NAMES:
             session["language"] = request.args["lang"]
         chosen = current_user.staff.language if request.endpoint != "static" and current_user.is_authenticated else ""
@@ -59,11 +60,12 @@ def shop() -> Shop:
 
 
 def _context() -> dict[str, Any]:
-    context = {"shop": shop(), "page_language": translation.language.get()}
+    context: dict[str, Any] = {"shop": shop(), "page_language": translation.language.get()}
     if not current_user.is_authenticated:
         return context
     with services().database.reading() as database:
         waiting = queue.count_needing_reply(database)
+        context["has_problems"] = current_user.staff.is_owner and bool(reported_problems(database))
         return context | {"me": current_user.staff, "preferences": preferences_of(database), "waiting_count": waiting}
 
 

@@ -1,5 +1,6 @@
 """What views share."""
 
+import threading
 from dataclasses import dataclass, field
 
 from celery import Celery
@@ -7,11 +8,11 @@ from flask import current_app, request
 from flask_limiter import Limiter
 
 from channels.messages import Inbound
-from supportbot import clock
+from supportbot.connections.arrivals import Doorstep, Rush
 from supportbot.connections.stored_settings import LiveSettings
 from supportbot.database import Database
 from supportbot.knowledge.library import KnowledgeCache
-from supportbot.pipeline.queue import wake
+from supportbot.pipeline.queue import wake, wake_for_message
 from supportbot.settings import Settings
 from supportbot.tables import Staff
 from supportbot.tickets import actions, intake
@@ -34,6 +35,9 @@ class Services:
     live_settings: LiveSettings
     database: Database
     celery: Celery
+    doorstep: Doorstep
+    stopping: threading.Event
+    rush: Rush = field(default_factory=Rush)
     knowledge: KnowledgeCache = field(default_factory=KnowledgeCache)
     documents: KnowledgeCache = field(default_factory=lambda: KnowledgeCache("document"))  # enough for the calendar
 
@@ -42,11 +46,8 @@ class Services:
         return self.live_settings.current()
 
     def receive(self, inbound: Inbound, burst_seconds: float) -> None:
-        ticket = intake.accept(self.database, inbound, burst_seconds)
-        if ticket and ticket.due_at:
-            wake(self.celery, "triage", ticket.id, after=max((ticket.due_at - clock.now()).total_seconds(), 0))
-        if ticket and any(file.url for file in inbound.attachments):
-            wake(self.celery, "fetch_media")
+        if ticket := intake.accept(self.database, inbound, burst_seconds):
+            wake_for_message(self.celery, ticket, has_files=False)
 
     def act(self, action: str, ticket_id: int, staff: Staff, given: actions.Details) -> None:
         actions.act(self.database, self.settings, action, ticket_id, staff, given)

@@ -53,7 +53,8 @@ def tend(tmp_path, monkeypatch):
     def run(program="pass", memory=10**12, **settings):
         monkeypatch.setattr(idle_fit, "available_memory", lambda: memory)
         settings, started = Settings(home=tmp_path, **settings), []
-        fit = IdleFit(settings, lambda: started.append(1) or subprocess.Popen([sys.executable, "-c", program]))
+        command, fit = [sys.executable, "-c", program], IdleFit(settings)
+        monkeypatch.setattr(idle_fit, "start_child", lambda *_: started.append(1) or subprocess.Popen(command))
         for _ in range(6):
             fit.tend()
             if fit.process:

@@ -17,14 +17,8 @@ from playwright.sync_api import expect
 from supportbot import clock
 from tests import servers
 from tests.browser import check_layout, phone, press
+from tests.deployments import NO_MODELS, supportbot
 from tests.mail_servers import mail
-
-NO_MODELS = {f"SUPPORTBOT_{model}_MODEL": "off" for model in ("SMALL", "LARGE", "ENCODER")}
-
-
-def supportbot(environment, *arguments, **options):
-    command = [sys.executable, "-m", "supportbot", *map(str, arguments)]
-    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, **options)
 
 
 @contextmanager

@@ -3,12 +3,11 @@ import json
 from urllib.parse import urlsplit
 
 from supportbot.connections import inbox
-from supportbot.knowledge import library
 from supportbot.tables import Fate, Note, State, Suggestion, Ticket
 from supportbot.tickets import outbox, states, suggestions
 from supportbot.tickets.idle import close_idle_tickets
 from tests.mail_servers import mail
-from tests.shops import FILES, HAMMER, NEIGHBOUR, PERSON, later, on_sqlite, submit
+from tests.shops import HAMMER, NEIGHBOUR, PERSON, later, on_sqlite, reprice_hammer, submit
 
 PDF, PNG = b"%PDF-1.4 receipt", b"\x89PNG\r\n\x1a\n...."
 
@@ -16,12 +15,6 @@ PDF, PNG = b"%PDF-1.4 receipt", b"\x89PNG\r\n\x1a\n...."
 def offered(counter):
     with counter.database.reading() as session:
         return suggestions.current(session, counter.ticket)
-
-
-def reprice_hammer(counter):
-    file_id = library.stage(counter.database, "harga.csv", FILES["harga.csv"].replace("18.50", "21").encode())
-    with counter.database.writing() as session:
-        library.accept(session, file_id, "aina")
 
 
 def test_a_double_submit_sends_once_and_a_note_never_leaves(counter, owner):
@@ -133,7 +126,7 @@ def test_a_draft_from_an_old_price_list_cannot_be_approved(counter, owner):
     counter.prefer(modes={"price": "draft"})
     counter.ask(HAMMER)
     old = offered(counter)
-    reprice_hammer(counter)
+    reprice_hammer(counter.database)
     assert offered(counter) is None
     counter.suggest()
     assert "changed after" in submit(owner, "/tickets/1/reply", {"text": old.text, "suggestion": old.id}).text
@@ -194,7 +187,7 @@ def test_an_added_answer_never_outlives_the_price_in_the_sheet(counter, owner):
         submit(owner, "/knowledge/answers", {"question": question, "answer": answer})
     for question in ("how much is it?", "where is my order?", "ada stok?"):
         assert "what it is about" in submit(owner, "/knowledge/answers", {"question": question, "answer": "Yes"}).text
-    reprice_hammer(counter)
+    reprice_hammer(counter.database)
     assert "18.50" not in counter.ask(HAMMER) + counter.ask("tukul ada stok?", sender=NEIGHBOUR)
 
 

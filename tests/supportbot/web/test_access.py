@@ -2,19 +2,18 @@
 
 import csv
 import io
-import logging
 import re
 
 import openpyxl
 from lxml import html
 
 from channels.messages import Enclosure
-from supportbot import accounts, logs
+from supportbot import accounts
 from supportbot.tables import AuditEvent
 from supportbot.tickets import actions, notes
 from tests.shops import HAMMER, PERSON, on_sqlite, submit
 
-PUBLIC = {"static", "sign_in", "welcome", "hooks", "contact", "privacy_notice"}
+PUBLIC = {"static", "sign_in", "welcome", "hooks", "probes", "contact", "privacy_notice"}
 STAFF = {"account", "inbox", "ticket", "attachments", "saved_replies", "ask", "trial"}
 STAFF |= {"corrections.form", "corrections.propose", "mails.show", "mails.download"}
 CHOICES = {"ticket.change": actions.NAMES, "api.change": actions.NAMES, "rules.switch": ("stop", "start")}
@@ -24,7 +23,9 @@ MARKUP = "<script>alert(1)</script><img src=x onerror=alert(1)>\"'{{7*7}}"
 def routes(app):
     for rule in sorted(app.url_map.iter_rules(), key=lambda rule: rule.endpoint == "sign_in.sign_out"):
         for action in CHOICES.get(rule.endpoint, [None]):
-            values = {name: {"action": action, "kind": "csv"}.get(name, 1) for name in rule.arguments}
+            values = {
+                name: {"action": action, "kind": "csv", "probe": "healthz"}.get(name, 1) for name in rule.arguments
+            }
             for method in rule.methods - {"HEAD", "OPTIONS"}:
                 yield rule.endpoint, method, rule.build(values)[1]
 
@@ -144,8 +145,3 @@ def test_the_last_owner_stays_and_a_new_password_needs_the_old(counter, owner):
         in submit(owner, "/account/password", {"current": counter.password, "password": "durian lorry pen"}).text
     )
     assert counter.rows(accounts.Staff)[0].password_hash.startswith("$argon2id$")
-
-
-def test_logs_mask_private_numbers():
-    record = logging.makeLogRecord({"msg": "Refused %s", "args": ("900101-14-5678",)})
-    assert logs.MaskingFormatter().format(record) == "Refused [MyKad number]"

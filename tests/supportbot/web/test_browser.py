@@ -77,6 +77,15 @@ def test_the_owners_pages_fit_a_phone_in_the_longest_language(address, counter, 
     paths = "reports knowledge/corrections knowledge/answers setup/channels setup/rules setup/staff setup/privacy"
     with phone() as page:
         sign_in(page, address, "aina", counter.password)
-        for path in [*paths.split(), "setup/integrations", "customers/1", "audit", "tickets/1", "account", "privacy"]:
+        for path in [
+            *paths.split(),
+            "setup/integrations",
+            "customers/1",
+            "audit",
+            "health",
+            "tickets/1",
+            "account",
+            "privacy",
+        ]:
             assert page.goto(f"{address}/{path}").ok
             check_layout(page, f"owner-{path.replace('/', '-')}", tmp_path)

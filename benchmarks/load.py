@@ -1,0 +1,194 @@
+"""Load on the whole product, with its models loaded. The customers and Twilio's stand-in share the same cores.
+
+python -m benchmarks.load embedded|postgres [--only PHASE ...]
+"""
+
+import argparse
+import asyncio
+import json
+import statistics
+import tempfile
+import time
+from collections.abc import Iterable
+from contextlib import ExitStack
+from itertools import count
+from pathlib import Path
+from urllib.parse import urlencode, urlsplit
+
+from sqlalchemy import func, select
+
+from supportbot.cli.running import SAMPLE_SHOP
+from supportbot.database import Database
+from supportbot.knowledge.library import load_knowledge
+from supportbot.settings import Settings
+from supportbot.tables import DecisionRecord, Message, Ticket, Worker
+from tests import servers
+from tests.deployments import Deployment, supportbot
+from tests.drill import unfinished
+from tests.stand_ins import TwilioStandIn
+
+PHASES = ("lookups", "beside_model", "memory", "webhooks")
+QUESTIONS = ("how much is the {}", "berapa harga {} ya", "{} ada stok?", "{} 多少钱")
+CONNECTIONS = 40
+BURST_SECONDS = 1
+
+
+def percentile(values: Iterable[float], share: float) -> float:
+    ranked = sorted(values)
+    return round(ranked[min(int(len(ranked) * share), len(ranked) - 1)], 3)
+
+
+class Bench:
+    def __init__(self, deployment: Deployment, database: Database, twilio: TwilioStandIn) -> None:
+        self.deployment, self.database, self.twilio, self._senders = deployment, database, twilio, count()
+        with database.reading() as session:
+            self._products = [product.title for product in load_knowledge(session).products if product.price]
+
+    def _lookups(self, how_many: int) -> list[dict[str, str]]:
+        """Each from a new customer, and none is word for word one of the last hundred."""
+        numbers = [next(self._senders) for _ in range(how_many)]
+        titles = [(self._products[n // len(QUESTIONS) % len(self._products)], n) for n in numbers]
+        return [servers.webhook(QUESTIONS[n % len(QUESTIONS)].format(title), f"+6014{n:07}") for title, n in titles]
+
+    def _post(self, forms: list[dict[str, str]], rate: float) -> list[float]:
+        """On a fixed schedule, and timed from when each was due, so that a stall cannot hide."""
+        url = f"{self.deployment.address}/hooks/twilio"
+        where, waits, requests = urlsplit(url), [], []
+        for form in forms:
+            body, signed = urlencode(form), servers.signature(url, form)["X-Twilio-Signature"]
+            head = f"POST {where.path} HTTP/1.1\r\nHost: {where.netloc}\r\nX-Twilio-Signature: {signed}\r\n"
+            requests.append(
+                f"{head}Content-Type: application/x-www-form-urlencoded\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
+            )
+
+        async def connection(first: int, start: float) -> None:
+            reader, writer = await asyncio.open_connection(where.hostname, where.port)
+            for number in range(first, len(requests), CONNECTIONS):
+                await asyncio.sleep((due := start + number / rate) - time.monotonic())
+                writer.write(requests[number])
+                assert (await reader.readuntil(b"\r\n\r\n")).startswith(b"HTTP/1.1 200")
+                await reader.readuntil(b"<Response/>")
+                waits.append(time.monotonic() - due)
+            writer.close()
+
+        async def run() -> None:
+            start = time.monotonic() + 0.5
+            await asyncio.gather(*(connection(first, start) for first in range(CONNECTIONS)))
+
+        asyncio.run(run())
+        return waits
+
+    def _settle(self) -> None:
+        servers.wait_for(lambda: time.sleep(1) or not unfinished(self.database), 900)
+
+    def _last_decision(self) -> int:
+        with self.database.reading() as session:
+            return session.scalar(select(func.max(DecisionRecord.id))) or 0
+
+    def _decisions(self, after: int) -> list[tuple[DecisionRecord, float]]:
+        """With the seconds from the end of gathering to the outbox."""
+        rows = select(DecisionRecord, Message.sent_at).join(Message, Message.id == DecisionRecord.question_id)
+        with self.database.reading() as session:
+            found = session.execute(rows.where(DecisionRecord.id > after).order_by(DecisionRecord.at)).all()
+        return [(row, (row.at - came).total_seconds() - BURST_SECONDS) for row, came in found]
+
+    def warm_up(self) -> None:
+        self._post(self._lookups(12), 4)
+        self._settle()
+
+    def lookups(self) -> dict[str, float]:
+        before, arrivals = self._last_decision(), []
+        self.twilio.before_answering = lambda _form: arrivals.append(time.monotonic())
+        self._post(self._lookups(300), 15)
+        self._settle()
+        answers = sum(row.outcome == "answer" and row.tier == "lookup" for row, _ in self._decisions(before))
+        rate = (len(arrivals) - 1) / (arrivals[-1] - arrivals[0])
+        return {"offered_a_second": 15, "sent_a_second": round(rate, 1), "replies": len(arrivals), "answers": answers}
+
+    def beside_model(self) -> dict[str, float]:
+        before, pairs = (
+            self._last_decision(),
+            ["table fan vs stand fan", "stand fan vs ceiling fan", "ceiling fan vs table fan"],
+        )
+        self._post(
+            [servers.webhook(f"{pairs[n % 3]}, which is better?", f"+6015{next(self._senders):07}") for n in range(5)],
+            5,
+        )
+        time.sleep(4)
+        self._post(self._lookups(80), 2)
+        self._settle()
+        decisions = self._decisions(before)
+        spans = [(row.at.timestamp() - row.seconds, row.at.timestamp()) for row, _ in decisions if row.large_reason]
+        waits = [
+            wait
+            for row, wait in decisions
+            if row.tier == "lookup" and any(a <= row.at.timestamp() <= b for a, b in spans)
+        ]
+        return {
+            "large_replies": len(spans),
+            "lookups_meanwhile": len(waits),
+            "median": percentile(waits, 0.5),
+            "p95": percentile(waits, 0.95),
+        }
+
+    def memory(self) -> dict[str, object]:
+        """Slowly enough that the small model reads along, which is what fills its store of caches."""
+        readings, total = {}, 0
+        for more in (60, 540):
+            self._post(self._lookups(more), 4)
+            self._settle()
+            used = {" ".join(p.cmdline()[3:5]): p.memory_full_info().pss // 10**6 for p in self.deployment.tree()}
+            with self.database.reading() as session:
+                followed = session.scalar(select(func.count()).where(Ticket.model_worker != ""))
+            readings[total := total + more] = {"total_mb": sum(used.values()), "followed": followed} | used
+        return readings
+
+    def webhooks(self) -> dict[str, float]:
+        """Last, since it leaves a backlog. Meanwhile the workers are answering as fast as they can."""
+        waits = self._post(self._lookups(4_000), 200)
+        return {
+            "a_second": 200,
+            "acknowledged": len(waits),
+            "median": round(statistics.median(waits), 3),
+            "p99": percentile(waits, 0.99),
+        }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kind", choices=["embedded", "postgres"])
+    parser.add_argument("--only", nargs="+", choices=PHASES, default=PHASES)
+    parser.add_argument("--more", nargs="*", default=[], metavar="ROLE", help="further workers, on Postgres")
+    given = parser.parse_args()
+    with ExitStack() as stack:
+        home, twilio = (
+            Path(stack.enter_context(tempfile.TemporaryDirectory())),
+            stack.enter_context(TwilioStandIn(page=1_000)),
+        )
+        environment = twilio.environment | {
+            "SUPPORTBOT_HOME": str(home),
+            "SUPPORTBOT_BURST_SECONDS": str(BURST_SECONDS),
+        }
+        environment["SUPPORTBOT_AUTO_FIT"] = "false"
+        if given.kind == "postgres":
+            environment["SUPPORTBOT_DATABASE_URL"] = stack.enter_context(
+                servers.postgres(is_durable=True)
+            ).new_database()
+            environment["SUPPORTBOT_BROKER_URL"] = stack.enter_context(servers.redis(home))
+        supportbot(environment, "init", "--shop", SAMPLE_SHOP, check=True)
+        database = Database(Settings(home=home, database_url=environment.get("SUPPORTBOT_DATABASE_URL", "")).database)
+        deployment = stack.enter_context(Deployment(environment, home / "log", given.more))
+
+        def is_loaded() -> bool:
+            with database.reading() as session:
+                return session.scalar(select(func.count()).where(Worker.is_ready)) == 6 + len(given.more)
+
+        servers.wait_for(lambda: time.sleep(1) or is_loaded(), 600)
+        bench = Bench(deployment, database, twilio)
+        bench.warm_up()
+        for phase in given.only:
+            print(json.dumps({phase: getattr(bench, phase)()}), flush=True)
+
+
+if __name__ == "__main__":
+    main()

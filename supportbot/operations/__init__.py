@@ -1,0 +1,1 @@
+"""Keeping the product running: its processes, their health, and backups."""

@@ -1,0 +1,144 @@
+"""Making backups, by hand and each night, and restoring one."""
+
+import shutil
+import zipfile
+import zlib
+from datetime import timedelta
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from alembic import command
+from alembic.util import CommandError
+from sqlalchemy import Connection, func, select, text
+from sqlalchemy.exc import StatementError
+from sqlalchemy.orm import Session
+
+from supportbot import audit, clock
+from supportbot.connections import progress
+from supportbot.database import Database, alembic_config
+from supportbot.errors import UserError
+from supportbot.operations import archive, workers
+from supportbot.operations.archive import Manifest
+from supportbot.preferences import change_preferences
+from supportbot.settings import Settings
+from supportbot.tables import Base, KnowledgeFile, ShopRecord, Staff, Ticket
+
+CHORE = "backup"
+NIGHTLY = "nightly"
+AFTER_MIDNIGHT = timedelta(hours=3)
+RETRY_AFTER = timedelta(hours=1)
+SPARE_BYTES = 10**9  # that a nightly backup leaves free, since the database may need them
+
+
+def dated_path(settings: Settings, kind: str) -> Path:
+    try:
+        settings.backup_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise UserError(f"{settings.backup_folder} cannot be created: {error.strerror}.") from error
+    return settings.backup_folder / f"{kind}-{clock.now():%Y%m%dT%H%M%SZ}.zip"
+
+
+def back_up(database: Database, target: Path, actor: str) -> Manifest:
+    with database.snapshot() as session:
+        manifest = archive.write_archive(session.connection(), target)
+    with database.writing() as session:
+        audit.record(session, "exported", actor, what="backup")
+    return manifest
+
+
+def back_up_nightly(database: Database, settings: Settings, zone: ZoneInfo) -> None:
+    """A night on which the server was off is made up for when it is on again."""
+    if not settings.backups_kept or not _claim_tonight(database, zone):
+        return
+    error = ""
+    try:
+        target = dated_path(settings, NIGHTLY)
+        for unfinished in target.parent.glob(f"{NIGHTLY}-*.part"):
+            unfinished.unlink()
+        earlier = sorted(target.parent.glob(f"{NIGHTLY}-*.zip"))
+        if shutil.disk_usage(target.parent).free < SPARE_BYTES + sum(old.stat().st_size for old in earlier[-1:]):
+            raise UserError(f"{target.parent} has too little free space.")
+        back_up(database, target, audit.BOT)
+        for old in [*earlier, target][: -settings.backups_kept]:
+            old.unlink()
+    except (UserError, OSError) as failure:
+        error = str(failure)
+    with database.writing() as session:
+        chore = progress.locked(session, CHORE)
+        chore.error, chore.read_at = error, chore.read_at if error else clock.now()
+
+
+def _claim_tonight(database: Database, zone: ZoneInfo) -> bool:
+    progress.ensure(database, CHORE)
+    with database.writing() as session:
+        chore, now = progress.locked(session, CHORE), clock.now()
+        last, this = (
+            (moment - AFTER_MIDNIGHT).astimezone(zone).date() for moment in (chore.read_at or chore.connected_at, now)
+        )
+        if last == this or now.timestamp() < chore.state.get("not_before", 0):
+            return False
+        chore.state = {"not_before": (now + RETRY_AFTER).timestamp()}
+    return True
+
+
+def holds_a_shop(database: Database) -> bool:
+    with database.reading() as session:
+        return any(session.scalar(select(table.id).limit(1)) for table in (Staff, Ticket, KnowledgeFile))
+
+
+def require_stopped(database: Database) -> None:
+    with database.reading() as session:
+        if workers.alive(session):
+            raise UserError("supportbot is serving from this database. Stop it, wait 20 seconds, and restore again.")
+
+
+def restore(database: Database, source: Path) -> Manifest:
+    """In one transaction: if anything fails, the database is as it was."""
+    try:
+        with zipfile.ZipFile(source) as backup, database.changing_tables() as connection:
+            manifest = archive.read_manifest(backup)
+            _drop_our_tables(connection)
+            command.upgrade(alembic_config(connection), manifest.migration)
+            _load(connection, backup, manifest)
+            command.upgrade(alembic_config(connection), "head")
+            with Session(connection) as session:
+                _note_restored(session, manifest)
+    except CommandError as error:
+        raise UserError("This backup was made by a newer version of supportbot. Upgrade to that version.") from error
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError) as error:
+        raise UserError(
+            f"{source} is damaged, or is not a backup ({type(error).__name__}). Nothing was changed."
+        ) from error
+    except (StatementError, OSError) as error:
+        reason = str(getattr(error, "orig", error)).partition("\n")[0]
+        raise UserError(f"{source} could not be restored ({reason}). Nothing was changed.") from error
+    return manifest
+
+
+def _drop_our_tables(connection: Connection) -> None:
+    for table in reversed(Base.metadata.sorted_tables):
+        table.drop(connection, checkfirst=True)
+    connection.execute(text("DROP TABLE IF EXISTS alembic_version"))
+    if connection.dialect.name == "postgresql":
+        connection.execute(text("DROP FUNCTION IF EXISTS refuse_audit_change"))
+
+
+def _load(connection: Connection, backup: zipfile.ZipFile, manifest: Manifest) -> None:
+    for table in (table for table in archive.tables_in(connection) if table.name in manifest.rows):
+        if table.name == "audit_head":  # the one row that a migration writes
+            connection.execute(table.delete())
+        for rows in archive.read_rows(backup, table):
+            connection.execute(table.insert(), rows)
+        count, last_id = connection.execute(select(func.count(), func.max(table.c.id))).one()
+        if count != manifest.rows[table.name]:
+            raise ValueError(table.name)
+        if last_id and connection.dialect.name == "postgresql":
+            connection.execute(select(func.setval(func.pg_get_serial_sequence(table.name, "id"), last_id)))
+
+
+def _note_restored(session: Session, manifest: Manifest) -> None:
+    if session.get(ShopRecord, 1):
+        change_preferences(session, audit.COMMAND_LINE, restored_at=clock.now())
+    audit.record(session, "restored", audit.COMMAND_LINE, made_at=manifest.made_at.isoformat())
+    audit.append_recorded(session)
+    session.flush()

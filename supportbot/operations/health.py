@@ -1,0 +1,153 @@
+"""Whether each part is working, in words that the owner can act on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from channels.messages import EMAIL, TRIAL_CHANNEL, WHATSAPP
+from supportbot import clock
+from supportbot.connections import progress
+from supportbot.connections.arrivals import MOST_ATTEMPTS
+from supportbot.knowledge.calendar import Calendar, WorkingTime
+from supportbot.labels import label
+from supportbot.operations import backups, workers
+from supportbot.preferences import preferences_of
+from supportbot.settings import Settings
+from supportbot.tables import Arrival, Message, Ticket, Worker
+from supportbot.translation import N_, _, span_text
+
+ROLES = {
+    "fast": N_("Answering"),
+    "model": N_("Language models"),
+    "send": N_("Sending on WhatsApp"),
+    "fetch": N_("Email and alerts"),
+    "chores": N_("Search, backups and clean-up"),
+    "scheduler": N_("Timer"),
+}
+STUCK_AFTER = {"chores": timedelta(hours=6)}
+LONGEST_TASK, LONGEST_LULL, LONGEST_DELAY = timedelta(minutes=15), timedelta(minutes=1), timedelta(minutes=5)
+LOW_DISK = 2 * 10**9
+FAILURES_IN_A_ROW = 3
+QUIET = "quiet"
+
+
+@dataclass(frozen=True)
+class Check:
+    key: str
+    title: str
+    is_ok: bool
+    detail: str
+
+
+def checks(session: Session, settings: Settings, calendar: Calendar) -> list[Check]:
+    running = workers.alive(session)
+    return [
+        *(_role(role, [worker for worker in running if worker.role == role]) for role in ROLES),
+        _flow(session, running),
+        *_channels(session, settings),
+        *_quiet(session, settings, calendar),
+        *_disk(running),
+        *_backup(session, settings),
+    ]
+
+
+def can_answer(session: Session) -> bool:
+    return {"fast", "send", "scheduler"} <= {worker.role for worker in workers.alive(session) if worker.is_ready}
+
+
+def _ago(moment: datetime) -> str:
+    return span_text(clock.now() - moment)
+
+
+def _role(role: str, its: list[Worker]) -> Check:
+    title, limit = _(ROLES[role]), clock.now() - STUCK_AFTER.get(role, LONGEST_TASK)
+    if not its:
+        return Check(role, title, False, _("It has stopped. Restart the server."))
+    if any(worker.busy_since and worker.busy_since < limit for worker in its):
+        return Check(role, title, False, _("It is stuck on one job. Restart the server."))
+    if not any(worker.is_ready for worker in its):
+        return Check(role, title, True, _("It is starting."))
+    return Check(role, title, True, _("Workers running: {count}", count=len(its)))
+
+
+def _flow(session: Session, running: list[Worker]) -> Check:
+    """The sweep calls a sender every few seconds, so a sender that is not called shows that the broker is down."""
+    title, now = _("Queue"), clock.now()
+    calls = [worker.called_at for worker in running if worker.role == "send" and worker.is_ready]
+    if calls and now - max(calls) > LONGEST_LULL:
+        return Check(
+            "queue", title, False, _("Work is not reaching the workers. Restart the server, and Redis if you use it.")
+        )
+    if session.scalar(select(Arrival.id).where(Arrival.attempts >= MOST_ATTEMPTS).limit(1)):
+        return Check("queue", title, False, _("A WhatsApp message could not be read. Look for it in Twilio's console."))
+    oldest = [session.scalar(select(func.min(column))) for column in (Ticket.due_at, Arrival.at)]
+    if late := [moment for moment in oldest if moment and now - moment > LONGEST_DELAY]:
+        return Check(
+            "queue", title, False, _("A message has been waiting for the bot for {time}.", time=_ago(min(late)))
+        )
+    return Check("queue", title, True, _("The bot is keeping up."))
+
+
+def _channels(session: Session, settings: Settings) -> Iterator[Check]:
+    names = progress.names(settings)
+    for channel, source, is_on in (
+        (WHATSAPP, progress.TWILIO, settings.twilio_account_sid),
+        (EMAIL, progress.INBOX, settings.smtp or settings.imap),
+    ):
+        if not is_on:
+            continue
+        title, read = label(channel, "channel"), progress.find(session, names.get(source, ""))
+        tried = (Message.channel == channel, Message.attempts > 0, Message.created_at > clock.now() - timedelta(days=1))
+        latest = session.scalars(
+            select(Message).where(*tried).order_by(Message.id.desc()).limit(FAILURES_IN_A_ROW)
+        ).all()
+        # One customer who has blocked the shop is no fault of the channel's.
+        is_failing = (
+            len({m.ticket_id for m in latest}) > 1 and [bool(m.error) for m in latest] == [True] * FAILURES_IN_A_ROW
+        )
+        if read and read.error and clock.now() - (read.read_at or read.connected_at) > LONGEST_DELAY:
+            yield Check(channel, title, False, f"{_(read.error)}.")
+        elif is_failing or (
+            latest and latest[0].status == "queued" and clock.now() - latest[0].created_at > LONGEST_DELAY
+        ):
+            yield Check(channel, title, False, f"{_('Replies are not going out.')} {_(latest[0].error)}.")
+        else:
+            yield Check(channel, title, True, _("It is connected."))
+
+
+def _quiet(session: Session, settings: Settings, calendar: Calendar) -> Iterator[Check]:
+    theirs = select(Message.created_at).where(Message.author == "customer", Message.channel != TRIAL_CHANNEL)
+    latest, hours = session.scalar(theirs.order_by(Message.id.desc()).limit(1)), preferences_of(session).quiet_hours
+    if latest and hours and (settings.twilio_account_sid or settings.imap):
+        is_ok = WorkingTime(calendar, latest, clock.now()).seconds_between(latest, clock.now()) < hours * 3_600
+        detail = _("The last one came {time} ago.", time=_ago(latest))
+        yield Check(
+            QUIET,
+            _("Customers' messages"),
+            is_ok,
+            detail if is_ok else f"{detail} {_('Send yourself a test message.')}",
+        )
+
+
+def _disk(running: list[Worker]) -> Iterator[Check]:
+    if running:
+        free = min(worker.free_bytes for worker in running)
+        detail = _("{size} GB is free.", size=f"{free / 1e9:.1f}")
+        advice = _("Make room now: with a full disk, no message can be taken.")
+        yield Check("disk", _("Disk space"), free >= LOW_DISK, detail if free >= LOW_DISK else f"{detail} {advice}")
+
+
+def _backup(session: Session, settings: Settings) -> Iterator[Check]:
+    chore, title = progress.find(session, backups.CHORE), _("Backups")
+    if not settings.backups_kept:
+        yield Check("backup", title, True, _("Daily backups are switched off."))
+    elif chore and chore.error:
+        yield Check("backup", title, False, f"{_('The last backup failed.')} {chore.error}")
+    elif chore and chore.read_at:
+        is_recent = clock.now() - chore.read_at < timedelta(days=2)
+        yield Check("backup", title, is_recent, _("The last one was made {time} ago.", time=_ago(chore.read_at)))
+    else:
+        yield Check("backup", title, True, _("The first one is made tonight."))

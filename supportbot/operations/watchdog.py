@@ -1,0 +1,78 @@
+"""Tells the owner when something stops, and her monitoring service while nothing has.
+
+It runs in the web process and in the scheduler, and uses no queue, so that it outlives whichever part has failed.
+"""
+
+import logging
+import threading
+from contextlib import suppress
+from datetime import timedelta
+
+import requests
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.orm import Session
+
+from supportbot import accounts, clock
+from supportbot.connections import progress
+from supportbot.notices.delivery import queue_mail, send_notices
+from supportbot.operations.health import QUIET, checks
+from supportbot.pipeline.runtime import Runtime
+from supportbot.preferences import preferences_of
+from supportbot.translation import _, speaking
+
+CHORE = "watchdog"
+EVERY = timedelta(minutes=1)
+PING_SECONDS = 10
+
+log = logging.getLogger(__name__)
+
+
+def reported_problems(session: Session) -> list[str]:
+    chore = progress.find(session, CHORE)
+    return list(chore.state.get("reported", ())) if chore else []
+
+
+def look_round(runtime: Runtime) -> None:
+    """A problem is reported once it has been seen twice, which a restart is too quick for."""
+    database, settings, calendar = runtime.database, runtime.settings, runtime.calendar
+    progress.ensure(database, CHORE)
+    with database.writing() as session:
+        chore = progress.locked(session, CHORE)
+        if chore.read_at and clock.now() - chore.read_at < EVERY * 0.9:
+            return
+        seen = {check.key for check in checks(session, settings, calendar) if not check.is_ok}
+        before, lasting = set(chore.state.get("reported", ())), seen & set(chore.state.get("seen", ()))
+        chore.state, chore.read_at = {"seen": sorted(seen), "reported": sorted(lasting)}, clock.now()
+        if is_news := bool(lasting - before or (before and not lasting)):
+            log.warning("Needs attention: %s.", ", ".join(sorted(lasting)) or "nothing any more")
+            _mail_owners(session, runtime, lasting)
+        heartbeat_url = preferences_of(session).heartbeat_url
+    if is_news:
+        send_notices(database, runtime.channels)
+    # Silence also raises the alarm when it is the mail that is broken.
+    if heartbeat_url and not lasting - {QUIET}:
+        with suppress(requests.RequestException, ValueError):
+            requests.get(heartbeat_url, timeout=PING_SECONDS, allow_redirects=False, stream=True).close()
+
+
+def _mail_owners(session: Session, runtime: Runtime, keys: set[str]) -> None:
+    settings, calendar = runtime.settings, runtime.calendar
+    for owner in (staff for staff in accounts.active_staff(session) if staff.is_owner and staff.email):
+        with speaking(owner.language):
+            lines = [f"{c.title}: {c.detail}" for c in checks(session, settings, calendar) if c.key in keys]
+            subject = _("The bot needs attention") if keys else _("Everything is working again")
+            link = [f"{settings.public_url}/health"] if settings.public_url else []
+            queue_mail(session, owner, f"{calendar.shop.name}: {subject}", "\n\n".join([*(lines or [subject]), *link]))
+
+
+def start_watchdog(runtime: Runtime, stopping: threading.Event) -> None:
+    def watch() -> None:
+        while not stopping.wait(EVERY.total_seconds()):
+            try:
+                look_round(runtime)
+            except DBAPIError:
+                log.warning("The database cannot be reached, so no heartbeat was sent.")
+            except Exception:  # it must not die with what it watches
+                log.exception("The watchdog failed.")
+
+    threading.Thread(target=watch, daemon=True).start()

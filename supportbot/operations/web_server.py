@@ -1,0 +1,73 @@
+"""The web process: waitress, with a watchdog beside it."""
+
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from waitress.channel import HTTPChannel
+from waitress.server import BaseWSGIServer, create_server
+
+from supportbot.connections.progress import note_connected
+from supportbot.database import Database
+from supportbot.errors import UserError
+from supportbot.knowledge.limits import LARGEST_FILE
+from supportbot.operations.watchdog import start_watchdog
+from supportbot.pipeline.runtime import Runtime
+from supportbot.settings import Settings
+from supportbot.web.app import create_app
+
+THREADS, CONNECTIONS = 8, 500
+DRAINING_SECONDS = 10
+
+
+def stop_signal() -> threading.Event:
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stopping.set())
+    return stopping
+
+
+@contextmanager
+def web_server(
+    settings: Settings, database: Database, host: str, port: int, stopping: threading.Event
+) -> Iterator[str]:
+    """Yields its address. On leaving, it takes no new connection and finishes the requests that it has."""
+    runtime, sockets = Runtime(settings, database), dict[int, Any]()
+    note_connected(runtime.settings, database)
+    try:
+        server = create_server(
+            create_app(settings, database, stopping),
+            sockets,
+            host=host,
+            port=port,
+            threads=THREADS,
+            connection_limit=CONNECTIONS,
+            asyncore_use_poll=True,
+            max_request_body_size=LARGEST_FILE + 2**20,
+            clear_untrusted_proxy_headers=False,  # only `visitor_address` reads one
+        )
+    except (OSError, ValueError) as error:
+        raise UserError(f"Cannot listen on {host}:{port} ({error}). Choose another with --port or --host.") from error
+    threading.Thread(target=server.run, daemon=True).start()
+    start_watchdog(runtime, stopping)
+    try:
+        yield f"http://{host}:{getattr(server, 'effective_port', port)}"
+    finally:
+        _drain(sockets)
+
+
+def _drain(sockets: dict[int, Any]) -> None:
+    for listener in (each for each in list(sockets.values()) if isinstance(each, BaseWSGIServer)):
+        listener.accepting = False
+    deadline = time.monotonic() + DRAINING_SECONDS
+    while time.monotonic() < deadline and any(map(_is_busy, list(sockets.values()))):
+        time.sleep(0.05)
+
+
+def _is_busy(connection: Any) -> bool:
+    return isinstance(connection, HTTPChannel) and bool(
+        connection.request or connection.requests or connection.total_outbufs_len
+    )

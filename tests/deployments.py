@@ -1,0 +1,96 @@
+"""The product's processes, started as an operator would start them, for tests and benchmarks."""
+
+import json
+import os
+import shlex
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import requests
+import yaml
+
+from tests import servers
+
+COMPOSE = Path(__file__).parents[1] / "docker" / "compose.yaml"
+NO_MODELS = {f"SUPPORTBOT_{model}_MODEL": "off" for model in ("SMALL", "LARGE", "ENCODER")}
+
+
+def supportbot(environment, *arguments, **options):
+    command = [sys.executable, "-m", "supportbot", *map(str, arguments)]
+    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, **options)
+
+
+def composed_commands():
+    """What the Compose file runs from our image, by service."""
+    services = yaml.safe_load(COMPOSE.read_text())["services"]
+    return {name: shlex.split(service["command"]) for name, service in services.items() if "build" in service}
+
+
+class Deployment:
+    """`serve`, or with a database and broker in the environment, each of the Compose file's commands."""
+
+    def __init__(self, environment, log, extra_workers=()):
+        port, self.log = servers.free_port(), log
+        self.address = f"http://127.0.0.1:{port}"
+        self.environment = environment | {"SUPPORTBOT_PUBLIC_URL": self.address, "SUPPORTBOT_LOG_FORMAT": "json"}
+        self.is_embedded = "SUPPORTBOT_BROKER_URL" not in environment
+        self._commands = {"web": ["serve"]} if self.is_embedded else composed_commands()
+        self._commands["web"] += ["--host", "127.0.0.1", "--port", str(port)]  # the last of each flag counts
+        self._commands |= {f"{role} {number}": ["worker", role] for number, role in enumerate(extra_workers, 2)}
+        self.processes = {}
+
+    def __enter__(self):
+        self.restart_ended()
+        return self
+
+    def restart_ended(self):
+        """As Docker or systemd would."""
+        for name, arguments in self._commands.items():
+            if name not in self.processes or self.processes[name].poll() is not None:
+                with self.log.open("a") as log:
+                    command, environment = (
+                        [sys.executable, "-m", "supportbot", *arguments],
+                        os.environ | self.environment,
+                    )
+                    self.processes[name] = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
+
+    def answers(self, path="/readyz"):
+        self.restart_ended()
+        with suppress(requests.RequestException):
+            return requests.get(self.address + path, timeout=10).ok
+        return False
+
+    def tree(self):
+        """Only processes that this started, and their children."""
+        found = []
+        for process in self.processes.values():
+            with suppress(psutil.NoSuchProcess):
+                if process.poll() is None:
+                    found += [psutil.Process(process.pid), *psutil.Process(process.pid).children()]
+        return found
+
+    def kill(self, role):
+        """With SIGKILL. Returns whether one was running."""
+        for process in self.tree():
+            with suppress(psutil.NoSuchProcess):
+                if {role, "serve" if role == "web" else role} & set(process.cmdline()[3:5]):
+                    process.kill()
+                    return True
+        return False
+
+    def log_lines(self):
+        return [json.loads(line) for line in self.log.read_text().splitlines() if line.startswith("{")]
+
+    def __exit__(self, *exception):
+        for process in self.processes.values():
+            process.send_signal(signal.SIGTERM)
+        for process in self.processes.values():
+            try:
+                process.wait(40)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                process.wait()

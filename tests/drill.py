@@ -1,0 +1,247 @@
+"""The fault drill. Customers write while parts are killed, and then every message must be accounted for.
+
+python -m tests.drill embedded|postgres [--contacts 200] [--seconds 400] [--seed 0] [--disk FOLDER]
+
+`--disk` names a small file system to keep the data on and to fill. Without it, the embedded server's processes are
+forbidden to write instead, and Postgres's disk is never full.
+"""
+
+import argparse
+import json
+import os
+import re
+import tempfile
+import time
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from random import Random
+
+import psutil
+import redis
+import requests
+from sqlalchemy import func, select
+
+from supportbot.database import Database
+from supportbot.settings import Settings
+from supportbot.tables import Arrival, Message, State, Ticket
+from tests import servers
+from tests.deployments import NO_MODELS, Deployment, supportbot
+from tests.shops import PERSON
+from tests.stand_ins import TwilioStandIn
+
+GOODS = ["hammer", "drill", "ladder", "kettle", "toaster", "blender", "pillow", "mattress", "helmet", "umbrella"]
+PRICES = {good: f"RM{101 + number}" for number, good in enumerate(GOODS)}  # so a reply shows what it answers
+THANKS = "ok thanks"
+SETTLING_SECONDS = 420
+
+
+def write_shop(folder):
+    (folder / "files").mkdir(parents=True)
+    (folder / "shop.toml").write_text('name = "Kedai Latihan"')
+    (folder / "files" / "prices.csv").write_text("Item,Price\n" + "".join(f"{g},{p}\n" for g, p in PRICES.items()))
+    return folder
+
+
+def script(contacts, seconds, chance):
+    """(time, form) for each delivery. A tenth come late, after the next message, and a fifth come twice."""
+    deliveries, gap = [], seconds / (len(GOODS) + 2)
+    for contact in range(contacts):
+        start = chance.uniform(0, gap)
+        for number, good in enumerate(chance.sample(GOODS, len(GOODS))):
+            text = chance.choices([f"how much is the {good}?", f"berapa harga {good}?", THANKS, PERSON], [12, 6, 1, 1])[
+                0
+            ]
+            form, at = (
+                servers.webhook(text, f"+6013{contact:07}"),
+                start + gap * (number + 1.2 * (chance.random() < 0.1)),
+            )
+            deliveries += [(at + chance.choice([0, 0, 2]) * copy, form) for copy in range(1 + (chance.random() < 0.2))]
+    return sorted(deliveries, key=lambda delivery: delivery[0])
+
+
+class Faults:
+    def __init__(self, deployment, twilio, postgres, disk):
+        self._deployment, self._twilio, self._postgres, self._disk = deployment, twilio, postgres, disk
+        self.is_disk_full = False
+        self.kinds = ["kill fast", "kill send", "twilio fails", "kill web", "twilio hangs", "kill scheduler"]
+        self.kinds += ["empty redis", "crash postgres"] if postgres else []
+        self.kinds += ["full disk"] if disk or not postgres else []
+
+    def cause(self, kind):
+        if kind == "kill send":  # in the middle of a send, which is the worst moment
+            self._twilio.before_answering = self._kill_sender
+        elif kind.startswith("kill"):
+            return self._deployment.kill(kind.split()[1])
+        elif kind == "twilio fails":
+            self._twilio.faults += [(500, 20500), (429, 20429), "hang up", (503, 20503)]
+        elif kind == "twilio hangs":
+            self._twilio.faults += ["hang"] * 2
+        elif kind == "empty redis":
+            redis.Redis.from_url(self._deployment.environment["SUPPORTBOT_BROKER_URL"]).flushall()
+        elif kind == "crash postgres":
+            self._postgres.stop()
+            time.sleep(3)
+            self._postgres.start()
+        else:
+            with self._full_disk():
+                self.is_disk_full = True
+                time.sleep(8)
+                self.is_disk_full = False
+        return True
+
+    def _kill_sender(self, _form):
+        self._twilio.before_answering = lambda form: None
+        self._deployment.kill("send")
+
+    @contextmanager
+    def _full_disk(self):
+        if not self._disk:
+            self._limit_files(0)
+            yield
+            self._limit_files(psutil.RLIM_INFINITY)
+            return
+        with tempfile.TemporaryFile(dir=self._disk, buffering=0) as ballast:
+            with suppress(OSError):
+                while True:
+                    ballast.write(bytes(2**20))
+            yield
+        if self._postgres:  # it may have stopped itself
+            self._postgres.stop()
+            self._postgres.start()
+
+    def _limit_files(self, size):
+        for process in self._deployment.tree():
+            with suppress(psutil.NoSuchProcess):
+                process.rlimit(psutil.RLIMIT_FSIZE, (size, psutil.RLIM_INFINITY))
+
+
+def deliver(deployment, deliveries, faults, counts):
+    """Like Twilio, it tries again after an error, and never once a webhook has been acknowledged."""
+    url, start, waiting = f"{deployment.address}/hooks/twilio", time.monotonic(), list(deliveries)
+
+    def post(form):
+        was_full, status = faults.is_disk_full, 0
+        with suppress(requests.RequestException):
+            status = requests.post(url, form, headers=servers.signature(url, form), timeout=15).status_code
+        return status == 200, was_full
+
+    with ThreadPoolExecutor(4) as pool:
+        while waiting:
+            due = [form for at, form in waiting if at <= time.monotonic() - start]
+            waiting = waiting[len(due) :]
+            for form, (is_taken, was_full) in zip(due, pool.map(post, due), strict=True):
+                counts[("acknowledged" if is_taken else "refused") + (" on a full disk" if was_full else "")] += 1
+                if not is_taken:
+                    waiting.append((time.monotonic() - start + 3, form))
+            waiting.sort(key=lambda delivery: delivery[0])
+            time.sleep(0.05)
+
+
+def unfinished(database):
+    with database.reading() as session:
+        queues = (
+            select(Arrival),
+            select(Ticket).where(Ticket.due_at.is_not(None)),
+            select(Message).where(Message.next_attempt_at.is_not(None)),
+        )
+        return sum(session.scalar(select(func.count()).select_from(queue.subquery())) for queue in queues)
+
+
+def judge(database, forms, sent):
+    """What customers got is taken from Twilio's stand-in, not from the product's own records."""
+    with database.reading() as session:
+        stored = session.execute(
+            select(Message, Ticket).join(Ticket).where(Message.author == "customer").order_by(Message.id)
+        ).all()
+    found = Counter(lost=len(forms.keys() - {message.provider_id for message, _ in stored}), stored=len(stored))
+    found.update(dict.fromkeys(("answered twice", "out of order", "unaccounted for"), 0))
+    replies, latest = defaultdict(list), defaultdict(int)
+    for form in sent:
+        replies[form["To"]].append(form["Body"])
+    for texts in replies.values():
+        found["answered twice"] += sum(count - 1 for count in Counter(texts).values())
+    for message, ticket in stored:
+        price = next((price for good, price in PRICES.items() if good in message.text), None)
+        places = [n for n, text in enumerate(replies[ticket.address]) if price in re.findall(r"RM\d+", text)]
+        if places:
+            found.update(
+                {
+                    "answered": 1,
+                    "answered twice": len(places) - 1,
+                    "out of order": int(places[0] < latest[ticket.address]),
+                }
+            )
+            latest[ticket.address] = max(latest[ticket.address], places[0])
+        elif message.text == THANKS:
+            found["rightly silent"] += 1
+        else:
+            found["with staff" if ticket.state == State.WAITING else "unaccounted for"] += 1
+            found["prices left to staff"] += bool(price)
+    return found
+
+
+def drill(kind, folder, contacts, seconds, seed=0, disk=None, rounds=1):
+    chance, counts = Random(seed), Counter()
+    with ExitStack() as stack:
+        twilio, postgres = stack.enter_context(TwilioStandIn(page=500)), None
+        home = stack.enter_context(tempfile.TemporaryDirectory(dir=disk or folder))
+        environment = twilio.environment | NO_MODELS | {"SUPPORTBOT_HOME": home, "SUPPORTBOT_BURST_SECONDS": "1"}
+        if kind == "postgres":
+            postgres = stack.enter_context(servers.postgres(disk, is_durable=True))
+            environment["SUPPORTBOT_DATABASE_URL"] = postgres.new_database()
+            environment["SUPPORTBOT_BROKER_URL"] = stack.enter_context(servers.redis(folder))
+        supportbot(environment, "init", "--shop", write_shop(folder / "shop"), check=True)
+        database = Database(Settings(home=home, database_url=environment.get("SUPPORTBOT_DATABASE_URL", "")).database)
+        stack.callback(database.engine.dispose)
+        more = ("fast", "send") if postgres and rounds > 1 else ()
+        deployment = stack.enter_context(Deployment(environment, folder / "log", more))
+        servers.wait_for(deployment.answers)
+        faults, deliveries = Faults(deployment, twilio, postgres, disk), script(contacts, seconds, chance)
+        plan = (
+            faults.kinds[::-1]
+            if rounds == 1
+            else [k for _ in range(rounds) for k in chance.sample(faults.kinds, len(faults.kinds))]
+        )
+        with ThreadPoolExecutor(1) as customers:
+            writing, start = customers.submit(deliver, deployment, deliveries, faults, counts), time.monotonic()
+            for number, fault in enumerate(plan, 1):
+                while time.monotonic() - start < seconds * number / (len(plan) + 2) or not faults.cause(fault):
+                    deployment.restart_ended()
+                    time.sleep(0.5)
+            servers.wait_for(lambda: deployment.restart_ended() or writing.done(), SETTLING_SECONDS)
+            writing.result()
+        servers.wait_for(lambda: time.sleep(1) or (deployment.answers() and not unfinished(database)), SETTLING_SECONDS)
+        counts |= {"faults": len(plan), "replies": len(twilio.sent), "seconds": round(time.monotonic() - start)}
+        results = dict(counts) | dict(
+            judge(database, {form["MessageSid"]: form for _, form in deliveries}, twilio.sent)
+        )
+        results["audit trail whole"] = supportbot(environment, "audit", "verify").returncode == 0
+    results["texts in the log"] = len(re.findall("how much|berapa|real person|6013000", deployment.log.read_text()))
+    results["exit statuses"] = sorted({process.returncode for process in deployment.processes.values()})
+    return results
+
+
+def has_passed(results):
+    zeros = ("lost", "answered twice", "out of order", "unaccounted for", "texts in the log")
+    return results["audit trail whole"] and results["exit statuses"] == [0] and not any(results[name] for name in zeros)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kind", choices=["embedded", "postgres"])
+    for name, default in (("contacts", 200), ("seconds", 400), ("seed", 0), ("rounds", 2)):
+        parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--disk", type=Path)
+    given, folder = vars(parser.parse_args()), Path(tempfile.mkdtemp(prefix="drill-"))
+    for name in [name for name in os.environ if name.startswith(("SUPPORTBOT_", "TWILIO_"))]:
+        del os.environ[name]
+    os.environ["PYTHONPATH"] = str(Path(__file__).parents[1])
+    os.chdir(folder)  # away from any .env file
+    print(json.dumps((results := drill(folder=folder, **given)) | {"log": str(folder / "log")}))
+    raise SystemExit(0 if has_passed(results) else 1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,31 @@
+"""The drill's short form. On Postgres, it runs the Compose file's own commands as plain processes."""
+
+import re
+
+import pytest
+import yaml
+
+from supportbot.operations.health import ROLES
+from supportbot.settings import Settings
+from tests import deployments
+from tests.drill import drill, has_passed
+
+
+@pytest.mark.parametrize("kind", ["embedded", "postgres"])
+def test_no_message_is_lost_or_answered_twice_when_parts_are_killed(request, kind, tmp_path):
+    for needed in ("postgres", "redis_url") if kind == "postgres" else ():
+        request.getfixturevalue(needed)  # which skips where it is not installed
+    results = drill(kind, tmp_path, contacts=8, seconds=30)
+    assert has_passed(results), results
+    assert (results["stored"], results["refused"] > 0, results["answered"] > 40) == (80, True, True), results
+
+
+def test_the_compose_file_runs_every_role_with_settings_that_exist():
+    services = yaml.safe_load(deployments.COMPOSE.read_text())["services"]
+    assert {arguments[1] for arguments in deployments.composed_commands().values() if arguments[0] == "worker"} == set(
+        ROLES
+    )
+    image = deployments.COMPOSE.with_name("Dockerfile").read_text()
+    named = {*services["web"]["environment"], *re.findall(r"SUPPORTBOT_\w+", image)}
+    assert named <= {f"SUPPORTBOT_{name.upper()}" for name in Settings.model_fields}
+    assert [name for name, service in services.items() if "ports" in service] == ["https"]
