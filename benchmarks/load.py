@@ -29,6 +29,7 @@ from tests.stand_ins import TwilioStandIn
 
 PHASES = ("lookups", "beside_model", "memory", "webhooks")
 QUESTIONS = ("how much is the {}", "berapa harga {} ya", "{} ada stok?", "{} 多少钱")
+FORM_TYPE = "Content-Type: application/x-www-form-urlencoded"
 CONNECTIONS = 40
 BURST_SECONDS = 1
 
@@ -57,9 +58,7 @@ class Bench:
         for form in forms:
             body, signed = urlencode(form), servers.signature(url, form)["X-Twilio-Signature"]
             head = f"POST {where.path} HTTP/1.1\r\nHost: {where.netloc}\r\nX-Twilio-Signature: {signed}\r\n"
-            requests.append(
-                f"{head}Content-Type: application/x-www-form-urlencoded\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
-            )
+            requests.append(f"{head}{FORM_TYPE}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode())
 
         async def connection(first: int, start: float) -> None:
             reader, writer = await asyncio.open_connection(where.hostname, where.port)
@@ -181,7 +180,7 @@ def main() -> None:
 
         def is_loaded() -> bool:
             with database.reading() as session:
-                return session.scalar(select(func.count()).where(Worker.is_ready)) == 6 + len(given.more)
+                return session.scalar(select(func.count()).where(Worker.is_ready)) == 7 + len(given.more)
 
         servers.wait_for(lambda: time.sleep(1) or is_loaded(), 600)
         bench = Bench(deployment, database, twilio)

@@ -40,7 +40,7 @@ def main(shop, results, language="en"):
     results.mkdir(parents=True, exist_ok=True)
     now, tickets = datetime(2026, 12, 15, 11, tzinfo=read_shop(shop).zone), 0
     with tempfile.TemporaryDirectory() as scratch, clock.fixed_at(now):
-        settings = load_settings().model_copy(update={"home": Path(scratch), "database_url": ""})
+        settings = load_settings().in_scratch(scratch)
         runtime = Runtime(settings, open_database(settings), introduce=False)
         load_shop(runtime.database, shop)
         for way in ("auto", "reread", "no_history"):

@@ -1,9 +1,10 @@
 # Built from the repository's root: docker build --file docker/Dockerfile .
 FROM python:3.11-slim-bookworm AS build
+# PyTorch's own index has the CPU build, which leaves out gigabytes of GPU libraries.
+ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
 COPY constraints.txt /source/
 RUN python -m venv /opt/supportbot \
- && /opt/supportbot/bin/pip install --no-cache-dir --constraint /source/constraints.txt \
-      --index-url https://download.pytorch.org/whl/cpu --extra-index-url https://pypi.org/simple torch
+ && /opt/supportbot/bin/pip install --no-cache-dir --constraint /source/constraints.txt --extra-index-url "$TORCH_INDEX" torch
 COPY . /source
 RUN /opt/supportbot/bin/pip install --no-cache-dir --constraint /source/constraints.txt /source
 

@@ -74,8 +74,8 @@ class IntentClassifier:
         kernel[np.diag_indices_from(kernel)] += RIDGE
         inverse = inv(kernel, overwrite_a=True)
         self._weights = inverse @ targets
-        self.held_out_scores = targets - self._weights / np.diag(inverse)[:, None]
-        self._calibrate(self.held_out_scores, targets)
+        held_out_scores = targets - self._weights / np.diag(inverse)[:, None]
+        self._calibrate(held_out_scores, targets)
 
     def predict(self, text: str) -> Prediction:
         return self.predict_many([text])[0]

@@ -12,7 +12,6 @@ from routing.lexicon import Kind, lexicon
 from routing.text import atoms, normalise
 from routing.tokens import latin_votes
 
-SUPPORTED = ("ms", "en", "zh")
 SCRIPTS = {"TAMIL": "ta", "ARABIC": "ar", "THAI": "th", "HANGUL": "ko", "HIRAGANA": "ja", "KATAKANA": "ja"}
 # Said alike in every language that our customers write.
 NEUTRAL = frozenset({"ok", "okay", "k", "oki", "okie", "tq", "hi", "hello", "haha", "hmm", "ya", "stop", "rm", "x"})

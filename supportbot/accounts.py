@@ -29,6 +29,10 @@ def active_staff(session: Session) -> list[Staff]:
     return list(session.scalars(select(Staff).where(Staff.is_active).order_by(Staff.username)))
 
 
+def owners_with_email(session: Session) -> list[Staff]:
+    return [staff for staff in active_staff(session) if staff.is_owner and staff.email]
+
+
 def has_staff(session: Session) -> bool:
     return session.scalar(select(Staff.id).limit(1)) is not None
 

@@ -139,6 +139,9 @@ class Settings(BaseSettings):
     def smtp(self) -> Server | None:
         return Server.parse(self.smtp_url.get_secret_value(), "smtp") if self.smtp_url else None
 
+    def in_scratch(self, folder: str) -> "Settings":
+        return self.model_copy(update={"home": Path(folder), "database_url": ""})
+
     def make_home(self) -> None:
         try:
             self.home.mkdir(mode=0o700, parents=True, exist_ok=True)

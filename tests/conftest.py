@@ -6,12 +6,14 @@ from hypothesis import settings as hypothesis_settings
 
 from supportbot.errors import UserError
 from supportbot.models.files import locate
+from supportbot.pipeline.worker import NICENESS
 from supportbot.settings import Settings
 from tests import mail_servers, servers
 from tests.stand_ins import TwilioStandIn
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis_settings.load_profile("seeded")
+os.nice(max(NICENESS["model"] - os.nice(0), 0))  # or one test would starve the workers that another has started
 
 
 @pytest.hookimpl(trylast=True)

@@ -1,6 +1,5 @@
 """The product's processes, started as an operator would start them, for tests and benchmarks."""
 
-import json
 import os
 import shlex
 import signal
@@ -74,16 +73,14 @@ class Deployment:
         return found
 
     def kill(self, role):
-        """With SIGKILL. Returns whether one was running."""
+        """Each one in that role, with SIGKILL. Returns whether any was running."""
+        killed = False
         for process in self.tree():
             with suppress(psutil.NoSuchProcess):
                 if {role, "serve" if role == "web" else role} & set(process.cmdline()[3:5]):
                     process.kill()
-                    return True
-        return False
-
-    def log_lines(self):
-        return [json.loads(line) for line in self.log.read_text().splitlines() if line.startswith("{")]
+                    killed = True
+        return killed
 
     def __exit__(self, *exception):
         for process in self.processes.values():

@@ -8,6 +8,7 @@ forbidden to write instead, and Postgres's disk is never full.
 
 import argparse
 import json
+import math
 import os
 import re
 import tempfile
@@ -15,6 +16,7 @@ import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import permutations
 from pathlib import Path
 from random import Random
 
@@ -25,7 +27,7 @@ from sqlalchemy import func, select
 
 from supportbot.database import Database
 from supportbot.settings import Settings
-from supportbot.tables import Arrival, Message, State, Ticket
+from supportbot.tables import Arrival, DecisionRecord, Message, State, Ticket
 from tests import servers
 from tests.deployments import NO_MODELS, Deployment, supportbot
 from tests.shops import PERSON
@@ -50,9 +52,9 @@ def script(contacts, seconds, chance):
     for contact in range(contacts):
         start = chance.uniform(0, gap)
         for number, good in enumerate(chance.sample(GOODS, len(GOODS))):
-            text = chance.choices([f"how much is the {good}?", f"berapa harga {good}?", THANKS, PERSON], [12, 6, 1, 1])[
-                0
-            ]
+            text = chance.choices(
+                [f"how much is the {good}?", f"berapa harga {good}?", THANKS, PERSON], [16, 8, 1, 0.5]
+            )[0]
             form, at = (
                 servers.webhook(text, f"+6013{contact:07}"),
                 start + gap * (number + 1.2 * (chance.random() < 0.1)),
@@ -64,14 +66,16 @@ def script(contacts, seconds, chance):
 class Faults:
     def __init__(self, deployment, twilio, postgres, disk):
         self._deployment, self._twilio, self._postgres, self._disk = deployment, twilio, postgres, disk
-        self.is_disk_full = False
-        self.kinds = ["kill fast", "kill send", "twilio fails", "kill web", "twilio hangs", "kill scheduler"]
+        self.is_disk_full, self.senders_to_kill = False, 0
+        twilio.before_answering = self._kill_senders
+        self.kinds = ["twilio fails", "twilio hangs", "kill send", "kill fast", "kill scheduler"]
         self.kinds += ["empty redis", "crash postgres"] if postgres else []
         self.kinds += ["full disk"] if disk or not postgres else []
+        self.kinds += ["kill web"]  # last in the short form, since all of `serve` then has to start again
 
     def cause(self, kind):
         if kind == "kill send":  # in the middle of a send, which is the worst moment
-            self._twilio.before_answering = self._kill_sender
+            self.senders_to_kill += 1
         elif kind.startswith("kill"):
             return self._deployment.kill(kind.split()[1])
         elif kind == "twilio fails":
@@ -91,9 +95,9 @@ class Faults:
                 self.is_disk_full = False
         return True
 
-    def _kill_sender(self, _form):
-        self._twilio.before_answering = lambda form: None
-        self._deployment.kill("send")
+    def _kill_senders(self, _form):
+        if self.senders_to_kill > 0:
+            self.senders_to_kill -= self._deployment.kill("send")
 
     @contextmanager
     def _full_disk(self):
@@ -117,14 +121,19 @@ class Faults:
                 process.rlimit(psutil.RLIMIT_FSIZE, (size, psutil.RLIM_INFINITY))
 
 
-def deliver(deployment, deliveries, faults, counts):
-    """Like Twilio, it tries again after an error, and never once a webhook has been acknowledged."""
+def deliver(deployment, deliveries, faults, counts, spans):
+    """Tries again after an error, and never once a webhook is acknowledged.
+
+    `spans` gets the times at which each message was first posted and first acknowledged.
+    """
     url, start, waiting = f"{deployment.address}/hooks/twilio", time.monotonic(), list(deliveries)
 
     def post(form):
-        was_full, status = faults.is_disk_full, 0
+        was_full, status, posted = faults.is_disk_full, 0, time.monotonic()
         with suppress(requests.RequestException):
             status = requests.post(url, form, headers=servers.signature(url, form), timeout=15).status_code
+        span = spans.setdefault(form["MessageSid"], [posted, math.inf])
+        span[1] = min(span[1], time.monotonic() if status == 200 else math.inf)
         return status == 200, was_full
 
     with ThreadPoolExecutor(4) as pool:
@@ -149,41 +158,37 @@ def unfinished(database):
         return sum(session.scalar(select(func.count()).select_from(queue.subquery())) for queue in queues)
 
 
-def judge(database, forms, sent):
-    """What customers got is taken from Twilio's stand-in, not from the product's own records."""
+def judge(database, spans, sent):
+    """What customers got is taken from Twilio's stand-in, and the order of their messages from their own clocks."""
     with database.reading() as session:
-        stored = session.execute(
-            select(Message, Ticket).join(Ticket).where(Message.author == "customer").order_by(Message.id)
-        ).all()
-    found = Counter(lost=len(forms.keys() - {message.provider_id for message, _ in stored}), stored=len(stored))
+        theirs = select(Message, Ticket).join(Ticket).where(Message.author == "customer")
+        stored = session.execute(theirs.order_by(Message.id)).all()
+        decisions = session.scalars(select(DecisionRecord).order_by(DecisionRecord.id)).all()
+    found = Counter(lost=len(spans.keys() - {message.provider_id for message, _ in stored}), stored=len(stored))
     found.update(dict.fromkeys(("answered twice", "out of order", "unaccounted for"), 0))
-    replies, latest = defaultdict(list), defaultdict(int)
+    replies, answered = defaultdict(list), defaultdict(list)
     for form in sent:
         replies[form["To"]].append(form["Body"])
-    for texts in replies.values():
-        found["answered twice"] += sum(count - 1 for count in Counter(texts).values())
+    found["answered twice"] += sum(count - 1 for texts in replies.values() for count in Counter(texts).values())
     for message, ticket in stored:
         price = next((price for good, price in PRICES.items() if good in message.text), None)
         places = [n for n, text in enumerate(replies[ticket.address]) if price in re.findall(r"RM\d+", text)]
+        decision = next((d for d in decisions if d.ticket_id == ticket.id and d.question_id >= message.id), None)
         if places:
-            found.update(
-                {
-                    "answered": 1,
-                    "answered twice": len(places) - 1,
-                    "out of order": int(places[0] < latest[ticket.address]),
-                }
-            )
-            latest[ticket.address] = max(latest[ticket.address], places[0])
-        elif message.text == THANKS:
-            found["rightly silent"] += 1
+            found.update({"answered": 1, "answered twice": len(places) - 1})
+            answered[ticket.address].append((*spans[message.provider_id], places[0]))
+        elif decision and decision.tier == "human" and ticket.state == State.WAITING:
+            found["with staff"] += 1
         else:
-            found["with staff" if ticket.state == State.WAITING else "unaccounted for"] += 1
-            found["prices left to staff"] += bool(price)
+            found["rightly silent" if decision and message.text == THANKS else "unaccounted for"] += 1
+    for each in answered.values():
+        for (_, acknowledged, place), (posted, _, later_place) in permutations(each, 2):
+            found["out of order"] += acknowledged < posted and place > later_place
     return found
 
 
 def drill(kind, folder, contacts, seconds, seed=0, disk=None, rounds=1):
-    chance, counts = Random(seed), Counter()
+    chance, counts, spans = Random(seed), Counter(), {}
     with ExitStack() as stack:
         twilio, postgres = stack.enter_context(TwilioStandIn(page=500)), None
         home = stack.enter_context(tempfile.TemporaryDirectory(dir=disk or folder))
@@ -200,12 +205,12 @@ def drill(kind, folder, contacts, seconds, seed=0, disk=None, rounds=1):
         servers.wait_for(deployment.answers)
         faults, deliveries = Faults(deployment, twilio, postgres, disk), script(contacts, seconds, chance)
         plan = (
-            faults.kinds[::-1]
+            faults.kinds
             if rounds == 1
             else [k for _ in range(rounds) for k in chance.sample(faults.kinds, len(faults.kinds))]
         )
         with ThreadPoolExecutor(1) as customers:
-            writing, start = customers.submit(deliver, deployment, deliveries, faults, counts), time.monotonic()
+            writing, start = customers.submit(deliver, deployment, deliveries, faults, counts, spans), time.monotonic()
             for number, fault in enumerate(plan, 1):
                 while time.monotonic() - start < seconds * number / (len(plan) + 2) or not faults.cause(fault):
                     deployment.restart_ended()
@@ -214,9 +219,8 @@ def drill(kind, folder, contacts, seconds, seed=0, disk=None, rounds=1):
             writing.result()
         servers.wait_for(lambda: time.sleep(1) or (deployment.answers() and not unfinished(database)), SETTLING_SECONDS)
         counts |= {"faults": len(plan), "replies": len(twilio.sent), "seconds": round(time.monotonic() - start)}
-        results = dict(counts) | dict(
-            judge(database, {form["MessageSid"]: form for _, form in deliveries}, twilio.sent)
-        )
+        results = dict(counts) | dict(judge(database, spans, twilio.sent))
+        results["faults not met"] = max(faults.senders_to_kill, 0) + len(twilio.faults)
         results["audit trail whole"] = supportbot(environment, "audit", "verify").returncode == 0
     results["texts in the log"] = len(re.findall("how much|berapa|real person|6013000", deployment.log.read_text()))
     results["exit statuses"] = sorted({process.returncode for process in deployment.processes.values()})
@@ -224,7 +228,9 @@ def drill(kind, folder, contacts, seconds, seed=0, disk=None, rounds=1):
 
 
 def has_passed(results):
-    zeros = ("lost", "answered twice", "out of order", "unaccounted for", "texts in the log")
+    zeros = ("lost", "answered twice", "out of order", "unaccounted for", "texts in the log", "faults not met")
+    if results.get("answered", 0) < results["stored"] / 2:
+        return False
     return results["audit trail whole"] and results["exit statuses"] == [0] and not any(results[name] for name in zeros)
 
 

@@ -15,7 +15,7 @@ from supportbot.answering.goods import ask_which, described_terms, details_of, i
 from supportbot.answering.guides import Sizing, bare_question, choose, conditions_of, may_be_an_exception, sizing
 from supportbot.answering.items import wants_of
 from supportbot.answering.policy import SURE, add_quotes, best_passages, speaks_to
-from supportbot.answering.wording import day_name, money, say
+from supportbot.answering.wording import money, say
 
 MOST_COMPARED = 4
 SURE_PASSAGE = 0.42
@@ -96,7 +96,7 @@ def _add_rows(enquiry: Enquiry, draft: Draft, numbers: Sequence[int], *, with_de
                 say(
                     draft.language,
                     "in_stock_short",
-                    day=day_name(draft.language, enquiry.desk.as_of(product.source), "short_date"),
+                    day=enquiry.as_of(product.source),
                 )
             )
         if with_details and (details := details_of(enquiry, product)):
@@ -110,7 +110,7 @@ def _names_any(enquiry: Enquiry, passage: int, numbers: Sequence[int]) -> bool:
 
 
 def _suited(enquiry: Enquiry) -> list[int]:
-    """For "what keeps mosquitoes away?", the one or two products whose details speak to it, unless the FAQ does."""
+    """For "what keeps mosquitoes away?", the one product whose details speak to it, unless the FAQ does."""
     telling = terms_of(t for t in enquiry.asked if t.kind in (Kind.NOUN, Kind.ATTRIBUTE, Kind.UNKNOWN)) & enquiry.topic
     holders = [held for term in telling if 0 < len(held := enquiry.desk.described.get(term, ())) <= MOST_COMPARED]
     candidates = sorted({number for held in holders for number in held})

@@ -94,8 +94,8 @@ class Answer:
     why_large: str = ""  # what makes it a question for the large model, if it is one
 
     @classmethod
-    def of(cls, draft: Draft, tier: Tier = Tier.LOOKUP, intent: str | None = None) -> "Answer":
-        return cls([Option(draft)], tier, intent)
+    def of(cls, draft: Draft, *, intent: str | None = None) -> "Answer":
+        return cls([Option(draft)], intent=intent)
 
 
 @dataclass

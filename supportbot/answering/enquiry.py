@@ -13,7 +13,8 @@ from supportbot.answering import cues
 from supportbot.answering.desk import Desk
 from supportbot.answering.drafts import Draft, Outcome
 from supportbot.answering.facts import Facts
-from supportbot.knowledge.records import Order
+from supportbot.answering.wording import day_name
+from supportbot.knowledge.records import Order, Source
 
 SHORT_MESSAGE = 24  # tokens
 QUESTION_WORDS = frozenset(
@@ -97,6 +98,9 @@ class Enquiry:
 
     def draft(self, outcome: Outcome = "answer") -> Draft:
         return Draft(self.language, outcome)
+
+    def as_of(self, source: Source) -> str:
+        return day_name(self.language, self.desk.as_of(source), "short_date")
 
     def for_staff(self, reason: str, key: str | None = "not_sure", **slots: str) -> Draft:
         draft = Draft(self.language, "human", reason)

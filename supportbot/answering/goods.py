@@ -9,7 +9,7 @@ from supportbot.answering import cues
 from supportbot.answering.drafts import Answer, Draft
 from supportbot.answering.enquiry import Enquiry, Item
 from supportbot.answering.items import MOST_CHOICES, wants_of
-from supportbot.answering.wording import day_name, say
+from supportbot.answering.wording import say
 from supportbot.knowledge.records import Product
 
 
@@ -64,7 +64,7 @@ def add_stock(enquiry: Enquiry, draft: Draft, product: Product) -> None:
         if product.to_order
         else "out_of_stock"
     )
-    day = day_name(draft.language, enquiry.desk.as_of(product.source), "short_date")
+    day = enquiry.as_of(product.source)
     draft.add(key, product, product=product.title, count=product.stock, day=day)
     if product.restock and (restock := date.fromisoformat(product.restock)) >= enquiry.now.date():
         draft.add("restock", product, day=restock)

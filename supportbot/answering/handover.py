@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from routing import guards
-from routing.language import SUPPORTED
+from routing.lexicon import LANGUAGES
 from supportbot.answering import cues
 from supportbot.answering.drafts import Answer, Draft, Line
 from supportbot.answering.enquiry import Enquiry, is_question
@@ -20,7 +20,7 @@ SURE = 0.8  # confidence at which the classifier alone may act in place of a rul
 def notice(language: str, calendar: Calendar, now: datetime) -> Line:
     opening = calendar.next_opening(now)
     # With no templates for their language, give it in the two that they are likeliest to read.
-    languages = [language] if language in SUPPORTED else ["en", "ms"]
+    languages = [language] if language in LANGUAGES else ["en", "ms"]
     if opening is None or opening <= now:
         return Line("\n".join(say(each, "to_staff_now") for each in languages), [])
     return Line(
@@ -47,7 +47,7 @@ def by_rules(text: str, language: str, has_attachment: bool = False, has_opted_o
         return Answer.of(Draft(language, "human", "asked for a person"), intent=intent)
     if has_attachment:
         return Answer.of(Draft(language, "human", "attachment").add("attachment"))
-    return None if language in SUPPORTED else Answer.of(Draft(language, "human", "language"))
+    return None if language in LANGUAGES else Answer.of(Draft(language, "human", "language"))
 
 
 def by_meaning(enquiry: Enquiry) -> Answer | None:

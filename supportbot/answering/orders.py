@@ -9,7 +9,7 @@ from routing.tokens import read, terms_of
 from supportbot.answering import cues
 from supportbot.answering.drafts import Answer, Draft
 from supportbot.answering.enquiry import Enquiry
-from supportbot.answering.wording import day_name, say
+from supportbot.answering.wording import say
 from supportbot.knowledge.records import Order, key_of
 
 MOST_SHOWN = 3
@@ -115,7 +115,7 @@ def answer_order(enquiry: Enquiry) -> Answer | None:
     for order in chosen:
         _add_order(enquiry, draft, order)
     if draft.outcome == "answer":
-        draft.add("as_of", day=day_name(draft.language, desk.as_of(chosen[0].source), "short_date"))
+        draft.add("as_of", day=enquiry.as_of(chosen[0].source))
     return Answer.of(draft, intent="order_status")
 
 

@@ -233,4 +233,4 @@ def _no_answer(enquiry: Enquiry) -> Answer:
         if guesses and (question := ask_which(enquiry, [Item(guesses, is_exact=False)])):
             return question
     is_unlisted = enquiry.unlisted and not enquiry.items and enquiry.is_about("price", "availability", "quotation")
-    return Answer.of(enquiry.for_staff("no source", "not_listed" if is_unlisted else "not_sure"), Tier.LOOKUP)
+    return Answer.of(enquiry.for_staff("no source", "not_listed" if is_unlisted else "not_sure"))

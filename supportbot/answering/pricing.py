@@ -24,7 +24,7 @@ from supportbot.answering.drafts import Draft, Record
 from supportbot.answering.enquiry import Enquiry, Item, has
 from supportbot.answering.facts import Want
 from supportbot.answering.goods import add_stock, add_warranty, is_sold_out
-from supportbot.answering.wording import day_name, lead_time, plain
+from supportbot.answering.wording import lead_time, plain
 from supportbot.knowledge.records import DeliveryRate, Rule
 from supportbot.knowledge.rules import ADD_ONS, LARGE_ITEMS
 
@@ -269,7 +269,7 @@ class _Quotation:
             if is_sold_out(enquiry, product) or (enquiry.asks("stock") and product.in_stock):
                 add_stock(enquiry, draft, product)
             elif product.stock and product.stock < count:
-                day = day_name(draft.language, enquiry.desk.as_of(product.source), "short_date")
+                day = enquiry.as_of(product.source)
                 draft.add("short_stock", product, product=product.title, count=product.stock, day=day)
             if enquiry.asks("warranty") and product.warranty_months:
                 add_warranty(enquiry, draft, product)

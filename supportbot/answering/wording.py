@@ -7,9 +7,9 @@ from decimal import Decimal
 from functools import cache
 from pathlib import Path
 
+from routing.lexicon import LANGUAGES
 from routing.tokens import read
 
-LANGUAGES = ("en", "ms", "zh")
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 

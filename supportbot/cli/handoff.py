@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from supportbot.answering.wording import LANGUAGES
+from routing.lexicon import LANGUAGES
 from supportbot.cli.lines import EXISTING_FILE, emit, progress_bars, read_rows, read_text, tell
 from supportbot.cli.running import SAMPLE_SHOP
 from supportbot.database import open_database
@@ -41,7 +41,7 @@ def _knowledge(settings: Settings) -> Knowledge:
         if library.files(session, "current"):
             return library.load_knowledge(session)
     with tempfile.TemporaryDirectory() as scratch:
-        database = open_database(settings.model_copy(update={"home": Path(scratch), "database_url": ""}))
+        database = open_database(settings.in_scratch(scratch))
         load_shop(database, SAMPLE_SHOP)
         with database.reading() as session:
             return library.load_knowledge(session)

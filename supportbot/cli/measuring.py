@@ -48,7 +48,7 @@ def replay(folder: Path, now: str | None, cases: Path) -> None:
         raise UserError(f'--now "{now}" is not a time such as 2026-12-15T11:00.') from error
     moment, rows = moment.replace(tzinfo=moment.tzinfo or read_shop(folder).zone), read_rows(_Case, cases)
     with tempfile.TemporaryDirectory() as scratch, clock.fixed_at(moment):
-        settings = load_settings().model_copy(update={"home": Path(scratch), "database_url": ""})
+        settings = load_settings().in_scratch(scratch)
         runtime = Runtime(settings, open_database(settings), introduce=False)
         for refusal in load_shop(runtime.database, folder):
             tell(refusal)

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import click
+from sqlalchemy.exc import DBAPIError
 
 from supportbot.audit import COMMAND_LINE
 from supportbot.cli.lines import EXISTING_FILE, emit, tell
@@ -13,6 +14,8 @@ from supportbot.operations import backups
 from supportbot.operations.health import checks
 from supportbot.pipeline.runtime import Runtime
 from supportbot.settings import load_settings
+
+START_AFRESH = "If it is damaged, restore into a new SUPPORTBOT_HOME or an empty Postgres database."
 
 
 @click.command()
@@ -34,12 +37,19 @@ def backup(target: Path | None) -> None:
 def restore(source: Path, replace: bool) -> None:
     """Load a backup into the configured database, whether SQLite or Postgres."""
     settings = load_settings()
-    backups.require_stopped(database := open_database(settings))
-    if backups.holds_a_shop(database):
-        if not replace:
-            raise UserError("This database already holds a shop. Use an empty one, or add --replace.")
-        backups.back_up(database, aside := backups.dated_path(settings, "before-restore"), COMMAND_LINE)
-        tell(f"What was there is in {aside}.")
+    try:
+        database = open_database(settings)
+    except UserError as error:
+        raise UserError(f"{error} {START_AFRESH}") from error
+    try:
+        backups.require_stopped(database)
+        if backups.holds_a_shop(database):
+            if not replace:
+                raise UserError("This database already holds a shop. Use an empty one, or add --replace.")
+            backups.back_up(database, aside := backups.dated_path(settings, "before-restore"), COMMAND_LINE)
+            tell(f"What was there is in {aside}.")
+    except DBAPIError as error:
+        raise UserError(f"The database that is there cannot be read. {START_AFRESH}") from error
     emit(backups.restore(database, source).model_dump(mode="json"))
 
 

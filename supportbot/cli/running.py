@@ -138,7 +138,7 @@ def worker(role: str, supervised: bool) -> None:
 
 @click.command()
 @click.argument("username")
-@click.option("--owner", is_flag=True, help="May also change what the bot knows.")
+@click.option("--owner", is_flag=True, help="May also see reports, and change knowledge and settings.")
 def password(username: str, owner: bool) -> None:
     """Add a member of staff, or give one a new password."""
     with open_database(load_settings()).writing() as session:

@@ -20,6 +20,7 @@ from supportbot.tickets import intake, statuses
 
 BATCH = 20
 MOST_ATTEMPTS = 3
+_IS_WAITING = Arrival.attempts < MOST_ATTEMPTS
 
 log = logging.getLogger(__name__)
 
@@ -81,33 +82,33 @@ class Rush:
         return is_time
 
 
-def admit(database: Database, burst_seconds: float, most: int | None = None) -> Iterator[tuple[Ticket, bool]]:
-    """Yields each ticket that gained a message, and whether that has files to fetch.
+def admit(database: Database, burst_seconds: float, most: int = BATCH) -> Iterator[tuple[Ticket, bool]]:
+    """Reads the oldest. Yields each ticket that gained a message, and whether that has files to fetch.
 
     Any number of processes may do this at once: each goes in order, and a message is stored only once.
     """
-    oldest = select(Arrival).where(Arrival.attempts < MOST_ATTEMPTS).order_by(Arrival.id).limit(most or BATCH)
-    while True:
-        with database.reading() as session:
-            arrivals = session.scalars(oldest).all()
-        read, failed = [], []
-        for arrival in arrivals:
-            try:
-                yield from _read(database, arrival, burst_seconds)
-                read.append(arrival.id)
-            except OperationalError:
-                raise  # no fault of this one's
-            except Exception:  # one odd webhook must not hold up the rest
-                log.exception("Webhook %s could not be read.", arrival.id)
-                failed.append(arrival.id)
-        if not arrivals:
-            return
-        with database.writing() as session:
-            session.execute(delete(Arrival).where(Arrival.id.in_(read)))
+    with database.reading() as session:
+        arrivals = session.scalars(select(Arrival).where(_IS_WAITING).order_by(Arrival.id).limit(most)).all()
+    read, failed = [], []
+    for arrival in arrivals:
+        try:
+            yield from _read(database, arrival, burst_seconds)
+            read.append(arrival.id)
+        except OperationalError:
+            raise  # no fault of this one's
+        except Exception:  # one odd webhook must not hold up the rest
+            log.exception("Webhook %s could not be read.", arrival.id)
+            failed.append(arrival.id)
+    if arrivals:
+        with database.writer.begin() as connection:
+            connection.execute(delete(Arrival).where(Arrival.id.in_(read)))
             if failed:
-                session.execute(update(Arrival).where(Arrival.id.in_(failed)).values(attempts=Arrival.attempts + 1))
-        if most:
-            return
+                connection.execute(update(Arrival).where(Arrival.id.in_(failed)).values(attempts=Arrival.attempts + 1))
+
+
+def any_waiting(database: Database) -> bool:
+    with database.reading() as session:
+        return session.scalar(select(Arrival.id).where(_IS_WAITING).limit(1)) is not None
 
 
 def _read(database: Database, arrival: Arrival, burst_seconds: float) -> Iterator[tuple[Ticket, bool]]:
@@ -123,5 +124,5 @@ def _read(database: Database, arrival: Arrival, burst_seconds: float) -> Iterato
 
 def admit_all(database: Database, burst_seconds: float) -> None:
     """For a command that must see every acknowledged message, whether or not a worker is running."""
-    for _ticket in admit(database, burst_seconds):
-        pass  # the sweep wakes the workers for it
+    while any_waiting(database):
+        list(admit(database, burst_seconds))  # the sweep wakes the workers for these

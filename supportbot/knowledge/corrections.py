@@ -12,12 +12,11 @@ from supportbot.tickets import states
 from supportbot.translation import _
 
 
-def decision_behind(session: Session, reply: Message | None) -> DecisionRecord:
+def decision_behind(session: Session, reply: Message) -> DecisionRecord:
     """The first part of a long reply stands for all of it."""
-    if reply:
-        its = (DecisionRecord.ticket_id == reply.ticket_id, DecisionRecord.message_id == reply.id)
-        if decision := session.scalar(select(DecisionRecord).where(*its, DecisionRecord.question_id.is_not(None))):
-            return decision
+    its = (DecisionRecord.ticket_id == reply.ticket_id, DecisionRecord.message_id == reply.id)
+    if decision := session.scalar(select(DecisionRecord).where(*its, DecisionRecord.question_id.is_not(None))):
+        return decision
     raise NotFound(_("That is no longer here."))
 
 
@@ -34,9 +33,9 @@ def propose(session: Session, reply: Message, staff: Staff, question: str, answe
 
 
 def decide(
-    session: Session, correction: Correction | None, actor: str, *, question: str, answer: str, is_approved: bool
+    session: Session, correction: Correction, actor: str, *, question: str, answer: str, is_approved: bool
 ) -> None:
-    if correction is None or correction.status != "open":
+    if correction.status != "open":
         raise WrongState(_("That correction has already been dealt with."))
     reply = session.get_one(Message, correction.message_id)
     if is_approved:

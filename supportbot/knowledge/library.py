@@ -18,7 +18,7 @@ from supportbot.knowledge.base import Knowledge, assemble
 from supportbot.knowledge.reader import read_file, require_facts
 from supportbot.knowledge.records import Reading, key_of
 from supportbot.knowledge.shop import Shop
-from supportbot.tables import LARGEST_ID, KnowledgeEdit, KnowledgeFile, ShopRecord
+from supportbot.tables import KnowledgeEdit, KnowledgeFile, ShopRecord, row_by_id
 from supportbot.translation import _
 
 READING = TypeAdapter(Reading)
@@ -70,7 +70,7 @@ def import_times(session: Session) -> dict[int, datetime]:
 
 
 def get_file(session: Session, file_id: int) -> KnowledgeFile:
-    file = session.get(KnowledgeFile, file_id) if 0 < file_id <= LARGEST_ID else None
+    file = row_by_id(session, KnowledgeFile, file_id)
     if file is None:
         raise NotFound(_("There is no file {number}. A preview lasts a day; upload the file again.", number=file_id))
     return file

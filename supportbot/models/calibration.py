@@ -7,9 +7,9 @@ from itertools import count
 
 from kvtransfer.chat import ChatFormat, Turn
 from routing.intents import built_in_examples
-from routing.lexicon import lexicon
+from routing.lexicon import LANGUAGES, lexicon
 from supportbot.answering.prompts import readable
-from supportbot.answering.wording import LANGUAGES, say
+from supportbot.answering.wording import say
 from supportbot.knowledge.base import Knowledge
 
 SEQUENCE_TOKENS = 512

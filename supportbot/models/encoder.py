@@ -31,7 +31,7 @@ class _EngineLinear(torch.nn.Module):
         self._linear = Linear(layer.weight, layer.bias, engine)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        return self._linear(inputs.flatten(0, -2)).unflatten(0, inputs.shape[:-1])
+        return self._linear(inputs.flatten(0, -2)).view(*inputs.shape[:-1], -1)
 
 
 class SentenceEncoder:

@@ -14,7 +14,7 @@ from kvtransfer.maps.state_fit import fit_states
 from kvtransfer.maps.storage import calibration_of, save_mapper
 from kvtransfer.progress import Progress
 from kvtransfer.recording import record
-from supportbot.answering.wording import LANGUAGES
+from routing.lexicon import LANGUAGES
 from supportbot.errors import UserError
 from supportbot.knowledge.base import Knowledge
 from supportbot.models import calibration, gate

@@ -27,11 +27,13 @@ ROLES = {
     "chores": N_("Search, backups and clean-up"),
     "scheduler": N_("Timer"),
 }
+WEB = {"web": N_("Dashboard and webhooks")}
 STUCK_AFTER = {"chores": timedelta(hours=6)}
 LONGEST_TASK, LONGEST_LULL, LONGEST_DELAY = timedelta(minutes=15), timedelta(minutes=1), timedelta(minutes=5)
+LONGEST_START = timedelta(minutes=30)  # with the first download
 LOW_DISK = 2 * 10**9
 FAILURES_IN_A_ROW = 3
-QUIET = "quiet"
+QUIET, UNREAD = "quiet", "unread"  # worth a mail, but no sign that anything has stopped
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,14 @@ class Check:
 
 
 def checks(session: Session, settings: Settings, calendar: Calendar) -> list[Check]:
-    running = workers.alive(session)
+    running, known = workers.alive(session), session.scalars(select(Worker)).all()
     return [
-        *(_role(role, [worker for worker in running if worker.role == role]) for role in ROLES),
+        *(
+            _role(role, _(title), [w for w in known if w.role == role], running)
+            for role, title in (WEB | ROLES).items()
+        ),
         _flow(session, running),
+        *_unreadable(session),
         *_channels(session, settings),
         *_quiet(session, settings, calendar),
         *_disk(running),
@@ -62,33 +68,45 @@ def _ago(moment: datetime) -> str:
     return span_text(clock.now() - moment)
 
 
-def _role(role: str, its: list[Worker]) -> Check:
-    title, limit = _(ROLES[role]), clock.now() - STUCK_AFTER.get(role, LONGEST_TASK)
+def _role(role: str, title: str, known: list[Worker], running: list[Worker]) -> Check:
+    its, limit = [w for w in known if w in running], clock.now() - STUCK_AFTER.get(role, LONGEST_TASK)
     if not its:
         return Check(role, title, False, _("It has stopped. Restart the server."))
     if any(worker.busy_since and worker.busy_since < limit for worker in its):
         return Check(role, title, False, _("It is stuck on one job. Restart the server."))
     if not any(worker.is_ready for worker in its):
+        # One that keeps dying as it loads always has a young successor, so count from the first of them.
+        last_ready = max((w.seen_at for w in known if w.is_ready), default=clock.now() - workers.FORGOTTEN_AFTER)
+        began = min((w.called_at for w in known if w.seen_at >= last_ready and not w.is_ready), default=clock.now())
+        if clock.now() - began > LONGEST_START:
+            return Check(role, title, False, _("It cannot start. Check the server's memory, network and log."))
         return Check(role, title, True, _("It is starting."))
     return Check(role, title, True, _("Workers running: {count}", count=len(its)))
 
 
 def _flow(session: Session, running: list[Worker]) -> Check:
-    """The sweep calls a sender every few seconds, so a sender that is not called shows that the broker is down."""
+    """The scheduler calls itself every few seconds, so if it is not called, the broker is down."""
     title, now = _("Queue"), clock.now()
-    calls = [worker.called_at for worker in running if worker.role == "send" and worker.is_ready]
+    calls = [worker.called_at for worker in running if worker.role == "scheduler" and worker.is_ready]
     if calls and now - max(calls) > LONGEST_LULL:
         return Check(
             "queue", title, False, _("Work is not reaching the workers. Restart the server, and Redis if you use it.")
         )
-    if session.scalar(select(Arrival.id).where(Arrival.attempts >= MOST_ATTEMPTS).limit(1)):
-        return Check("queue", title, False, _("A WhatsApp message could not be read. Look for it in Twilio's console."))
-    oldest = [session.scalar(select(func.min(column))) for column in (Ticket.due_at, Arrival.at)]
+    waiting = (select(func.min(Ticket.due_at)), select(func.min(Arrival.at)).where(Arrival.attempts < MOST_ATTEMPTS))
+    oldest = [session.scalar(query) for query in waiting]
     if late := [moment for moment in oldest if moment and now - moment > LONGEST_DELAY]:
         return Check(
             "queue", title, False, _("A message has been waiting for the bot for {time}.", time=_ago(min(late)))
         )
     return Check("queue", title, True, _("The bot is keeping up."))
+
+
+def _unreadable(session: Session) -> Iterator[Check]:
+    recent = (Arrival.attempts >= MOST_ATTEMPTS, Arrival.at > clock.now() - timedelta(days=1))
+    if session.scalar(select(Arrival.id).where(*recent).limit(1)):
+        yield Check(
+            UNREAD, "WhatsApp", False, _("A WhatsApp message could not be read. Look for it in Twilio's console.")
+        )
 
 
 def _channels(session: Session, settings: Settings) -> Iterator[Check]:
@@ -108,8 +126,8 @@ def _channels(session: Session, settings: Settings) -> Iterator[Check]:
         is_failing = (
             len({m.ticket_id for m in latest}) > 1 and [bool(m.error) for m in latest] == [True] * FAILURES_IN_A_ROW
         )
-        if read and read.error and clock.now() - (read.read_at or read.connected_at) > LONGEST_DELAY:
-            yield Check(channel, title, False, f"{_(read.error)}.")
+        if read and clock.now() - (read.read_at or read.connected_at) > LONGEST_DELAY:
+            yield Check(channel, title, False, f"{_(read.error or N_('It could not be reached'))}.")
         elif is_failing or (
             latest and latest[0].status == "queued" and clock.now() - latest[0].created_at > LONGEST_DELAY
         ):
@@ -149,5 +167,7 @@ def _backup(session: Session, settings: Settings) -> Iterator[Check]:
     elif chore and chore.read_at:
         is_recent = clock.now() - chore.read_at < timedelta(days=2)
         yield Check("backup", title, is_recent, _("The last one was made {time} ago.", time=_ago(chore.read_at)))
+    elif chore and clock.now() - chore.connected_at > timedelta(days=2):
+        yield Check("backup", title, False, _("The last backup failed."))
     else:
         yield Check("backup", title, True, _("The first one is made tonight."))

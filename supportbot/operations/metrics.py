@@ -13,7 +13,7 @@ from supportbot.operations import workers
 from supportbot.operations.health import ROLES, Check
 from supportbot.tables import Arrival, DecisionRecord, Message, Notice, Ticket
 from supportbot.tickets.queue import OPEN, count_needing_reply
-from supportbot.tickets.statuses import UNSETTLED
+from supportbot.tickets.statuses import IS_UNDER_WAY
 
 RECENT = timedelta(minutes=5)
 
@@ -38,9 +38,7 @@ def measure(session: Session, checks: list[Check]) -> Iterator[Metric]:
         "webhooks": select(func.count(), func.min(Arrival.at)),
         "triage": select(func.count(), func.min(Ticket.due_at)).where(Ticket.due_at <= now, Ticket.plan.is_(None)),
         "model": select(func.count(), func.min(Ticket.due_at)).where(Ticket.due_at <= now, Ticket.plan.is_not(None)),
-        "outbox": select(func.count(), func.min(Message.created_at)).where(
-            Message.status.in_(UNSETTLED), Message.next_attempt_at.is_not(None)
-        ),
+        "outbox": select(func.count(), func.min(Message.created_at)).where(IS_UNDER_WAY),
         "notices": select(func.count(), func.min(Notice.next_attempt_at)).where(Notice.next_attempt_at <= now),
     }
     backlog = {name: session.execute(query).one() for name, query in queues.items()}

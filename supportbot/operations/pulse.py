@@ -26,7 +26,7 @@ class Pulse:
         self._runtime, self._role = runtime, role
         self._is_ready, self._called_at, self._erasures = False, clock.now(), 0
         self._started: dict[int, datetime] = {}  # by thread
-        self._stopping = threading.Event()
+        self._stopping, self._is_beating = threading.Event(), threading.Lock()
         self._thread = threading.Thread(target=self._keep_beating, daemon=True)
 
     def watching(self, task: Callable[..., None]) -> Callable[..., None]:
@@ -57,7 +57,7 @@ class Pulse:
 
     def note_ready(self) -> None:
         self._is_ready, self._called_at = True, clock.now()
-        with suppress(DBAPIError):
+        with suppress(DBAPIError, OSError):
             self.beat()
 
     def stop(self) -> None:
@@ -69,14 +69,13 @@ class Pulse:
             session.execute(mine.values(seen_at=clock.now() - workers.DEAD_AFTER))
 
     def beat(self) -> None:
-        settings = self._runtime.settings
-        folders = [folder for folder in (settings.home, settings.backup_folder) if folder.exists()]
-        with self._runtime.database.writing() as session:
+        free_bytes = shutil.disk_usage(self._runtime.settings.home).free
+        with self._is_beating, self._runtime.database.writing() as session:
             worker = session.scalar(select(Worker).where(Worker.name == workers.THIS_PROCESS))
             worker = worker or Worker(name=workers.THIS_PROCESS, role=self._role)
             worker.is_ready, worker.seen_at, worker.called_at = self._is_ready, clock.now(), self._called_at
             worker.busy_since = min(self._started.copy().values(), default=None)
-            worker.free_bytes = min((shutil.disk_usage(folder).free for folder in folders), default=0)
+            worker.free_bytes = free_bytes
             session.add(worker)
             erasures = session.scalar(select(ShopRecord.erasures)) or 0
         if erasures != self._erasures:

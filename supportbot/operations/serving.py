@@ -61,8 +61,9 @@ def _serve(settings: Settings, database: Database, host: str, port: int, announc
             kept += [_Kept(settings, role) for role in ROLES]
             announce(address)
             while not stopping.wait(RESTART_SECONDS):
-                for each in (*kept, fit):
+                for each in kept:
                     each.tend()
+                fit.tend()
     finally:
         _stop([*(each.process for each in kept), *filter(None, [fit.process])])
 

@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session
 from supportbot import accounts, clock
 from supportbot.connections import progress
 from supportbot.notices.delivery import queue_mail, send_notices
-from supportbot.operations.health import QUIET, checks
+from supportbot.operations.health import QUIET, UNREAD, checks
 from supportbot.pipeline.runtime import Runtime
 from supportbot.preferences import preferences_of
 from supportbot.translation import _, speaking
@@ -50,14 +50,14 @@ def look_round(runtime: Runtime) -> None:
     if is_news:
         send_notices(database, runtime.channels)
     # Silence also raises the alarm when it is the mail that is broken.
-    if heartbeat_url and not lasting - {QUIET}:
+    if heartbeat_url and not lasting - {QUIET, UNREAD}:
         with suppress(requests.RequestException, ValueError):
             requests.get(heartbeat_url, timeout=PING_SECONDS, allow_redirects=False, stream=True).close()
 
 
 def _mail_owners(session: Session, runtime: Runtime, keys: set[str]) -> None:
     settings, calendar = runtime.settings, runtime.calendar
-    for owner in (staff for staff in accounts.active_staff(session) if staff.is_owner and staff.email):
+    for owner in accounts.owners_with_email(session):
         with speaking(owner.language):
             lines = [f"{c.title}: {c.detail}" for c in checks(session, settings, calendar) if c.key in keys]
             subject = _("The bot needs attention") if keys else _("Everything is working again")

@@ -5,8 +5,10 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
+from waitress import wasyncore
 from waitress.channel import HTTPChannel
 from waitress.server import BaseWSGIServer, create_server
 
@@ -14,6 +16,7 @@ from supportbot.connections.progress import note_connected
 from supportbot.database import Database
 from supportbot.errors import UserError
 from supportbot.knowledge.limits import LARGEST_FILE
+from supportbot.operations.pulse import Pulse
 from supportbot.operations.watchdog import start_watchdog
 from supportbot.pipeline.runtime import Runtime
 from supportbot.settings import Settings
@@ -53,15 +56,20 @@ def web_server(
         raise UserError(f"Cannot listen on {host}:{port} ({error}). Choose another with --port or --host.") from error
     threading.Thread(target=server.run, daemon=True).start()
     start_watchdog(runtime, stopping)
+    (pulse := Pulse(runtime, "web")).start()
+    pulse.note_ready()
     try:
         yield f"http://{host}:{getattr(server, 'effective_port', port)}"
     finally:
         _drain(sockets)
+        pulse.stop()
 
 
 def _drain(sockets: dict[int, Any]) -> None:
-    for listener in (each for each in list(sockets.values()) if isinstance(each, BaseWSGIServer)):
-        listener.accepting = False
+    listeners: list[Any] = [each for each in list(sockets.values()) if isinstance(each, BaseWSGIServer)]
+    for listener in listeners:
+        # Closed, so that a proxy is refused at once and tries again. Only the server's own thread may do it.
+        listener.trigger.pull_trigger(partial(wasyncore.dispatcher.close, listener))
     deadline = time.monotonic() + DRAINING_SECONDS
     while time.monotonic() < deadline and any(map(_is_busy, list(sockets.values()))):
         time.sleep(0.05)

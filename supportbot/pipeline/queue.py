@@ -15,9 +15,10 @@ from supportbot.tables import Ticket
 QUEUES = {
     **dict.fromkeys(("triage", "suggest"), "fast"),
     **dict.fromkeys(("escalate", "catch_up"), "model"),
-    **dict.fromkeys(("send", "typing", "sweep", "admit"), "send"),
+    **dict.fromkeys(("send", "typing"), "send"),
+    **dict.fromkeys(("sweep", "admit"), "scheduler"),
     **dict.fromkeys(("poll_mail", "send_mail", "fetch_media", "recover_whatsapp", "notify"), "fetch"),
-    **dict.fromkeys(("watch", "index", "tidy"), "chores"),
+    **dict.fromkeys(("watch", "index", "tidy", "back_up"), "chores"),
 }
 
 log = logging.getLogger(__name__)

@@ -1,9 +1,11 @@
 """Finds work whose wake-up call was lost or whose worker died, and gives a person what the bot cannot get to."""
 
+import logging
 from dataclasses import dataclass, field
 from datetime import timedelta
 
 from sqlalchemy import select
+from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 from channels.messages import EMAIL
@@ -28,6 +30,8 @@ TELL_AFTER, MODEL_PATIENCE = timedelta(seconds=30), timedelta(minutes=3)  # in t
 A_ROUND = 200  # tickets; in a longer queue, the rest have not been forgotten but only not reached
 MODELS_BUSY = N_("the language models were too busy")
 
+log = logging.getLogger(__name__)
+
 
 @dataclass
 class Due:
@@ -43,9 +47,17 @@ def sweep(database: Database) -> Due:
         queues = (waiting.where(kind).limit(A_ROUND) for kind in (Ticket.plan.is_(None), Ticket.plan.is_not(None)))
         ticket_ids = [t.id for queue in queues for t in session.scalars(queue) if _needs_tending(t, dead)]
     for ticket_id in ticket_ids:
-        with database.writing() as session:
-            if _needs_tending(ticket := states.lock(session, ticket_id), dead):
-                _tend(session, ticket, due)
+        try:
+            with database.writing() as session:
+                if _needs_tending(ticket := states.lock(session, ticket_id), dead):
+                    _tend(session, ticket, due)
+        except DBAPIError:
+            raise
+        except Exception:  # one ticket must not stop the sweep for all
+            log.exception("Ticket %s goes to staff with no notice to its customer.", ticket_id)
+            with database.writing() as session:
+                states.finish_work(session, ticket := states.lock(session, ticket_id))
+                states.wait_for_staff(session, ticket, "repeated failure")
     with database.reading() as session:
         unsent = Message.status.in_(statuses.UNSETTLED) & (Message.next_attempt_at <= now)
         due.send = list(session.scalars(select(Message.ticket_id).where(unsent).distinct()))
@@ -61,24 +73,28 @@ def _needs_tending(ticket: Ticket, dead: set[str]) -> bool:
     if ticket.woken_at is None:
         return True
     waited = now - ticket.woken_at
-    return waited % WAKE_AGAIN < SWEEP_EVERY <= waited or waited > (TELL_AFTER if ticket.plan else PATIENCE)
+    return waited % WAKE_AGAIN < SWEEP_EVERY <= waited or waited > PATIENCE
 
 
 def _tend(session: Session, ticket: Ticket, due: Due) -> None:
     # After an outage everything is overdue, so workers first get a call and time to act on it.
     ticket.lease, ticket.lease_until, ticket.woken_at = None, None, ticket.woken_at or clock.now()
-    waited = clock.now() - ticket.woken_at
-    if ticket.attempts >= leases.MOST_ATTEMPTS or waited > PATIENCE:
+    if ticket.attempts >= leases.MOST_ATTEMPTS or clock.now() - ticket.woken_at > PATIENCE:
         _give_up(session, ticket, "repeated failure")
-    elif ticket.plan is None:
+        return
+    if ticket.plan is None:
         due.triage.append(ticket.id)
-    elif waited > MODEL_PATIENCE:
+        return
+    # From their first unanswered message, so that asking "hello?" does not start the wait again.
+    theirs = select(Message).where(Message.ticket_id == ticket.id).order_by(Message.id).limit(1)
+    first = session.scalars(theirs.where(Message.is_pending)).one()
+    if (waited := clock.now() - first.created_at) > MODEL_PATIENCE:
         _give_up(session, ticket, MODELS_BUSY)
-    else:
-        due.model.append(ticket.id)
-        if waited > TELL_AFTER and not ticket.plan.get("is_told") and ticket.channel != EMAIL:
-            _ask_for_patience(session, ticket, ticket.plan["language"])
-            ticket.plan = ticket.plan | {"is_told": True}
+        return
+    due.model.append(ticket.id)
+    is_told = session.scalar(theirs.where(Message.id > first.id, Message.author == "bot"))
+    if waited > TELL_AFTER and not is_told and ticket.channel != EMAIL:
+        _ask_for_patience(session, ticket, ticket.plan["language"])
 
 
 def _ask_for_patience(session: Session, ticket: Ticket, language: str) -> None:

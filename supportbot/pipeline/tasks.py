@@ -1,9 +1,6 @@
 """Celery's tasks. Each is thin and safe to run twice; `queue.QUEUES` says which worker runs it."""
 
 import logging
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from celery import Celery
 from sqlalchemy import select
@@ -35,21 +32,9 @@ CATCH_UP_EXPIRES = 120
 log = logging.getLogger(__name__)
 
 
-@contextmanager
-def _unless_held(lock: threading.Lock) -> Iterator[bool]:
-    """For a task that would only get in its own way if several threads ran it."""
-    is_free = lock.acquire(blocking=False)
-    try:
-        yield is_free
-    finally:
-        if is_free:
-            lock.release()
-
-
 class Tasks:
     def __init__(self, celery: Celery, runtime: Runtime) -> None:
         self._celery, self._runtime, self._database = celery, runtime, runtime.database
-        self._is_admitting, self._is_sweeping = threading.Lock(), threading.Lock()
 
     def _wake_model(self, task: str, ticket_id: int, expires: float | None = None) -> None:
         """The worker that holds the conversation's cache, or else any."""
@@ -66,11 +51,11 @@ class Tasks:
             self._wake_model("catch_up", ticket_id, CATCH_UP_EXPIRES)
 
     def admit(self) -> None:
-        with _unless_held(self._is_admitting) as is_free:
-            for ticket, has_files in (
-                arrivals.admit(self._database, self._runtime.settings.burst_seconds) if is_free else ()
-            ):
-                wake_for_message(self._celery, ticket, has_files)
+        """A little at a time, so that the sweep gets its turn."""
+        for ticket, has_files in arrivals.admit(self._database, self._runtime.settings.burst_seconds):
+            wake_for_message(self._celery, ticket, has_files)
+        if arrivals.any_waiting(self._database):
+            wake(self._celery, "admit", expires=5)
 
     def triage(self, ticket_id: int) -> None:
         if self._runtime.triage.run(ticket_id):
@@ -117,6 +102,8 @@ class Tasks:
         whatsapp.fetch_media(self._database, self._runtime.channels)
 
     def recover_whatsapp(self) -> None:
+        if arrivals.any_waiting(self._database):  # a webhook says more than its copy in Twilio's log
+            return
         for ticket_id in whatsapp.recover_missed(self._database, self._runtime.channels):
             wake(self._celery, "triage", ticket_id)
 
@@ -126,8 +113,7 @@ class Tasks:
 
     def sweep(self) -> None:
         """A repeated call goes to any model worker, in case the one with the cache is busy or has died."""
-        with _unless_held(self._is_sweeping) as is_free:
-            due = sweep.sweep(self._database) if is_free else sweep.Due()
+        due = sweep.sweep(self._database)
         for task, ticket_ids in (("triage", due.triage), ("escalate", due.model), ("send", due.send)):
             for ticket_id in ticket_ids:
                 wake(self._celery, task, ticket_id, expires=sweep.WAKE_AGAIN.total_seconds())
@@ -146,11 +132,13 @@ class Tasks:
         if search.index_changed(self._database):
             wake(self._celery, "index", expires=5)
 
+    def back_up(self) -> None:
+        back_up_nightly(self._database, self._runtime.settings, self._runtime.calendar.shop.zone)
+
     def tidy(self) -> None:
         close_idle_tickets(self._database)
         mail_weekly_report(self._database, self._runtime.settings, self._runtime.calendar)
         apply_retention(self._database)
-        back_up_nightly(self._database, self._runtime.settings, self._runtime.calendar.shop.zone)
         with self._database.writing() as session:
             gone = workers.forget_dead(session)
         for name in gone if self._runtime.settings.broker_url else ():

@@ -4,8 +4,11 @@ import logging
 import os
 import threading
 import time
+import warnings
 
 from celery import Celery
+from celery.beat import Scheduler, Service
+from celery.exceptions import SecurityWarning
 
 from supportbot.database import Database
 from supportbot.models.idle_fit import IdleFit
@@ -29,17 +32,18 @@ EVERY = {
     "notify": 5,
     "index": 5,
     "tidy": 300,
+    "back_up": 600,
 }
 # On one machine, a webhook goes before a lookup, and a lookup before a language model.
-NICENESS = {"fast": 4, "send": 4, "fetch": 4, "chores": 10, "model": 14}
+NICENESS = {"scheduler": 6, "fast": 4, "send": 4, "fetch": 4, "chores": 10, "model": 14}
 SENDING_THREADS = 8  # each waits for Twilio
 
 log = logging.getLogger(__name__)
 
 
 def run_worker(settings: Settings, database: Database, role: str, *, is_supervised: bool) -> None:
-    os.nice(NICENESS.get(role, 0))
-    os.environ["C_FORCE_ROOT"] = "1"  # its warning is about pickle, which is not accepted
+    os.nice(max(NICENESS.get(role, 0) - os.nice(0), 0))
+    warnings.simplefilter("ignore", SecurityWarning)  # about pickle, which is not accepted, when run as root
     # Read when torch loads. Threads that spin while they wait would starve the other workers, and one short
     # message is encoded no sooner by two.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
@@ -56,8 +60,7 @@ def run_worker(settings: Settings, database: Database, role: str, *, is_supervis
         pulse.note_ready()
         if role == "scheduler":
             _schedule(celery)
-        else:
-            _consume(celery, settings, role)
+        _consume(celery, settings, role)
     finally:
         pulse.stop()
 
@@ -87,7 +90,8 @@ def _schedule(celery: Celery) -> None:
         for name, seconds in EVERY.items()
     }
     # In memory: a schedule file could be left broken by a kill, and the database already says what is due.
-    celery.Beat(loglevel="ERROR", quiet=True, max_interval=min(EVERY.values()), scheduler="celery.beat:Scheduler").run()
+    beat = Service(celery, max_interval=min(EVERY.values()), scheduler_cls=Scheduler)
+    threading.Thread(target=beat.start, daemon=True).start()
 
 
 def _consume(celery: Celery, settings: Settings, role: str) -> None:

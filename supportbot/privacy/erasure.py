@@ -12,6 +12,7 @@ from supportbot.knowledge import library
 from supportbot.preferences import preferences_of
 from supportbot.privacy import holdings
 from supportbot.tables import (
+    Arrival,
     Attachment,
     Contact,
     Correction,
@@ -47,6 +48,9 @@ def erase_contact(database: Database, contact_id: int, actor: str) -> None:
             states.lock(session, ticket.id)
         session.refresh(contact, with_for_update=True)
         tickets = [states.lock(session, ticket.id) for ticket in holdings.tickets_of(session, contact)]
+        for arrival in session.scalars(select(Arrival)):
+            if any(identity.value in str(arrival.payload) for identity in contact.identities):
+                session.delete(arrival)
         _forget(session, contact)
         _erase_tickets(session, tickets, actor)
         _erase_mails(session, StoredMail.id.in_(mail_ids))
@@ -133,6 +137,7 @@ def apply_retention(database: Database) -> None:
             & (StoredMail.arrived_at < limit),
         )
         _erase_old_order_sheets(session, limit)
+        session.execute(delete(Arrival).where(Arrival.at < limit))
         is_expired = (Ticket.state == State.RESOLVED) & (Ticket.active_at < limit) & Ticket.erased_at.is_(None)
         ticket_ids = session.scalars(select(Ticket.id).where(is_expired).limit(A_ROUND)).all()
     for start in range(0, len(ticket_ids), BATCH):

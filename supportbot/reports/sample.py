@@ -35,8 +35,8 @@ def sample(session: Session, period: Period) -> list[Sampled]:
     ]
 
 
-def grade(session: Session, decision: DecisionRecord | None, verdict: str, actor: str) -> None:
-    if decision is None or verdict not in GRADES:
+def grade(session: Session, decision: DecisionRecord, verdict: str, actor: str) -> None:
+    if verdict not in GRADES:
         raise NotFound(_("That is no longer here."))
     decision.grade = verdict
     audit.record(session, "reply_graded", actor, decision.ticket_id, decision.message_id, grade=verdict)

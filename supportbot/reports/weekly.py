@@ -32,7 +32,7 @@ def mail_weekly_report(database: Database, settings: Settings, calendar: Calenda
         if (chore := progress.locked(session, CHORE)).state == done:
             return
         chore.state = done
-        for owner in (staff for staff in accounts.active_staff(session) if staff.is_owner and staff.email):
+        for owner in accounts.owners_with_email(session):
             if figures:
                 with speaking(owner.language):
                     dates = {"first": date_text(period.first), "last": date_text(period.last)}

@@ -1,6 +1,6 @@
 """The database's tables. A change here needs a migration."""
 
-from supportbot.tables.base import LARGEST_ID, Base
+from supportbot.tables.base import LARGEST_ID, Base, row_by_id
 from supportbot.tables.connections import Arrival, Connection, Notice, StoredMail, Webhook
 from supportbot.tables.history import AuditEvent, AuditHead, DecisionRecord, Handover
 from supportbot.tables.operations import Worker
@@ -41,4 +41,5 @@ __all__ = [
     "Ticket",
     "Webhook",
     "Worker",
+    "row_by_id",
 ]

@@ -1,10 +1,10 @@
 """What every table shares."""
 
 from datetime import UTC, datetime
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from sqlalchemy import JSON, DateTime, Dialect, MetaData, Text, TypeDecorator
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 
 LARGEST_ID = 2**31 - 1
 
@@ -49,3 +49,11 @@ class Base(DeclarativeBase):
     }
 
     id: Mapped[int] = mapped_column(primary_key=True, sort_order=-1)
+
+
+Row = TypeVar("Row", bound=Base)
+
+
+def row_by_id(session: Session, table: type[Row], row_id: int) -> Row | None:
+    """For a number that someone typed, which the database would refuse if it were out of range."""
+    return session.get(table, row_id) if 0 < row_id <= LARGEST_ID else None

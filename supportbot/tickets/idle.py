@@ -39,8 +39,10 @@ def close_idle_tickets(database: Database) -> None:
 
 
 def _is_sending(session: Session, ticket: Ticket) -> bool:
-    unsent = (Message.status.in_(statuses.UNSETTLED), Message.next_attempt_at.is_not(None))
-    return session.scalar(select(Message.id).where(Message.ticket_id == ticket.id, *unsent).limit(1)) is not None
+    return (
+        session.scalar(select(Message.id).where(Message.ticket_id == ticket.id, statuses.IS_UNDER_WAY).limit(1))
+        is not None
+    )
 
 
 def _said_thanks(session: Session, ticket: Ticket) -> bool:

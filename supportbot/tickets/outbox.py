@@ -15,7 +15,7 @@ from kvtransfer.files import fingerprint
 from supportbot import audit, clock
 from supportbot.errors import UserError, WrongState
 from supportbot.preferences import Template
-from supportbot.tables import LARGEST_ID, Attachment, Message, Staff, Ticket
+from supportbot.tables import Attachment, Message, Staff, Ticket, row_by_id
 from supportbot.tickets import states, suggestions
 from supportbot.translation import N_, _
 
@@ -152,7 +152,7 @@ def release_held(session: Session, ticket: Ticket) -> None:
 
 
 def _reply_in(session: Session, ticket: Ticket, message_id: int, *statuses: str) -> Message | None:
-    message = session.get(Message, message_id) if 0 < message_id <= LARGEST_ID else None
+    message = row_by_id(session, Message, message_id)
     return message if message and message.ticket_id == ticket.id and message.status in statuses else None
 
 

@@ -10,7 +10,7 @@ from channels.messages import TRIAL_CHANNEL
 from supportbot.tables import Staff, State, Ticket
 from supportbot.tickets import search
 
-PAGE = 50
+PAGE, OTHERS_SHOWN, MOST_ALERTS = 50, 10, 20
 OPEN = (State.BOT, State.WAITING, State.WITH_STAFF)
 _IS_REAL = Ticket.channel != TRIAL_CHANNEL
 
@@ -65,13 +65,13 @@ def count_needing_reply(session: Session) -> int:
     return session.scalar(select(func.count(Ticket.id)).where(_in_state("needs_reply"), _IS_REAL)) or 0
 
 
-def others_of_contact(session: Session, ticket: Ticket, most: int = 10) -> list[Ticket]:
+def others_of_contact(session: Session, ticket: Ticket) -> list[Ticket]:
     theirs = select(Ticket).where(Ticket.contact_id == ticket.contact_id, Ticket.id != ticket.id)
-    return page_of(session, theirs.order_by(Ticket.id.desc()), 1, most)
+    return page_of(session, theirs.order_by(Ticket.id.desc()), 1, OTHERS_SHOWN)
 
 
-def latest_needing(session: Session, staff: Staff, most: int = 20) -> list[Ticket]:
+def latest_needing(session: Session, staff: Staff) -> list[Ticket]:
     """Those that this person should hear of: unclaimed, urgent, or their own."""
     is_theirs = (Ticket.state == State.WAITING) | Ticket.is_urgent | (Ticket.holder_id == staff.id)
     needing = select(Ticket).where(_in_state("needs_reply"), _IS_REAL, is_theirs)
-    return page_of(session, needing.order_by(Ticket.is_urgent.desc(), Ticket.awaiting_since.desc()), 1, most)
+    return page_of(session, needing.order_by(Ticket.is_urgent.desc(), Ticket.awaiting_since.desc()), 1, MOST_ALERTS)

@@ -26,13 +26,7 @@ LOOK_FOR = timedelta(minutes=10)  # while the log cannot be read
 CLOCK_SKEW = timedelta(minutes=2)
 STOPPED_FIRST = N_("The bot was stopped first")
 _UNSETTLED = (
-    select(Message)
-    .where(
-        Message.ticket_id == bindparam("ticket_id"),
-        Message.status.in_(statuses.UNSETTLED),
-        Message.next_attempt_at.is_not(None),
-    )
-    .order_by(Message.id)
+    select(Message).where(Message.ticket_id == bindparam("ticket_id"), statuses.IS_UNDER_WAY).order_by(Message.id)
 )
 _UNSETTLED_STATUSES = _UNSETTLED.with_only_columns(Message.id, Message.status, Message.next_attempt_at)
 
@@ -41,7 +35,7 @@ def send_queued(database: Database, channels: Channels, ticket_id: int) -> timed
     """Returns how long until there is more to do, if there is."""
     while unsettled := _read_unsettled(database, ticket_id):
         if unknown := [row.id for row in unsettled if row.status == "unknown" and row.next_attempt_at <= clock.now()]:
-            _look_up(database, channels, unknown[0])
+            _look_up(database, channels, ticket_id, unknown[0])
             continue
         if not (claimed := _claim_next(database, channels, ticket_id)):
             first = next(iter(_read_unsettled(database, ticket_id)), None)
@@ -113,7 +107,7 @@ def _claim_next(database: Database, channels: Channels, ticket_id: int) -> tuple
             elif message.status == "sending":
                 _mark_unknown(session, ticket, message, N_("The program stopped while sending"))
                 is_behind_unknown = message.channel == WHATSAPP
-            elif preferences.is_before_restore(message.next_attempt_at or message.created_at):
+            elif preferences.is_before_restore(message.created_at):
                 statuses.settle(
                     session, ticket, message, "unknown", N_("It may have gone before the backup was restored")
                 )
@@ -144,10 +138,14 @@ def _previous_status(session: Session, part: Message) -> str | None:
     return session.scalar(before.order_by(Message.id.desc()).limit(1))
 
 
-def _look_up(database: Database, channels: Channels, message_id: int) -> None:
-    with database.reading() as session:
+def _look_up(database: Database, channels: Channels, ticket_id: int, message_id: int) -> None:
+    with database.writing() as session:
+        states.lock(session, ticket_id)
         message = session.get_one(Message, message_id)
-        ticket_id, sent_at = message.ticket_id, message.sent_at or message.created_at
+        if message.status != "unknown" or message.next_attempt_at is None or message.next_attempt_at > clock.now():
+            return
+        message.next_attempt_at = clock.now() + SENDING_TIME  # so that no other thread looks meanwhile
+        sent_at = message.sent_at or message.created_at
         reply, waited = letters.outbound(session, message, ""), clock.now() - sent_at
     try:
         logged = channels.whatsapp.find_sent(reply, sent_at - CLOCK_SKEW) if channels.whatsapp else None

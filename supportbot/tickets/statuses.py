@@ -14,6 +14,7 @@ from supportbot.translation import N_
 
 # A customer's message is "received". A reply that never leaves is "dropped", or "held" until the window opens.
 UNSETTLED = ("queued", "sending", "unknown")
+IS_UNDER_WAY = Message.status.in_(UNSETTLED) & Message.next_attempt_at.is_not(None)
 # Delivery can follow a failure, for a customer with several devices.
 PROGRESS = ("sending", "unknown", "sent", "failed", "delivered", "read")
 MOST_ATTEMPTS = 8

@@ -10,7 +10,7 @@ from supportbot import clock
 from supportbot.answering.drafts import Draft
 from supportbot.errors import WrongState
 from supportbot.knowledge import library
-from supportbot.tables import LARGEST_ID, Fate, Suggestion, Ticket
+from supportbot.tables import Fate, Suggestion, Ticket, row_by_id
 from supportbot.translation import _
 
 LIVE = (Fate.DUE, Fate.OPEN)
@@ -57,7 +57,7 @@ def current(session: Session, ticket: Ticket) -> Suggestion | None:
 
 
 def note_reply(session: Session, ticket: Ticket, text: str, used_id: int) -> None:
-    used = session.get(Suggestion, used_id) if 0 < used_id <= LARGEST_ID else None
+    used = row_by_id(session, Suggestion, used_id)
     if used and used.ticket_id == ticket.id:
         if session.scalar(select(Suggestion.id).where(Suggestion.id == used.id, is_stale(session))):
             raise WrongState(_("The files or the date changed after this was suggested. Check it, then send it again."))

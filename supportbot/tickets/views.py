@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session, joinedload
 
 from supportbot import clock
 from supportbot.errors import NotFound
-from supportbot.tables import LARGEST_ID, Message, StoredMail, Ticket
+from supportbot.tables import Message, StoredMail, Ticket, row_by_id
 from supportbot.translation import _
 
 
@@ -22,7 +22,7 @@ def name_of(ticket: Ticket) -> str:
 
 
 def get_ticket(session: Session, ticket_id: int) -> Ticket:
-    ticket = session.get(Ticket, ticket_id) if 0 < ticket_id <= LARGEST_ID else None
+    ticket = row_by_id(session, Ticket, ticket_id)
     if ticket is None:
         raise NotFound(_("There is no ticket {number}.", number=ticket_id))
     return ticket

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from flask import Blueprint, Response, abort, g, request
+from flask import Blueprint, abort, g, request
 from flask.typing import ResponseReturnValue
 
 from supportbot import accounts
 from supportbot.tables import State
 from supportbot.tickets import actions, queue, search, views
-from supportbot.web.services import WRONG_PASSWORDS, WRONG_PASSWORDS_FOR_ONE_ACCOUNT, limiter, services
+from supportbot.web.services import WRONG_PASSWORDS, WRONG_PASSWORDS_FOR_ONE_ACCOUNT, is_refused, limiter, services
 from supportbot.web.ticket import ACTIONS
 
 LARGEST_BODY = 128 * 2**10
@@ -16,10 +16,6 @@ PAGE = 100
 STATES = ("open", "needs_reply", *State)
 EXAMPLES = {"text": '"Your order is ready."', "message": "12", "username": '"aina"', "template": '"HX…"'}
 REQUIRED = {"reply": "text", "note": "text", "again": "message", "withdraw": "message", "assign": "username"}
-
-
-def _is_refused(response: Response) -> bool:
-    return response.status_code == 401
 
 
 def _has_token() -> bool:
@@ -32,9 +28,9 @@ def _username() -> str:
 
 pages = Blueprint("api", __name__, url_prefix="/api")
 # A token cannot be guessed, and one that was withdrawn must not lock out the others at its address.
-limiter.shared_limit(WRONG_PASSWORDS, "api", deduct_when=_is_refused, exempt_when=_has_token)(pages)
+limiter.shared_limit(WRONG_PASSWORDS, "api", deduct_when=is_refused, exempt_when=_has_token)(pages)
 limiter.shared_limit(
-    WRONG_PASSWORDS_FOR_ONE_ACCOUNT, "account", key_func=_username, deduct_when=_is_refused, exempt_when=_has_token
+    WRONG_PASSWORDS_FOR_ONE_ACCOUNT, "account", key_func=_username, deduct_when=is_refused, exempt_when=_has_token
 )(pages)
 
 

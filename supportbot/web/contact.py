@@ -7,7 +7,8 @@ from flask import Blueprint, Response, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from channels.form import BadField
-from supportbot.answering.wording import LANGUAGES, say
+from routing.lexicon import LANGUAGES
+from supportbot.answering.wording import say
 from supportbot.connections.channels import Channels
 from supportbot.web.services import limiter, services
 

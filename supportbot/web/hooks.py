@@ -47,7 +47,7 @@ def twilio() -> ResponseReturnValue:
 def _have_it_read(shared: Services) -> None:
     """At once while it is quiet, so that the inbox has it even if no worker is running. In a rush, by a worker."""
     if not shared.rush.is_on():
-        with suppress(DBAPIError):  # it is stored, and the sweep comes round
+        with suppress(DBAPIError):  # it is stored, and the scheduler will have it read
             for ticket, has_files in arrivals.admit(shared.database, shared.settings.burst_seconds, most=2):
                 wake_for_message(shared.celery, ticket, has_files)
     elif shared.rush.is_time_to_call():

@@ -12,7 +12,7 @@ from routing.text import normalise
 from supportbot.knowledge import corrections, edits, library
 from supportbot.knowledge.base import Knowledge
 from supportbot.knowledge.records import Passage, Product, Rule
-from supportbot.tables import LARGEST_ID, Message
+from supportbot.tables import Message, row_by_id
 from supportbot.translation import _
 from supportbot.web.forms import field, save
 from supportbot.web.services import services
@@ -69,7 +69,7 @@ def edit_product(key: str) -> ResponseReturnValue:
 def answers() -> str:
     knowledge, asked_id = _knowledge(), request.args.get("asked", 0, type=int)
     with services().database.reading() as session:
-        asked = session.get(Message, asked_id) if 0 < asked_id <= LARGEST_ID else None
+        asked = row_by_id(session, Message, asked_id)
         question = mask(asked.words[: edits.LONGEST_QUESTION]) if asked else ""
     passages = knowledge.withheld + sorted(knowledge.passages, key=lambda passage: not passage.is_added)
     return render_template("knowledge/answers.html", passages=passages, withheld=knowledge.withheld, question=question)

@@ -4,7 +4,7 @@ import threading
 from dataclasses import dataclass, field
 
 from celery import Celery
-from flask import current_app, request
+from flask import Response, current_app, request
 from flask_limiter import Limiter
 
 from channels.messages import Inbound
@@ -25,6 +25,10 @@ def visitor_address() -> str:
     """Each proxy adds the address that it saw, so only the last few entries can be believed."""
     forwarded, proxies = request.headers.get("X-Forwarded-For", "").split(","), services().settings.proxies
     return (0 < proxies <= len(forwarded) and forwarded[-proxies].strip()) or request.remote_addr or ""
+
+
+def is_refused(response: Response) -> bool:
+    return response.status_code == 401
 
 
 limiter = Limiter(visitor_address)

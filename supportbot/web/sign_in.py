@@ -6,7 +6,7 @@ from functools import wraps
 from typing import ParamSpec, TypeVar
 from urllib.parse import urlsplit
 
-from flask import Blueprint, Flask, Response, abort, g, redirect, render_template, request, session, url_for
+from flask import Blueprint, Flask, abort, g, redirect, render_template, request, session, url_for
 from flask.sessions import SecureCookieSessionInterface
 from flask.typing import ResponseReturnValue
 from flask_login import LoginManager, UserMixin, current_user, login_user, logout_user
@@ -14,7 +14,7 @@ from flask_login import LoginManager, UserMixin, current_user, login_user, logou
 from supportbot import accounts, audit, translation
 from supportbot.tables import Staff
 from supportbot.translation import _
-from supportbot.web.services import WRONG_PASSWORDS, WRONG_PASSWORDS_FOR_ONE_ACCOUNT, limiter, services
+from supportbot.web.services import WRONG_PASSWORDS, WRONG_PASSWORDS_FOR_ONE_ACCOUNT, is_refused, limiter, services
 
 Arguments = ParamSpec("Arguments")
 Page = TypeVar("Page")
@@ -83,18 +83,14 @@ def start_session(staff: Staff) -> None:
     login_user(SignedIn(staff))
 
 
-def _is_refused(response: Response) -> bool:
-    return response.status_code == 401
-
-
 def _username() -> str:
     return request.form.get("username", "").strip().casefold()[:64]
 
 
 @pages.route("/login", methods=["GET", "POST"])
-@limiter.limit(WRONG_PASSWORDS, methods=["POST"], deduct_when=_is_refused)
+@limiter.limit(WRONG_PASSWORDS, methods=["POST"], deduct_when=is_refused)
 @limiter.shared_limit(
-    WRONG_PASSWORDS_FOR_ONE_ACCOUNT, "account", key_func=_username, methods=["POST"], deduct_when=_is_refused
+    WRONG_PASSWORDS_FOR_ONE_ACCOUNT, "account", key_func=_username, methods=["POST"], deduct_when=is_refused
 )
 def sign_in() -> ResponseReturnValue:
     with services().database.reading() as database:

@@ -5,7 +5,7 @@ from itertools import permutations
 import pytest
 
 from channels.whatsapp.webhook import Receipt
-from supportbot.connections import progress, whatsapp
+from supportbot.connections import arrivals, progress, whatsapp
 from supportbot.models.files import Pair
 from supportbot.pipeline import restraint, sweep
 from supportbot.pipeline.triage import Triage
@@ -26,6 +26,7 @@ def hook(client, counter):
     def post(form, url=f"{servers.PUBLIC}/hooks/twilio"):
         path, headers = url.removeprefix(servers.PUBLIC), servers.signature(url, form)
         assert client.application.test_client().post(path, data=form, headers=headers).status_code == 200
+        arrivals.admit_all(counter.database, 0)  # as a worker would, in a rush
         counter.ticket_id = counter.messages("customer")[-1].ticket_id
 
     return post
@@ -150,12 +151,12 @@ def test_statuses_only_move_forward(write, receipt, counter, twilio):
 def test_receipts_in_any_order_end_alike(write, counter):
     write(HAMMER)
     for count in (1, 2, 3):
-        for arrivals in permutations(("sent", "failed", "delivered", "read"), count):
+        for receipts in permutations(("sent", "failed", "delivered", "read"), count):
             with counter.database.writing() as session:
                 (message := session.get_one(Message, 2)).status = "sending"
-                for status in arrivals:
+                for status in receipts:
                     statuses.record_receipt(session, Receipt.of(message.provider_id, status, 63024))
-                assert message.status == next(s for s in ("read", "delivered", "failed", "sent") if s in arrivals)
+                assert message.status == next(s for s in ("read", "delivered", "failed", "sent") if s in receipts)
 
 
 def test_a_receipt_that_says_busy_is_retried_once_however_often_it_comes(write, receipt, counter, twilio):

@@ -21,7 +21,9 @@ def running(database, without=(), **changes):
     with database.writing() as session:
         session.execute(delete(Worker))
         usual = {"is_ready": True, "seen_at": clock.now(), "called_at": clock.now(), "free_bytes": 10**11}
-        session.add_all(Worker(name=role, role=role, **usual | changes) for role in health.ROLES if role not in without)
+        session.add_all(
+            Worker(name=role, role=role, **usual | changes) for role in health.WEB | health.ROLES if role not in without
+        )
 
 
 def failing(counter, settings, **state):
@@ -36,8 +38,10 @@ def test_each_kind_of_trouble_is_noticed(counter, settings, twilio):
     assert failing(counter, settings, without=["model"]) == {"model"}
     assert failing(counter, settings, free_bytes=10**9) == {"disk"}
     assert failing(counter, settings, called_at=clock.now() - timedelta(minutes=2)) == {"queue"}
+    assert "model" not in failing(counter, settings, is_ready=False)
+    assert "model" in failing(counter, settings, is_ready=False, called_at=clock.now() - timedelta(minutes=40))
     assert "fast" in failing(counter, settings, busy_since=clock.now() - timedelta(minutes=20))
-    for hours, expected in ((45, set()), (47, {"quiet"})):  # 16 working hours after 11:00 on Tuesday
+    for hours, expected in ((30, set()), (31, {"quiet"})):  # 16 working hours have passed at 18:00 on Wednesday
         with later(hours=hours):
             assert failing(counter, settings) == expected
     twilio.faults += [(401, 20003)] * 3

@@ -21,7 +21,7 @@ from supportbot.tables import State, Worker
 from supportbot.tickets import states
 from tests.shops import HAMMER, NEIGHBOUR, later, on_sqlite, reprice_hammer
 
-COMPARISON = "compare the 6 ft ladder and the 10 ft ladder, which is better?"
+COMPARISON = "drill vs hammer, which is better?"
 UNREAD = ModelFiles("a model that is never loaded", Path(), "")
 
 
@@ -87,7 +87,7 @@ def test_in_a_long_queue_lookups_flow_and_the_customer_is_told_and_then_handed_o
     assert counter.ask(COMPARISON) == ""
     assert "RM18.50" in counter.ask(HAMMER, sender=NEIGHBOUR)
     heard, counter.ticket_id = [], 1
-    for seconds in (25, 35, 60, 185):
+    for seconds in (15, 30.5, 60, 180.5):
         with later(seconds=seconds):
             sweep.sweep(counter.database)
             heard.append(counter.send()[:17])
