@@ -9,12 +9,14 @@ import json
 import statistics
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
+import psutil
 from sqlalchemy import func, select
 
 from supportbot.cli.running import SAMPLE_SHOP
@@ -37,6 +39,11 @@ BURST_SECONDS = 1
 def percentile(values: Iterable[float], share: float) -> float:
     ranked = sorted(values)
     return round(ranked[min(int(len(ranked) * share), len(ranked) - 1)], 3)
+
+
+def role_of(process: psutil.Process) -> str:
+    command, role = process.cmdline()[3:5]
+    return role if command == "worker" else "web"
 
 
 class Bench:
@@ -91,6 +98,12 @@ class Bench:
             found = session.execute(rows.where(DecisionRecord.id > after).order_by(DecisionRecord.at)).all()
         return [(row, (row.at - came).total_seconds() - BURST_SECONDS) for row, came in found]
 
+    def processor_seconds(self) -> Counter[str]:
+        used = Counter({"benchmark": time.process_time()})
+        for process in self.deployment.tree():
+            used[role_of(process)] += sum(process.cpu_times()[:2])
+        return used
+
     def warm_up(self) -> None:
         self._post(self._lookups(12), 4)
         self._settle()
@@ -136,7 +149,7 @@ class Bench:
         for more in (60, 540):
             self._post(self._lookups(more), 4)
             self._settle()
-            used = {" ".join(p.cmdline()[3:5]): p.memory_full_info().pss // 10**6 for p in self.deployment.tree()}
+            used = {role_of(p): p.memory_full_info().pss // 10**6 for p in self.deployment.tree()}
             with self.database.reading() as session:
                 followed = session.scalar(select(func.count()).where(Ticket.model_worker != ""))
             readings[total := total + more] = {"total_mb": sum(used.values()), "followed": followed} | used
@@ -186,7 +199,9 @@ def main() -> None:
         bench = Bench(deployment, database, twilio)
         bench.warm_up()
         for phase in given.only:
-            print(json.dumps({phase: getattr(bench, phase)()}), flush=True)
+            before, figures = bench.processor_seconds(), getattr(bench, phase)()
+            used = {role: round(seconds - before[role], 1) for role, seconds in bench.processor_seconds().items()}
+            print(json.dumps({phase: figures, "processor_seconds": used}), flush=True)
 
 
 if __name__ == "__main__":

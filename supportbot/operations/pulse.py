@@ -1,5 +1,6 @@
 """What a worker does around and beside its tasks: it logs them, says that it is alive, and forgets on request."""
 
+import gc
 import logging
 import shutil
 import threading
@@ -56,6 +57,8 @@ class Pulse:
         self._thread.start()
 
     def note_ready(self) -> None:
+        gc.collect()
+        gc.freeze()  # or each full collection would walk the libraries' objects, and stall a request for it
         self._is_ready, self._called_at = True, clock.now()
         with suppress(DBAPIError, OSError):
             self.beat()

@@ -24,6 +24,14 @@ from supportbot.web.app import create_app
 
 THREADS, CONNECTIONS = 8, 500
 DRAINING_SECONDS = 10
+SHORT_ANSWER = 2**16  # bytes
+
+
+class _PatientChannel(HTTPChannel):
+    def writable(self) -> bool:
+        """A request's own thread sends a short answer. Waitress would spin meanwhile, keeping the GIL from it."""
+        is_being_sent = self.requests and self.total_outbufs_len < SHORT_ANSWER and not self.will_close
+        return not is_being_sent and bool(super().writable())
 
 
 def stop_signal() -> threading.Event:
@@ -54,6 +62,9 @@ def web_server(
         )
     except (OSError, ValueError) as error:
         raise UserError(f"Cannot listen on {host}:{port} ({error}). Choose another with --port or --host.") from error
+    listeners: list[Any] = [each for each in sockets.values() if isinstance(each, BaseWSGIServer)]
+    for listener in listeners:
+        listener.channel_class = _PatientChannel
     threading.Thread(target=server.run, daemon=True).start()
     start_watchdog(runtime, stopping)
     (pulse := Pulse(runtime, "web")).start()
@@ -61,12 +72,11 @@ def web_server(
     try:
         yield f"http://{host}:{getattr(server, 'effective_port', port)}"
     finally:
-        _drain(sockets)
+        _drain(listeners, sockets)
         pulse.stop()
 
 
-def _drain(sockets: dict[int, Any]) -> None:
-    listeners: list[Any] = [each for each in list(sockets.values()) if isinstance(each, BaseWSGIServer)]
+def _drain(listeners: list[Any], sockets: dict[int, Any]) -> None:
     for listener in listeners:
         # Closed, so that a proxy is refused at once and tries again. Only the server's own thread may do it.
         listener.trigger.pull_trigger(partial(wasyncore.dispatcher.close, listener))

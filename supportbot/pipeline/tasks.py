@@ -69,7 +69,8 @@ class Tasks:
         self._replied(ticket_id)
 
     def catch_up(self, ticket_id: int) -> None:
-        waiting = select(Ticket.id).where(Ticket.due_at <= clock.now(), Ticket.plan.is_not(None))
+        """Only while no customer waits: even at the lowest priority, a model slows the other workers."""
+        waiting = select(Ticket.id).where(Ticket.due_at <= clock.now())
         with self._database.reading() as session:
             is_busy = session.scalar(waiting.limit(1))
         if not is_busy:
