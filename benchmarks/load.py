@@ -149,7 +149,9 @@ class Bench:
         for more in (60, 540):
             self._post(self._lookups(more), 4)
             self._settle()
-            used = {role_of(p): p.memory_full_info().pss // 10**6 for p in self.deployment.tree()}
+            used: Counter[str] = Counter()
+            for process in self.deployment.tree():
+                used[role_of(process)] += process.memory_full_info().pss // 10**6
             with self.database.reading() as session:
                 followed = session.scalar(select(func.count()).where(Ticket.model_worker != ""))
             readings[total := total + more] = {"total_mb": sum(used.values()), "followed": followed} | used

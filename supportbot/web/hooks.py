@@ -17,12 +17,13 @@ from supportbot.connections import arrivals
 from supportbot.connections.arrivals import Rush
 from supportbot.pipeline.queue import wake, wake_for_message
 from supportbot.tables import Attachment, Message
-from supportbot.web.services import Services, services
+from supportbot.web.services import Services, limiter, services
 
 LARGEST_WEBHOOK = 256 * 2**10
 FETCHING_TIME = timedelta(hours=1)
 
 pages = Blueprint("hooks", __name__)
+limiter.request_filter(lambda: request.blueprint == "hooks")  # it would look for limits on each one
 
 
 @pages.post(HOOK_PATH)

@@ -23,6 +23,7 @@ from supportbot.web.services import services
 from supportbot.web.sign_in import me, require_owner
 
 ADVICE = {"quiet_hours": N_("The hours are a whole number from 1 to 1,000, or empty for no alert.")}
+ROUTINE = ("static", "inbox.pulse", "probes.probe", "probes.scrape", "hooks.twilio")  # logged only if they fail
 _REGISTRY = CollectorRegistry()
 _REQUESTS = Histogram(
     "supportbot_request_seconds", "This web process's requests.", ["route", "status"], registry=_REGISTRY
@@ -42,7 +43,7 @@ def _note_request(response: Response) -> Response:
     """By its route and not its address, which may hold a search or a secret."""
     route, seconds = request.url_rule.rule if request.url_rule else "", time.perf_counter() - g.started
     _REQUESTS.labels(route, response.status_code).observe(seconds)
-    if request.blueprint != "probes" and request.endpoint not in ("static", "inbox.pulse"):
+    if response.status_code >= 400 or request.endpoint not in ROUTINE:
         about = {"route": route, "method": request.method, "status": response.status_code}
         activity.info("request", extra=about | {"seconds": round(seconds, 3)})
     return response
