@@ -36,6 +36,7 @@ def make_celery(settings: Settings) -> Celery:
         broker_transport_options=redis_options if settings.broker_url else {"connect_args": {"timeout": 3}},
         worker_enable_remote_control=False,
         worker_hijack_root_logger=False,
+        worker_cancel_long_running_tasks_on_connection_loss=False,
         worker_redirect_stdouts=False,
     )
     return celery

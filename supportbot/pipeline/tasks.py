@@ -1,6 +1,7 @@
 """Celery's tasks. Each is thin and safe to run twice; `queue.QUEUES` says which worker runs it."""
 
 import logging
+import time
 
 from celery import Celery
 from sqlalchemy import select
@@ -28,6 +29,7 @@ from supportbot.tickets.sending import send_queued
 SEND_MAIL_EXPIRES = 60  # the sweep calls again
 TYPING_SECONDS = 20  # the indicator lasts 25
 CATCH_UP_EXPIRES = 120
+ADMITTING_SECONDS = 3
 
 log = logging.getLogger(__name__)
 
@@ -52,10 +54,13 @@ class Tasks:
 
     def admit(self) -> None:
         """A little at a time, so that the sweep gets its turn."""
-        for ticket, has_files in arrivals.admit(self._database, self._runtime.settings.burst_seconds):
-            wake_for_message(self._celery, ticket, has_files)
-        if arrivals.any_waiting(self._database):
-            wake(self._celery, "admit", expires=5)
+        deadline = time.monotonic() + ADMITTING_SECONDS
+        while arrivals.any_waiting(self._database):
+            if time.monotonic() > deadline:
+                wake(self._celery, "admit", expires=5)
+                return
+            for ticket, has_files in arrivals.admit(self._database, self._runtime.settings.burst_seconds):
+                wake_for_message(self._celery, ticket, has_files)
 
     def triage(self, ticket_id: int) -> None:
         if self._runtime.triage.run(ticket_id):
