@@ -33,6 +33,7 @@ LONGEST_TASK, LONGEST_LULL, LONGEST_DELAY = timedelta(minutes=15), timedelta(min
 LONGEST_START = timedelta(minutes=30)  # with the first download
 LOW_DISK = 2 * 10**9
 FAILURES_IN_A_ROW = 3
+WATCHDOG = "watchdog"
 QUIET, UNREAD = "quiet", "unread"  # worth a mail, but no sign that anything has stopped
 
 
@@ -58,6 +59,12 @@ def checks(session: Session, settings: Settings, calendar: Calendar) -> list[Che
         *_disk(running),
         *_backup(session, settings),
     ]
+
+
+def reported_problems(session: Session) -> list[str]:
+    """Those that the owner has been told of."""
+    chore = progress.find(session, WATCHDOG)
+    return list(chore.state.get("reported", ())) if chore else []
 
 
 def can_answer(session: Session) -> bool:

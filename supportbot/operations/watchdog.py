@@ -15,29 +15,23 @@ from sqlalchemy.orm import Session
 from supportbot import accounts, clock
 from supportbot.connections import progress
 from supportbot.notices.delivery import queue_mail, send_notices
-from supportbot.operations.health import QUIET, UNREAD, checks
+from supportbot.operations.health import QUIET, UNREAD, WATCHDOG, checks
 from supportbot.pipeline.runtime import Runtime
 from supportbot.preferences import preferences_of
 from supportbot.translation import _, speaking
 
-CHORE = "watchdog"
 EVERY = timedelta(minutes=1)
 PING_SECONDS = 10
 
 log = logging.getLogger(__name__)
 
 
-def reported_problems(session: Session) -> list[str]:
-    chore = progress.find(session, CHORE)
-    return list(chore.state.get("reported", ())) if chore else []
-
-
 def look_round(runtime: Runtime) -> None:
     """A problem is reported once it has been seen twice, which a restart is too quick for."""
     database, settings, calendar = runtime.database, runtime.settings, runtime.calendar
-    progress.ensure(database, CHORE)
+    progress.ensure(database, WATCHDOG)
     with database.writing() as session:
-        chore = progress.locked(session, CHORE)
+        chore = progress.locked(session, WATCHDOG)
         if chore.read_at and clock.now() - chore.read_at < EVERY * 0.9:
             return
         seen = {check.key for check in checks(session, settings, calendar) if not check.is_ok}

@@ -11,7 +11,7 @@ from supportbot.answering.wording import money, plain
 from supportbot.knowledge import library
 from supportbot.knowledge.shop import Shop
 from supportbot.labels import label
-from supportbot.operations.watchdog import reported_problems
+from supportbot.operations.health import reported_problems
 from supportbot.preferences import preferences_of
 from supportbot.tickets import queue, views
 from supportbot.translation import LANGUAGE_NAMES, _, date_text, day_text, span_text, time_text
