@@ -15,9 +15,9 @@ setup: .venv/installed
 demo: setup
 	@exec $(BIN)/supportbot demo --port $(PORT)
 
-# Threads that spin as they wait would starve the other process.
+# Threads that spin as they wait would starve the other processes.
 test: setup
-	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 lint: setup
 	$(BIN)/ruff check .

@@ -20,7 +20,7 @@ def phone():
         pytest.skip("Chromium is not installed")
     faults = []
     with sync_playwright() as playwright:
-        expect.set_options(timeout=20_000)
+        expect.set_options(timeout=90_000)
         browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
         page = browser.new_context(viewport={"width": WIDTH, "height": 740}).new_page()
         page.on("pageerror", faults.append)

@@ -1,6 +1,7 @@
 import threading
 
 import pytest
+from argon2 import PasswordHasher
 from pydantic import SecretStr
 from sqlalchemy import select
 from werkzeug.serving import make_server
@@ -19,6 +20,12 @@ from supportbot.tables import Message, Ticket
 from supportbot.tickets import intake, sending, states
 from supportbot.web.app import create_app
 from tests import servers, shops
+
+
+@pytest.fixture(autouse=True)
+def cheap_passwords(monkeypatch):
+    """Still argon2, at a cost that hundreds of tests can afford. The served tests use the real cost."""
+    monkeypatch.setattr(accounts, "_hasher", PasswordHasher(time_cost=1, memory_cost=64, parallelism=1))
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
+from sqlalchemy import event
+
 from supportbot.connections import arrivals
 from supportbot.tables import Arrival
 from supportbot.tickets import intake
@@ -34,3 +36,17 @@ def test_a_webhook_that_cannot_be_stored_is_kept_and_holds_up_no_other(counter, 
     arrivals.admit_all(database, 0)
     assert [message.text for message in counter.messages("customer")] == ["1", "3"]
     assert [arrival.payload["form"]["Body"] for arrival in counter.rows(Arrival)] == ["odd"]
+
+
+@on_sqlite
+def test_on_a_full_disk_only_what_was_stored_is_acknowledged(client, counter, database):
+    event.listen(database.engine, "checkout", lambda connection, *_: connection.execute("PRAGMA max_page_count = 1"))
+    url, forms = f"{servers.PUBLIC}/hooks/twilio", [servers.webhook(f"{n} {'x' * 1_500}") for n in range(40)]
+    statuses = [
+        client.post("/hooks/twilio", data=form, headers=servers.signature(url, form)).status_code for form in forms
+    ]
+    kept = {row.payload["form"]["Body"] for row in counter.rows(Arrival)} | {
+        m.text for m in counter.messages("customer")
+    }
+    assert set(statuses) == {200, 503}
+    assert {form["Body"] for form, status in zip(forms, statuses, strict=True) if status == 200} == kept

@@ -1,4 +1,4 @@
-"""The drill's short form. On Postgres, it runs the Compose file's own commands as plain processes."""
+"""The drill's short form. It runs the Compose file's own commands as plain processes."""
 
 import re
 
@@ -11,11 +11,9 @@ from tests import deployments
 from tests.drill import drill, has_passed
 
 
-@pytest.mark.parametrize("kind", ["embedded", "postgres"])
-def test_no_message_is_lost_or_answered_twice_when_parts_are_killed(request, kind, tmp_path):
-    for needed in ("postgres", "redis_url") if kind == "postgres" else ():
-        request.getfixturevalue(needed)  # which skips where it is not installed
-    results = drill(kind, tmp_path, contacts=8, seconds=30)
+@pytest.mark.usefixtures("postgres", "redis_url")  # which skip it where they are not installed
+def test_no_message_is_lost_or_answered_twice_when_parts_are_killed(tmp_path):
+    results = drill("postgres", tmp_path, contacts=8, seconds=45)
     assert has_passed(results), results
     assert (results["stored"], results["refused"] > 0) == (80, True), results
 

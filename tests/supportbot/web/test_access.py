@@ -5,6 +5,7 @@ import io
 import re
 
 import openpyxl
+import pytest
 from lxml import html
 
 from channels.messages import Enclosure
@@ -71,6 +72,7 @@ def test_every_route_as_a_stranger_as_staff_and_as_the_owner(counter, owner, cle
     assert len(walked) > 90
 
 
+@pytest.mark.parametrize("database_url", ["postgres"], indirect=True)  # the stricter of the two
 def test_odd_values_in_any_field_never_break_a_page(counter, owner):
     counter.ask(HAMMER)
     names = "q state page holder channel topic language from to of tier group asked ticket message suggestion username"
@@ -123,8 +125,7 @@ def test_a_token_is_shown_once_works_and_can_be_withdrawn(counter, owner):
 
 
 @on_sqlite
-def test_guesses_at_one_account_are_slowed_from_any_number_of_addresses(client, monkeypatch):
-    monkeypatch.setattr(accounts, "authenticate", lambda *_: None)  # argon2 would take seconds to say the same
+def test_guesses_at_one_account_are_slowed_from_any_number_of_addresses(client, counter):
     form = {"csrf_token": token_of(client), "username": "aina", "password": "guess"}
     statuses = [
         client.post("/login", data=form, environ_base={"REMOTE_ADDR": f"127.0.0.{n}"}).status_code for n in range(31)
