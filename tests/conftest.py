@@ -19,7 +19,7 @@ os.nice(max(NICENESS["model"] - os.nice(0), 0))  # or one test would starve the 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
     """The longest files go first, or one process would finish them alone."""
-    items.sort(key=lambda item: item.path.name not in ("test_served.py", "test_drill.py"))
+    items.sort(key=lambda item: not item.path.name.startswith(("test_served", "test_drill")))
 
 
 @pytest.hookimpl(wrapper=True)

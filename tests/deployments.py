@@ -5,7 +5,7 @@ import shlex
 import signal
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -21,6 +21,26 @@ NO_MODELS = {f"SUPPORTBOT_{model}_MODEL": "off" for model in ("SMALL", "LARGE", 
 def supportbot(environment, *arguments, **options):
     command = [sys.executable, "-m", "supportbot", *map(str, arguments)]
     return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, **options)
+
+
+@contextmanager
+def running(environment, command):
+    """Stops it as Ctrl-C would. The pipe closes only when every worker has gone too."""
+    port = servers.free_port()
+    environment["SUPPORTBOT_PUBLIC_URL"] = f"http://127.0.0.1:{port}"
+    arguments = [sys.executable, "-m", "supportbot", command, "--port", str(port)]
+    server = subprocess.Popen(
+        arguments, env=os.environ | environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+    try:
+        servers.wait_for(lambda: server.poll() is not None or servers.is_listening(port))
+        assert requests.get(f"http://127.0.0.1:{port}/healthz").status_code == 200
+        yield server, f"http://127.0.0.1:{port}"
+    finally:
+        server.send_signal(signal.SIGINT)
+        print(output := server.communicate(timeout=60)[0])
+    assert server.returncode == 0
+    assert "Traceback" not in output
 
 
 def composed_commands():

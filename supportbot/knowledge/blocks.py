@@ -7,10 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import docx
-import pdfplumber
-from docx.table import Table
-
 from supportbot.knowledge.grids import Grid, Row, cell_text
 from supportbot.knowledge.limits import MOST_PAGES, Refused, check_archive, decode
 
@@ -36,6 +32,9 @@ def _grid(rows: Sequence[Sequence[object]], number: int) -> Grid:
 
 
 def read_docx(content: bytes) -> list[Block]:
+    import docx  # slow to import, and most processes read no files
+    from docx.table import Table
+
     check_archive(content, "DOCX")
     blocks: list[Block] = []
     try:
@@ -60,6 +59,8 @@ def _visible_text(paragraph: Any) -> str:
 
 
 def read_pdf(content: bytes) -> list[Block]:
+    import pdfplumber  # likewise
+
     pages, tables = [], []
     try:
         with pdfplumber.open(io.BytesIO(content)) as pdf:

@@ -1,3 +1,4 @@
+import shutil
 import threading
 
 import pytest
@@ -9,7 +10,7 @@ from werkzeug.serving import make_server
 from routing.intents import IntentClassifier
 from supportbot import accounts, audit, clock
 from supportbot.connections.channels import Channels
-from supportbot.database import open_database
+from supportbot.database import Database, open_database
 from supportbot.knowledge.folders import load_shop
 from supportbot.models.files import Pair
 from supportbot.pipeline.suggesting import write_suggestions
@@ -52,11 +53,25 @@ def mailing(settings, post):
     return post
 
 
-@pytest.fixture
-def database(settings, shop_folder):
-    database = open_database(settings)
+@pytest.fixture(scope="session")
+def loaded_home(tmp_path_factory):
+    """Copying it is far quicker than migrating and importing for each test."""
+    folder = tmp_path_factory.mktemp("loaded")
+    database = open_database(Settings(home=folder / "home"))
     with clock.fixed_at(shops.NOW):
-        load_shop(database, shop_folder)
+        load_shop(database, shops.write_shop(folder / "shop"))
+    database.engine.dispose()
+    return folder / "home"
+
+
+@pytest.fixture
+def database(settings, shop_folder, loaded_home):
+    if not settings.database_url:
+        shutil.copytree(loaded_home, settings.home, dirs_exist_ok=True)
+    database = open_database(settings) if settings.database_url else Database(settings.database)
+    with clock.fixed_at(shops.NOW):
+        if settings.database_url:
+            load_shop(database, shop_folder)
         yield database
     database.engine.dispose()
 

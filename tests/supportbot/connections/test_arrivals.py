@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from sqlalchemy import event
 
 from supportbot.connections import arrivals
@@ -9,6 +10,7 @@ from tests import servers
 from tests.shops import later, on_sqlite
 
 
+@pytest.mark.parametrize("database_url", ["sqlite", "postgres"], indirect=True)
 def test_a_rush_is_stored_once_and_in_order_by_any_number_of_readers(counter, database):
     doorstep = arrivals.Doorstep(database)
 
