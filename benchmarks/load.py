@@ -50,7 +50,7 @@ class Bench:
     def __init__(self, deployment: Deployment, database: Database, twilio: TwilioStandIn) -> None:
         self.deployment, self.database, self.twilio, self._senders = deployment, database, twilio, count()
         with database.reading() as session:
-            self._products = [product.title for product in load_knowledge(session).products if product.price]
+            self._products = [offer.title for offer in load_knowledge(session).offers if offer.price.amount]
 
     def _lookups(self, how_many: int) -> list[dict[str, str]]:
         """Each from a new customer, and none is word for word one of the last hundred."""

@@ -23,6 +23,10 @@ _ATOM = re.compile(
     |(?P<pause>[,、:()/+&]|(?<=[{HAN}])\ +(?=[{HAN}]))""",
     re.VERBOSE,
 )
+_INCHES = re.compile(r"''|[“”″]")
+_APOSTROPHE = re.compile(r"(?<=[a-z])'(?=[a-z])")
+_STRETCHED = re.compile(r"([a-vx-z])\1{2,}")
+_DOUBLED = re.compile(r"\b([a-z]{4,}|dua)2(?![a-z0-9.])")  # "mula2" is "mula-mula"
 
 
 @cache
@@ -36,14 +40,15 @@ def normalise(text: str) -> str:
     text = text.encode(errors="ignore").decode()
     if not text.isascii():
         text = _simplifier().convert(text)
-    text = re.sub(r"''|[“”″]", '"', text.replace("’", "'").replace("×", "x"))
-    text = re.sub(r"(?<=[a-z])'(?=[a-z])", "", text)
-    return re.sub(r"([a-vx-z])\1{2,}", r"\1", text)
+    text = _INCHES.sub('"', text.replace("’", "'").replace("×", "x"))
+    if "'" in text:
+        text = _APOSTROPHE.sub("", text)
+    return _STRETCHED.sub(r"\1", text) if _STRETCHED.search(text) else text
 
 
 def atoms(normalised: str) -> list[tuple[str, str]]:
     """(kind, text) for each number, code, Latin word, Chinese character and punctuation mark."""
-    spelt_out = re.sub(r"\b([a-z]{4,}|dua)2(?![a-z0-9.])", r"\1 \1", normalised)  # "mula2" is "mula-mula"
+    spelt_out = _DOUBLED.sub(r"\1 \1", normalised) if "2" in normalised else normalised
     return [(str(match.lastgroup), match[str(match.lastgroup)]) for match in _ATOM.finditer(spelt_out)]
 
 

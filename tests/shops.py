@@ -9,7 +9,7 @@ import pytest
 
 from channels.messages import Inbound
 from supportbot import clock
-from supportbot.knowledge import library
+from supportbot.knowledge import library, previews, versions
 
 NOW = datetime(2026, 12, 15, 11, tzinfo=ZoneInfo("Asia/Kuala_Lumpur"))  # a Tuesday
 CUSTOMER, NEIGHBOUR = "+60120000901", "+60120000902"
@@ -95,10 +95,18 @@ def inbound(text, sender=CUSTOMER, provider_id=None, **fields):
     )
 
 
+def imported(database, name, content, **options):
+    content = content.encode() if isinstance(content, str) else content
+    return versions.accept(database, previews.stage(database, name, content, **options), "aina")
+
+
+def knowledge_of(database):
+    with database.reading() as session:
+        return library.load_knowledge(session)
+
+
 def reprice_hammer(database):
-    file_id = library.stage(database, "harga.csv", FILES["harga.csv"].replace("18.50", "21").encode())
-    with database.writing() as session:
-        library.accept(session, file_id, "aina")
+    imported(database, "harga.csv", FILES["harga.csv"].replace("18.50", "21"))
 
 
 def later(**delay):

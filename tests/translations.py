@@ -11,7 +11,7 @@ from supportbot import translation
 
 SOURCE = Path(translation.__file__).parent
 # Each call's argument that holds a text. Reasons are stored in English, and translated when they are shown.
-MARKERS = {"_": 0, "N_": 0, "for_staff": 0, "NeedsStaff": 0, "to_person": 1, "Draft": 2, "Conflict": 2}
+MARKERS = {"_": 0, "N_": 0, "for_staff": 0, "NeedsStaff": 0, "to_person": 1, "Draft": 2, "Refused": 0}
 RELABELLED = {"no source", "no price", "stale source", "repeated failure", "attachment", "language"}
 
 

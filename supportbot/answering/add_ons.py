@@ -9,9 +9,8 @@ from supportbot.answering import cues
 from supportbot.answering.desk import text_of
 from supportbot.answering.drafts import Answer
 from supportbot.answering.enquiry import Enquiry, has
+from supportbot.answering.flat import ADD_ONS, Rule
 from supportbot.answering.policy import add_quotes
-from supportbot.knowledge.records import Rule
-from supportbot.knowledge.rules import ADD_ONS
 
 
 def requested_add_ons(enquiry: Enquiry) -> list[str]:
@@ -22,7 +21,7 @@ def requested_add_ons(enquiry: Enquiry) -> list[str]:
         a for a in reversed(ADD_ONS) if (enquiry.says(a) or a in carried) and not enquiry.says(refusal.format(a))
     ]
     if "dismantle" in actions and any(
-        has(read(r.quote), "disposal|take it away") for r in enquiry.desk.knowledge.rules("dismantle")
+        has(read(r.quote), "disposal|take it away") for r in enquiry.desk.rules("dismantle")
     ):
         actions = [action for action in actions if action != "disposal"]
     enquiry.facts.add_ons = actions
@@ -45,7 +44,7 @@ def rules_for(enquiry: Enquiry, action: str, numbers: Sequence[int]) -> list[Rul
     """The most specific rules that price this work on these products."""
     rules = [
         r
-        for r in enquiry.desk.knowledge.rules(action)
+        for r in enquiry.desk.rules(action, even_if_off=True)
         if any(enquiry.desk.work_applies(r.applies_to, n) for n in numbers)
     ]
     return [rule for rule in rules if any(token.kind is Kind.NOUN for token in read(rule.applies_to))] or rules
@@ -61,14 +60,14 @@ def answer_add_on(enquiry: Enquiry) -> Answer | None:
         return None
     numbers = [number for item in enquiry.subjects() for number in item.numbers]
     rules = [rule for action in actions for rule in rules_for(enquiry, action, numbers)]
-    rules = rules or [rule for rule in enquiry.desk.knowledge.rules(*actions) if not rule.applies_to]
+    rules = rules or [rule for rule in enquiry.desk.rules(*actions) if not rule.applies_to]
     if not rules or len(rules) > 4:
         return None
     draft = enquiry.draft()
     for rule in rules:
-        if rule.amount is None or may_need_more_length(enquiry, rule):
+        if rule.amount is None or not rule.is_on or may_need_more_length(enquiry, rule):
             return Answer.of(enquiry.for_staff("no price", "staff_quote", product=rule.applies_to))
-        passages = enquiry.desk.knowledge.passages
+        passages = enquiry.desk.quotable
         if stated := [number for number, passage in enumerate(passages) if rule.quote in text_of(passage)]:
             add_quotes(enquiry, draft, stated[:1])  # its sentence may carry conditions
             continue

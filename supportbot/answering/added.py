@@ -30,8 +30,7 @@ _gist_of_added = lru_cache(maxsize=MOST_ADDED)(gist_of)
 
 
 def with_added_answer(enquiry: Enquiry, answer: Answer | None) -> Answer | None:
-    knowledge = enquiry.desk.knowledge
-    added = {number: passage for number, passage in enumerate(knowledge.passages) if passage.is_added}
+    added = {number: passage for number, passage in enumerate(enquiry.desk.quotable) if passage.is_added}
     gist = gist_of(enquiry.text) if added else ""
     number = next((n for n in reversed(added) if gist and _gist_of_added(added[n].question) == gist), None)
     if number is None or (answer and answer.intent == "order_status"):
@@ -46,7 +45,7 @@ def with_added_answer(enquiry: Enquiry, answer: Answer | None) -> Answer | None:
 
 
 def _rests_on_sheets(enquiry: Enquiry, draft: Draft) -> bool:
-    rows = set(draft.sources) - {passage.source for passage in enquiry.desk.knowledge.passages}
+    rows = set(draft.sources) - {passage.source for passage in enquiry.desk.quotable}
     return (
         bool(rows) or draft.outcome == "ask" or (bool(enquiry.items) and draft.reason in ("no price", "stale source"))
     )

@@ -15,7 +15,8 @@ from supportbot.answering.goods import ask_which, described_terms, details_of, i
 from supportbot.answering.guides import Sizing, bare_question, choose, conditions_of, may_be_an_exception, sizing
 from supportbot.answering.items import wants_of
 from supportbot.answering.policy import SURE, add_quotes, best_passages, speaks_to
-from supportbot.answering.wording import money, say
+from supportbot.answering.wording import say
+from supportbot.knowledge.values.amounts import money
 
 MOST_COMPARED = 4
 SURE_PASSAGE = 0.42
@@ -91,12 +92,12 @@ def _add_rows(enquiry: Enquiry, draft: Draft, numbers: Sequence[int], *, with_de
             facts.append(say(draft.language, "warranty_short", months=product.warranty_months))
         if is_sold_out(enquiry, product):
             facts.append(say(draft.language, "sold_out_short"))
-        elif product.in_stock and enquiry.asks(cues.STOCK) and not enquiry.desk.is_stale(product.source, enquiry.now):
+        elif product.in_stock and enquiry.asks(cues.STOCK) and not enquiry.desk.is_stock_stale(product, enquiry.now):
             facts.append(
                 say(
                     draft.language,
                     "in_stock_short",
-                    day=enquiry.as_of(product.source),
+                    day=enquiry.counted_on(product),
                 )
             )
         if with_details and (details := details_of(enquiry, product)):
@@ -105,7 +106,7 @@ def _add_rows(enquiry: Enquiry, draft: Draft, numbers: Sequence[int], *, with_de
 
 
 def _names_any(enquiry: Enquiry, passage: int, numbers: Sequence[int]) -> bool:
-    tokens = read(text_of(enquiry.desk.knowledge.passages[passage]))
+    tokens = read(text_of(enquiry.desk.quotable[passage]))
     return any(set(numbers) & mention.fits for mention in enquiry.desk.index.find(tokens))
 
 
@@ -133,7 +134,7 @@ def _best_described(enquiry: Enquiry, numbers: Sequence[int]) -> list[int]:
 def _fitting(enquiry: Enquiry, sizes: Sizing, draft: Draft) -> list[int]:
     """The smallest products that are enough, unless the guide may make an exception for this customer."""
     if sizes.guide is not None:
-        guide = enquiry.desk.knowledge.passages[sizes.guide]
+        guide = enquiry.desk.quotable[sizes.guide]
         if may_be_an_exception(enquiry, guide):
             return []
         draft.sources.append(guide.source)

@@ -11,9 +11,10 @@ from routing.tokens import read, terms_of
 from supportbot.answering import cues
 from supportbot.answering.drafts import Answer, Draft
 from supportbot.answering.enquiry import Enquiry, Item, has
+from supportbot.answering.flat import DeliveryRate, RateCharge
 from supportbot.answering.policy import add_quotes, answer_policy
-from supportbot.answering.wording import lead_time, plain
-from supportbot.knowledge.records import Charge, DeliveryRate
+from supportbot.answering.wording import lead_time
+from supportbot.knowledge.values.amounts import plain
 
 
 def place_name(enquiry: Enquiry) -> str:
@@ -26,7 +27,7 @@ def is_courier(rate: DeliveryRate) -> bool:
 
 
 def rates_for(enquiry: Enquiry) -> list[DeliveryRate]:
-    rates = [enquiry.desk.knowledge.rates[row] for row in enquiry.desk.areas.rows_for(enquiry.facts.place)]
+    rates = [enquiry.desk.rates[row] for row in enquiry.desk.areas.rows_for(enquiry.facts.place)]
     if enquiry.asks("courier") != enquiry.asks("runner|lorry"):
         return [rate for rate in rates if is_courier(rate) == enquiry.asks("courier")] or rates
     return rates
@@ -34,7 +35,7 @@ def rates_for(enquiry: Enquiry) -> list[DeliveryRate]:
 
 def is_large(enquiry: Enquiry, number: int) -> bool | None:
     """None if no rule says which items are large."""
-    rules = enquiry.desk.knowledge.rules("large_items")
+    rules = enquiry.desk.rules("large_items")
     return any(enquiry.desk.is_among(number, rule.applies_to) for rule in rules) if rules else None
 
 
@@ -43,20 +44,20 @@ def has_large(enquiry: Enquiry, items: Sequence[Item]) -> bool | None:
     return True if {True} in sizes else False if sizes and all(size == {False} for size in sizes) else None
 
 
-def charges_for(rate: DeliveryRate, large: bool | None) -> list[Charge]:
+def charges_for(rate: DeliveryRate, large: bool | None) -> list[RateCharge]:
     other = {True: "small_charge", False: "large_charge", None: ""}[large]
     return [charge for charge in rate.charges if charge.kind != other]
 
 
-def _first_weight(charge: Charge) -> Decimal:
+def _first_weight(charge: RateCharge) -> Decimal:
     return next((token.value for token in read(charge.label) if token.unit == "kg"), Decimal(1))
 
 
-def _label(charge: Charge) -> str:
+def _label(charge: RateCharge) -> str:
     return " ".join(re.sub(r"\bRM\b|[()]", " ", charge.label).split())
 
 
-def amount_for(charges: Sequence[Charge], weight: Decimal | None) -> Decimal | None:
+def amount_for(charges: Sequence[RateCharge], weight: Decimal | None) -> Decimal | None:
     """What one delivery costs, or None if the table does not settle it."""
     by_kind = {charge.kind: charge for charge in charges}
     if "first_kg" in by_kind:
@@ -70,13 +71,16 @@ def amount_for(charges: Sequence[Charge], weight: Decimal | None) -> Decimal | N
 
 def barred_from_courier(enquiry: Enquiry, items: Sequence[Item]) -> list[int]:
     """The passages that say one of these cannot be posted."""
-    knowledge = enquiry.desk.knowledge
     rules = [
         rule
-        for rule in knowledge.rules("not_by_courier")
+        for rule in enquiry.desk.rules("not_by_courier")
         if any(all(enquiry.desk.is_among(n, rule.applies_to) for n in item.numbers) for item in items)
     ]
-    return [n for n, passage in enumerate(knowledge.passages) if any(rule.quote in passage.text for rule in rules)]
+    return [
+        n
+        for n, passage in enumerate(enquiry.desk.quotable)
+        if any(rule.quote in passage.current_text for rule in rules)
+    ]
 
 
 def answer_delivery(enquiry: Enquiry) -> Answer | None:
@@ -97,7 +101,7 @@ def answer_delivery(enquiry: Enquiry) -> Answer | None:
     if enquiry.asks(cues.TOTAL) and (enquiry.is_about("quotation") or any(map(is_quantity, enquiry.asked))):
         return Answer.of(enquiry.for_staff("no source", "quote_for_staff"))
     if not enquiry.facts.place:
-        has_rates = bool(enquiry.desk.knowledge.rates)
+        has_rates = bool(enquiry.desk.rates)
         if has_rates and any(token.kind is Kind.UNKNOWN for token in enquiry.asked[-2:]):
             return Answer.of(enquiry.draft("ask").add("which_place"))  # it may be a place that we do not know
         return answer_policy(enquiry, 0.62) or (
@@ -121,7 +125,7 @@ def answer_delivery(enquiry: Enquiry) -> Answer | None:
     return Answer.of(draft, intent="delivery_info")
 
 
-def _add_rate(enquiry: Enquiry, draft: Draft, rate: DeliveryRate, charges: Sequence[Charge]) -> None:
+def _add_rate(enquiry: Enquiry, draft: Draft, rate: DeliveryRate, charges: Sequence[RateCharge]) -> None:
     place = place_name(enquiry)
     if not charges or any(charge.amount is None and charge.is_offered for charge in charges):
         draft.extend(enquiry.for_staff("no price", "quote_for_staff"))

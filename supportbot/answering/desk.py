@@ -9,29 +9,39 @@ from routing.intents import IntentClassifier
 from routing.language import detect_language
 from routing.lexicon import Kind
 from routing.passages import Entry, PassageIndex
+from routing.products import Listing, ProductIndex
 from routing.similar import SimilarNames
 from routing.tokens import read, terms_of
+from supportbot import clock
+from supportbot.answering import flat
 from supportbot.knowledge.base import Knowledge
-from supportbot.knowledge.records import Order, Passage, Source, key_of
+from supportbot.knowledge.lookup import OfferLookup
+from supportbot.knowledge.model import Passage, Record, Source, key_of
 
 FRESH_FOR = timedelta(days=14)  # after this, stock and order rows are too old to quote
 
 
 def text_of(passage: Passage) -> str:
-    return passage.wordings.get("text") or passage.text
+    return passage.current_text
 
 
 class Desk:
     def __init__(self, knowledge: Knowledge, classifier: IntentClassifier, encoder: Encoder | None) -> None:
         self.knowledge = knowledge
         self.classifier = classifier
-        self.products = knowledge.products
-        self.index = knowledge.index
+        self.today = knowledge.day_of(clock.now())  # promotions start and end by it
+        self.products, self._rules = flat.products_and_add_ons(knowledge.offers, self.today)
+        self._rules += flat.rules_of(knowledge.charges, knowledge.groups, knowledge.closures)
+        self.rates = flat.rates_of(knowledge.charges, knowledge.entries)
+        self.quotable = [*knowledge.passages, *flat.passages_of(knowledge.entries)]
+        self.index = ProductIndex([self._listing(product) for product in self.products])
+        self.lookup = OfferLookup([product.offer for product in self.products], knowledge.nicknames)
+        self.tier_prices = {(each.offer_key, each.tier.casefold()): each for each in knowledge.tier_prices}
         self.numbers = {product.key: number for number, product in enumerate(self.products)}
         names = [" ".join(t.gloss for t in name if t.kind in (Kind.NOUN, Kind.ATTRIBUTE)) for name in self.index.names]
         self.similar = SimilarNames([name or p.name for name, p in zip(names, self.products, strict=True)], encoder)
-        self.areas = AreaIndex([rate.area for rate in knowledge.rates])
-        entries = [Entry(passage.question, text_of(passage), passage.section) for passage in knowledge.passages]
+        self.areas = AreaIndex([rate.area for rate in self.rates])
+        entries = [Entry(passage.question, text_of(passage), passage.section) for passage in self.quotable]
         self.passages = PassageIndex(entries, encoder)
         self.passage_languages = [detect_language(entry.text) for entry in entries]
         topics = [entry.title or f"{entry.section}. {entry.text}" for entry in entries]
@@ -40,11 +50,25 @@ class Desk:
         for number, product in enumerate(self.products):
             for term in terms_of(t for t in self.index.details[number] + read(product.remark) if not t.negated):
                 self.described[term].add(number)
-        self.orders_by_identity: dict[str, list[Order]] = defaultdict(list)
-        self.order_keys = {key_of(order.number) for order in knowledge.orders if order.number}
-        for order in knowledge.orders:
-            for identity in (*order.phones, *order.emails):
-                self.orders_by_identity[identity].append(order)
+        self.records_by_identity: dict[str, list[Record]] = defaultdict(list)
+        self.order_keys = {key_of(record.number) for record in knowledge.records if record.number}
+        for record in knowledge.records:
+            for identity in (*record.phones, *record.emails):
+                self.records_by_identity[identity].append(record)
+
+    def _listing(self, product: flat.Product) -> Listing:
+        details = ", ".join(filter(None, [product.details, product.pack]))
+        return Listing(product.title, product.code, details, self.knowledge.nicknames.get(product.key, ()))
+
+    def rules(self, *kinds: str, even_if_off: bool = False) -> list[flat.Rule]:
+        return [rule for rule in self._rules if rule.kind in kinds and (rule.is_on or even_if_off)]
+
+    def counted_at(self, product: flat.Product) -> datetime:
+        typed_at = product.offer.stock and product.offer.stock.counted_at
+        return typed_at.astimezone(self.knowledge.shop.zone) if typed_at else self.as_of(product.source)
+
+    def is_stock_stale(self, product: flat.Product, now: datetime) -> bool:
+        return now - self.counted_at(product) > FRESH_FOR
 
     def as_of(self, source: Source) -> datetime:
         return self.knowledge.imported[source.version].astimezone(self.knowledge.shop.zone)

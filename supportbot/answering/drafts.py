@@ -8,12 +8,14 @@ from typing import Literal, Self
 from routing.grounding import Evidence, line_fault
 from routing.tiers import Tier
 from supportbot.answering.facts import Facts, Want
-from supportbot.answering.wording import money, say
-from supportbot.knowledge.records import DeliveryRate, Order, Passage, Product, Rule, Source
+from supportbot.answering.flat import DeliveryRate, Product, Rule
+from supportbot.answering.wording import say
+from supportbot.knowledge.model import Closure, Passage, Record, Source
+from supportbot.knowledge.values.amounts import money
 from supportbot.translation import N_
 
 Outcome = Literal["answer", "ask", "human", "decline", "silent"]
-Record = Product | Order | DeliveryRate | Passage | Rule
+Cited = Product | Record | DeliveryRate | Passage | Rule | Closure
 
 
 POLICY_APPLIED, COMPARISON = N_("a policy applied to a situation"), N_("a comparison or advice")
@@ -33,7 +35,7 @@ def evidence_of(value: object) -> str:
     if isinstance(value, tuple):
         return " ; ".join(map(evidence_of, value))
     if is_dataclass(value):
-        unsaid = ("source", "phones", "emails")
+        unsaid = ("source", "phones", "emails", "balance", "key", "cell")
         return evidence_of(tuple(getattr(value, f.name) for f in fields(value) if f.name not in unsaid))
     return str(value)
 
@@ -47,11 +49,11 @@ class Draft:
     sources: list[Source] = field(default_factory=list)
     focus: list[Want] | None = None  # what "it" means from here on, if this draft settles that
 
-    def add(self, key: str, /, *basis: Record | Decimal | str, **slots: object) -> Self:
+    def add(self, key: str, /, *basis: Cited | Decimal | str, **slots: object) -> Self:
         """Append a sentence. `basis` is what it may take figures from: rows, passages and computed amounts."""
         return self.add_text(say(self.language, key, **slots), *basis)
 
-    def add_text(self, text: str, *basis: Record | Decimal | str) -> Self:
+    def add_text(self, text: str, *basis: Cited | Decimal | str) -> Self:
         self.lines.append(Line(text, [evidence_of(item) for item in basis]))
         cited = [item.source for item in basis if not isinstance(item, Decimal | str)]
         self.sources = list(dict.fromkeys([*self.sources, *cited]))

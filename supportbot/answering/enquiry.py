@@ -13,8 +13,9 @@ from supportbot.answering import cues
 from supportbot.answering.desk import Desk
 from supportbot.answering.drafts import Draft, Outcome
 from supportbot.answering.facts import Facts
+from supportbot.answering.flat import Product
 from supportbot.answering.wording import day_name
-from supportbot.knowledge.records import Order, Source
+from supportbot.knowledge.model import Record, Source, TierPrice
 
 SHORT_MESSAGE = 24  # tokens
 QUESTION_WORDS = frozenset(
@@ -127,8 +128,20 @@ class Enquiry:
         return [read(text) for text in self.earlier]
 
     @property
-    def own_orders(self) -> list[Order]:
-        return [order for known in self.identities for order in self.desk.orders_by_identity.get(known, ())]
+    def own_orders(self) -> list[Record]:
+        return [record for record in self._own_records if not record.is_account]
+
+    @property
+    def _own_records(self) -> list[Record]:
+        return [record for known in self.identities for record in self.desk.records_by_identity.get(known, ())]
+
+    def tier_price(self, product: Product) -> TierPrice | None:
+        """Their own price, if their record puts them in a tier that has one."""
+        prices = (self.desk.tier_prices.get((product.key, record.tier.casefold())) for record in self._own_records)
+        return next(filter(None, prices), None)
+
+    def counted_on(self, product: Product) -> str:
+        return day_name(self.language, self.desk.counted_at(product), "short_date")
 
     def recalled(self) -> list[Item]:
         """What "it" refers to: the products last spoken of."""

@@ -11,7 +11,7 @@ from supportbot.answering.drafts import Draft
 from supportbot.answering.planner import LONGEST_MESSAGE, Turn, from_files
 from supportbot.answering.policy import WEAKEST, best_passages
 from supportbot.answering.reading import read_enquiry
-from supportbot.knowledge.records import Passage
+from supportbot.knowledge.model import Passage
 
 MOST_PASSAGES = 4
 
@@ -35,5 +35,5 @@ def help_with(desk: Desk, turn: Turn, *, is_for_customer: bool) -> Help:
         opening = "staff_sorry" if is_upset else "staff_here" if is_about_people else "staff_checking"
         draft = Draft(language).add(opening) if is_for_customer else Draft(language)
     hits = best_passages(enquiry)[:MOST_PASSAGES] if text.strip() else []
-    near = [desk.knowledge.passages[hit.number] for hit in hits if hit.score >= WEAKEST * 0.75]
+    near = [desk.quotable[hit.number] for hit in hits if hit.score >= WEAKEST * 0.75]
     return Help(draft, [replace(p, text=text_of(p)) for p in near if p.source not in draft.sources])

@@ -8,9 +8,9 @@ from routing.tokens import read, terms_of
 from supportbot.answering import cues
 from supportbot.answering.drafts import Answer, Draft
 from supportbot.answering.enquiry import Enquiry, Item
+from supportbot.answering.flat import Product
 from supportbot.answering.items import MOST_CHOICES, wants_of
-from supportbot.answering.wording import say
-from supportbot.knowledge.records import Product
+from supportbot.answering.price_lines import add_prices
 
 
 def label(enquiry: Enquiry, number: int, among: Sequence[int] = ()) -> str:
@@ -38,21 +38,12 @@ def ask_which(enquiry: Enquiry, items: Sequence[Item]) -> Answer | None:
 
 
 def add_price(enquiry: Enquiry, draft: Draft, product: Product) -> None:
-    if product.price is None:
+    if not add_prices(enquiry, draft, product):
         draft.extend(enquiry.for_staff("no price", "staff_quote", product=product.title))
-    elif not product.price:
-        draft.add("add_on_free", product, label=product.title)
-    else:
-        pack = say(draft.language, "per_pack", pack=product.pack) if product.pack else ""
-        draft.add("price", product, product=product.title, price=product.price, pack=pack)
-        if product.promo_price:
-            draft.add("promo_price", product, price=product.promo_price)
-        if product.bulk_price:
-            draft.add("bulk_price", product, count=product.bulk_from, price=product.bulk_price)
 
 
 def add_stock(enquiry: Enquiry, draft: Draft, product: Product) -> None:
-    if product.in_stock is None or enquiry.desk.is_stale(product.source, enquiry.now):
+    if product.in_stock is None or enquiry.desk.is_stock_stale(product, enquiry.now):
         draft.extend(enquiry.for_staff("no source" if product.in_stock is None else "stale source"))
         return
     key = (
@@ -64,14 +55,14 @@ def add_stock(enquiry: Enquiry, draft: Draft, product: Product) -> None:
         if product.to_order
         else "out_of_stock"
     )
-    day = enquiry.as_of(product.source)
+    day = enquiry.counted_on(product)
     draft.add(key, product, product=product.title, count=product.stock, day=day)
     if product.restock and (restock := date.fromisoformat(product.restock)) >= enquiry.now.date():
         draft.add("restock", product, day=restock)
 
 
 def is_sold_out(enquiry: Enquiry, product: Product) -> bool:
-    return product.in_stock is False and not enquiry.desk.is_stale(product.source, enquiry.now)
+    return product.in_stock is False and not enquiry.desk.is_stock_stale(product, enquiry.now)
 
 
 def add_warranty(enquiry: Enquiry, draft: Draft, product: Product) -> None:
@@ -92,7 +83,16 @@ def described_terms(enquiry: Enquiry, number: int) -> set[str]:
 def details_of(enquiry: Enquiry, product: Product) -> str:
     """A remark was written for staff, so it is shown only when it speaks to what was asked."""
     is_asked_for = terms_of(enquiry.asked) & terms_of(read(product.remark)) - terms_of(read(product.title))
-    return ", ".join(filter(None, [product.details, product.pack, product.remark if is_asked_for else ""]))
+    return ", ".join(
+        filter(
+            None,
+            [
+                product.details,
+                product.pack if any(map(str.isdigit, product.pack)) else "",
+                product.remark if is_asked_for else "",
+            ],
+        )
+    )
 
 
 def facts_draft(enquiry: Enquiry, items: Sequence[Item]) -> Draft:
@@ -116,7 +116,7 @@ def facts_draft(enquiry: Enquiry, items: Sequence[Item]) -> Draft:
         if (
             (stock and (product.in_stock is not None or enquiry.asks("stock|left|restock")))
             or ((price or is_open) and is_sold_out(enquiry, product))
-            or (is_open and product.in_stock and not enquiry.desk.is_stale(product.source, enquiry.now))
+            or (is_open and product.in_stock and not enquiry.desk.is_stock_stale(product, enquiry.now))
         ):
             add_stock(enquiry, draft, product)
         if warranty:

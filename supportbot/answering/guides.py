@@ -9,7 +9,7 @@ from routing.lexicon import Kind
 from routing.tokens import Token, gloss_of, read, split_at
 from supportbot.answering.desk import text_of
 from supportbot.answering.enquiry import Enquiry, clauses, has, is_question
-from supportbot.knowledge.records import Passage
+from supportbot.knowledge.model import Passage
 
 MOST_CONDITIONS = 2  # each doubles the number of drafts
 LONGEST_QUESTION = 200  # characters
@@ -49,7 +49,7 @@ def sizing(enquiry: Enquiry, numbers: Sequence[int]) -> Sizing:
     if limits := [(limit, n) for n in numbers for limit in enough(r"(?:maximum|\d)(?: [a-z]+)?", index.details[n])]:
         return Sizing(_steps(limits))
     guide = None
-    for position, passage in enumerate(enquiry.desk.knowledge.passages if needs else ()):
+    for position, passage in enumerate(enquiry.desk.quotable if needs else ()):
         for clause in clauses(read(text_of(passage))):
             sized = [n for t in clause[:1] if t.kind is Kind.MEASURE for n in index.named_by(t) if n in numbers]
             limits += [(limit, number) for limit in enough("maximum", clause) for number in sized]
@@ -84,7 +84,7 @@ def premise_of(passage: Passage) -> list[Token]:
 
 def conditions_of(enquiry: Enquiry, guide: int, numbers: Sequence[int]) -> list[Condition]:
     """Empty unless the effect of every one is understood, since a rule that is left out may be the one that applies."""
-    passage = enquiry.desk.knowledge.passages[guide]
+    passage = enquiry.desk.quotable[guide]
     sentences = split_at(read(text_of(passage)), Kind.STOP)
     rules = [(premise, sentences[0])] if sentences and (premise := premise_of(passage)) else []
     for sentence in (sentence for sentence in sentences if has(sentence, "if")):

@@ -13,9 +13,9 @@ from supportbot.answering.drafts import EARLIER_TURNS, Answer, Draft, Option
 from supportbot.answering.enquiry import Enquiry, has
 from supportbot.answering.policy import answer_policy
 from supportbot.answering.wording import WEEKDAYS, say, weekday_name
-from supportbot.knowledge.records import Source
+from supportbot.knowledge.model import Source
 from supportbot.knowledge.shop import Span
-from supportbot.knowledge.values import find_dates
+from supportbot.knowledge.values.dates import find_dates
 
 SHOP_DETAILS = Source("shop.toml", "shop details")
 _OFFSETS = {"today": 0, "now": 0, "tomorrow": 1, "day after tomorrow": 2}

@@ -10,7 +10,7 @@ from supportbot.answering import cues
 from supportbot.answering.drafts import Answer, Draft
 from supportbot.answering.enquiry import Enquiry
 from supportbot.answering.wording import say
-from supportbot.knowledge.records import Order, key_of
+from supportbot.knowledge.model import Record, key_of
 
 MOST_SHOWN = 3
 GRACE = timedelta(days=2)  # past its date, before a person should explain
@@ -37,7 +37,7 @@ FINISHED = ("done", "ready", "cancelled")
 _PROGRESS = r"status|tracking|arrive|ready|when|where|delivery|courier|quotation|order"
 
 
-def _status(order: Order) -> str | None:
+def _status(order: Record) -> str | None:
     return next((key for key, pattern in STATUSES.items() if re.fullmatch(pattern, normalise(order.status))), None)
 
 
@@ -119,7 +119,7 @@ def answer_order(enquiry: Enquiry) -> Answer | None:
     return Answer.of(draft, intent="order_status")
 
 
-def _add_order(enquiry: Enquiry, draft: Draft, order: Order) -> None:
+def _add_order(enquiry: Enquiry, draft: Draft, order: Record) -> None:
     status = _status(order)
     is_overdue = order.due is not None and order.due + GRACE < enquiry.now.date() and status not in FINISHED
     if enquiry.desk.is_stale(order.source, enquiry.now) or not (order.status or order.due):

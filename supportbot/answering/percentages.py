@@ -9,10 +9,10 @@ from supportbot.answering import cues
 from supportbot.answering.basket import NeedsStaff, baskets, quantity_of
 from supportbot.answering.drafts import POLICY_APPLIED, Answer, Draft
 from supportbot.answering.enquiry import Enquiry, Item
+from supportbot.answering.flat import Product, Rule
 from supportbot.answering.goods import add_price
 from supportbot.answering.pricing import percent_of
-from supportbot.answering.wording import plain
-from supportbot.knowledge.records import Product, Rule
+from supportbot.knowledge.values.amounts import plain
 
 _TOP_UP = "difference|top|extra"
 _PER_DAY = re.compile(r"RM[\d.]+ ?(per day|a day|/day|sehari|seminggu)", re.IGNORECASE)
@@ -69,7 +69,7 @@ def _add_sums(enquiry: Enquiry, answer: Answer) -> None:
     )
     for option in answer.options:
         draft = option.draft
-        rules = enquiry.desk.knowledge.rules("instalment", "percent_charge", "percent_deducted")
+        rules = enquiry.desk.rules("instalment", "percent_charge", "percent_deducted")
         quoted = [rule for rule in rules if any(rule.quote in text for line in draft.lines for text in line.evidence)]
         sums = enquiry.draft()
         for rule in quoted:
@@ -88,7 +88,7 @@ def _add_instalment(
         for token in enquiry.tokens
         if token.unit == "month" or token.gloss == plain(rule.threshold or price)
     ]
-    offered = [other.threshold for other in enquiry.desk.knowledge.rules("instalment")]
+    offered = [other.threshold for other in enquiry.desk.rules("instalment")]
     if rule.amount and price < rule.amount:
         if not draft.lines:
             draft.add("instalment_too_small", rule, *products, price, product=name, price=price, minimum=rule.amount)

@@ -18,6 +18,7 @@ from supportbot.answering import cues, handover
 from supportbot.answering.add_ons import answer_add_on
 from supportbot.answering.added import with_added_answer
 from supportbot.answering.advice import answer_advice
+from supportbot.answering.by_facets import answer_by_facets
 from supportbot.answering.delivery import answer_delivery
 from supportbot.answering.desk import Desk
 from supportbot.answering.drafts import Answer, Plan
@@ -33,7 +34,7 @@ from supportbot.answering.reading import read_enquiry
 from supportbot.answering.requests import answer_request
 from supportbot.answering.summary import summarise
 from supportbot.answering.warranty import answer_warranty
-from supportbot.knowledge.records import key_of
+from supportbot.knowledge.model import key_of
 
 LONGEST_MESSAGE = 4_000  # characters; a person reads anything longer
 SMALL_TALK = ("greeting", "thanks")
@@ -130,7 +131,10 @@ def _small_talk(enquiry: Enquiry) -> Answer | None:
 
 
 def from_files(enquiry: Enquiry) -> Answer | None:
-    return with_added_answer(enquiry, _from_knowledge(enquiry))
+    answer = _from_knowledge(enquiry)
+    if answer is None or answer.options[0].draft.outcome == "ask":
+        answer = answer_by_facets(enquiry, is_last_resort=True) or answer
+    return with_added_answer(enquiry, answer)
 
 
 def _from_knowledge(enquiry: Enquiry) -> Answer | None:
@@ -144,7 +148,12 @@ def _from_knowledge(enquiry: Enquiry) -> Answer | None:
         return answer_policy(enquiry, SURE)
     if answer := answer_order(enquiry) or answer_hours(enquiry) or answer_request(enquiry):
         return answer
-    if answer := answer_quotation(enquiry) or answer_add_on(enquiry) or answer_delivery(enquiry):
+    if (
+        answer := answer_by_facets(enquiry)
+        or answer_quotation(enquiry)
+        or answer_add_on(enquiry)
+        or answer_delivery(enquiry)
+    ):
         return _with_side_answers(enquiry, answer)
     if answer := answer_warranty(enquiry):
         return add_arithmetic(enquiry, _with_goods(enquiry, _with_spare_part(enquiry, answer)))
@@ -210,7 +219,7 @@ def _require_an_amount(enquiry: Enquiry, answer: Answer) -> None:
         and enquiry.asks(cues.PRICE)
         and enquiry.asks(f"{cues.TOTAL}|after discount|trade in .* pay|all .* how much")
     )
-    passages = {passage.source for passage in enquiry.desk.knowledge.passages}
+    passages = {passage.source for passage in enquiry.desk.quotable}
     for draft in (option.draft for option in answer.options if option.draft.outcome == "answer"):
         tokens = read(draft.text)
         has_amount = any(t.kind is Kind.MONEY or t.unit == "percent" for t in tokens) or has(tokens, "free|cannot")

@@ -55,7 +55,7 @@ def best_passages(enquiry: Enquiry, part: Sequence[Token] | None = None) -> list
 
 
 def add_quotes(enquiry: Enquiry, draft: Draft, numbers: Sequence[int]) -> Draft:
-    passages = [(enquiry.desk.knowledge.passages[n], enquiry.desk.passage_languages[n]) for n in numbers]
+    passages = [(enquiry.desk.quotable[n], enquiry.desk.passage_languages[n]) for n in numbers]
     foreign = [
         language
         for passage, language in passages
@@ -76,7 +76,7 @@ def add_quotes(enquiry: Enquiry, draft: Draft, numbers: Sequence[int]) -> Draft:
 
 
 def _length(enquiry: Enquiry, numbers: Sequence[int]) -> int:
-    return sum(len(text_of(p)) + len(p.question) for p in (enquiry.desk.knowledge.passages[n] for n in numbers))
+    return sum(len(text_of(p)) + len(p.question) for p in (enquiry.desk.quotable[n] for n in numbers))
 
 
 def has_situation(enquiry: Enquiry) -> bool:
@@ -87,7 +87,7 @@ def has_situation(enquiry: Enquiry) -> bool:
 
 def _with_companions(enquiry: Enquiry, first: Hit, hits: Sequence[Hit]) -> list[int]:
     """The passage, then those that answer the message's other questions or speak to what it leaves out."""
-    passages, is_situation = enquiry.desk.knowledge.passages, has_situation(enquiry)
+    passages, is_situation = enquiry.desk.quotable, has_situation(enquiry)
     wanted, uncovered = [first.number], _key_terms(enquiry) - first.shared
     if is_situation and terms_of(read(passages[first.number].section)) & _key_terms(enquiry):
         wanted += [n for n, passage in enumerate(passages) if passage.section == passages[first.number].section][:4]
@@ -159,7 +159,7 @@ def answer_policy(enquiry: Enquiry, weakest: float = WEAKEST, about: Set[str] = 
 
 
 def claim_of(enquiry: Enquiry, number: int) -> str:
-    passage = enquiry.desk.knowledge.passages[number]
+    passage = enquiry.desk.quotable[number]
     return text_of(passage) if enquiry.desk.passage_languages[number] == "en" else enquiry.desk.passages.glosses[number]
 
 

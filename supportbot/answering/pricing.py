@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import ROUND_HALF_UP, Decimal
+from functools import partial
 
 from routing.lexicon import Kind
 from routing.quantities import is_quantity
@@ -20,17 +22,24 @@ from supportbot.answering.delivery import (
     place_name,
     rates_for,
 )
-from supportbot.answering.drafts import Draft, Record
+from supportbot.answering.drafts import Cited, Draft
 from supportbot.answering.enquiry import Enquiry, Item, has
 from supportbot.answering.facts import Want
+from supportbot.answering.flat import ADD_ONS, DeliveryRate, Rule
 from supportbot.answering.goods import add_stock, add_warranty, is_sold_out
-from supportbot.answering.wording import lead_time, plain
-from supportbot.knowledge.records import DeliveryRate, Rule
-from supportbot.knowledge.rules import ADD_ONS, LARGE_ITEMS
+from supportbot.answering.wording import lead_time
+from supportbot.knowledge.model import LARGE_ITEMS, FacetKind
+from supportbot.knowledge.values.amounts import plain
 
 
 def percent_of(amount: Decimal, percent: Decimal) -> Decimal:
     return (amount * percent / 100).quantize(Decimal("0.01"), ROUND_HALF_UP)
+
+
+def _require_on(rule: Rule) -> None:
+    """Her documents still state a charge that she has switched off, so no total may quietly leave it out."""
+    if not rule.is_on or rule.amount is None:
+        raise NeedsStaff("a charge that applies is switched off")
 
 
 def quote(enquiry: Enquiry, items: Sequence[Item]) -> Draft:
@@ -44,7 +53,7 @@ class _Quotation:
     def __init__(self, enquiry: Enquiry, items: Sequence[Item]) -> None:
         self._enquiry = enquiry
         self._items = items
-        self._rules = enquiry.desk.knowledge.rules
+        self._rules = partial(enquiry.desk.rules, even_if_off=True)
         self._counts = {item.numbers[0]: quantity_of(enquiry, item) for item in items}
         self._total = Decimal(0)
         self.draft = enquiry.draft().add("quote_intro")
@@ -96,7 +105,9 @@ class _Quotation:
     def _is_ours(self, token: object) -> bool:
         return any(token is held for item in self._items for held in (item.amount, *item.tokens))
 
-    def _charge(self, record: Record, label: str, price: Decimal, count: int) -> Decimal:
+    def _charge(self, record: Cited, label: str, price: Decimal, count: int) -> Decimal:
+        if isinstance(record, Rule):
+            _require_on(record)
         amount = price * count
         self._total += amount
         self.draft.add(
@@ -115,16 +126,28 @@ class _Quotation:
         if product.price is None or product.promo_price:
             raise NeedsStaff("no price" if product.price is None else "a promotion to be confirmed")
         label = f"{product.title} ({product.pack})" if product.pack else product.title
-        if product.bulk_from and count >= product.bulk_from:
-            if not product.bulk_price:
-                raise NeedsStaff("the bulk price is private")
-            self._charge(product, label, product.bulk_price, count)
+        price, others = product.offer.price, product.offer.others_on(self._enquiry.now.date())
+        is_in_a_grid = bool(product.offer.labels(FacetKind.COLUMN))
+        if (
+            price.minimum
+            or price.is_set
+            or is_in_a_grid
+            or any(each.is_set and count >= each.from_quantity for each in others)
+        ):
+            raise NeedsStaff("no price")
+        lower = [each for each in others if each.from_quantity and count >= each.from_quantity]
+        lower += [own.price] if (own := self._enquiry.tier_price(product)) else []
+        if not all(each.is_plain for each in lower):
+            raise NeedsStaff("no price")
+        if lower:
+            unit_price = min(each.amount or product.price for each in lower)
+            self._charge(replace(product, price=unit_price), label, unit_price, count)
             return
         amount = self._charge(product, label, product.price, count)
         earned = [
             rule
             for rule in self._rules("bulk_discount")
-            if rule.amount and rule.threshold and count >= rule.threshold
+            if rule.threshold and count >= rule.threshold
             if not rule.applies_to or self._enquiry.desk.is_among(number, rule.applies_to)
         ]
         if rule := max(earned, key=lambda rule: rule.threshold or 0, default=None):
@@ -193,7 +216,7 @@ class _Quotation:
 
     def _add_stairs(self) -> None:
         facts, rules = self._enquiry.facts, self._rules("floor_charge")
-        if facts.has_lift or not rules or not rules[0].amount or (facts.has_lift is None and not facts.floor):
+        if facts.has_lift or not rules or (facts.has_lift is None and not facts.floor):
             return
         charged = [
             n for n in self._counts if rules[0].applies_to != LARGE_ITEMS or is_large(self._enquiry, n) is not False
@@ -203,7 +226,9 @@ class _Quotation:
             facts.floor is None or facts.has_lift is None or facts.floor > (rules[0].threshold or facts.floor)
         ):
             raise NeedsStaff("no price for carrying to that floor")
-        if amount := rules[0].amount * (facts.floor or 0) * carried:
+        if facts.floor and carried:
+            _require_on(rules[0])
+        if amount := (rules[0].amount or Decimal(0)) * (facts.floor or 0) * carried:
             self._total += amount
             self.draft.add("quote_stairs", rules[0], amount, floor=facts.floor, amount=amount)
 
@@ -219,6 +244,7 @@ class _Quotation:
             self._take_off(rule, self._total)
 
     def _take_off(self, rule: Rule, amount: Decimal) -> None:
+        _require_on(rule)
         percent = rule.amount or Decimal(0)
         discount = percent_of(amount, percent)
         self._total -= discount
@@ -228,7 +254,7 @@ class _Quotation:
         if rate.free_from:
             return goods >= rate.free_from
         rules = [rule for rule in self._rules("free_delivery") if rule.threshold and goods >= rule.threshold]
-        if any(self._enquiry.facts.place in rule.applies_to.casefold().split(", ") for rule in rules):
+        if any(rule.is_on and self._enquiry.facts.place in rule.applies_to.casefold().split(", ") for rule in rules):
             return True
         if rules:
             raise NeedsStaff("free delivery may apply")
@@ -269,7 +295,7 @@ class _Quotation:
             if is_sold_out(enquiry, product) or (enquiry.asks("stock") and product.in_stock):
                 add_stock(enquiry, draft, product)
             elif product.stock and product.stock < count:
-                day = enquiry.as_of(product.source)
+                day = enquiry.counted_on(product)
                 draft.add("short_stock", product, product=product.title, count=product.stock, day=day)
             if enquiry.asks("warranty") and product.warranty_months:
                 add_warranty(enquiry, draft, product)

@@ -9,11 +9,11 @@ from routing.tokens import read, terms_of
 from supportbot.answering import cues
 from supportbot.answering.drafts import POLICY_APPLIED, Answer, Draft, Option
 from supportbot.answering.enquiry import Enquiry
+from supportbot.answering.flat import Product
 from supportbot.answering.goods import add_warranty
 from supportbot.answering.policy import add_quotes, answer_policy, claim_of
 from supportbot.answering.wording import day_name
-from supportbot.knowledge.records import Product
-from supportbot.knowledge.values import find_dates
+from supportbot.knowledge.values.dates import find_dates
 
 # Said at any time in a conversation, these can change a warranty.
 LASTING_CONDITIONS = terms_of(read("business, second hand"))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from routing.lexicon import LANGUAGES
 from routing.tokens import read
+from supportbot.knowledge.values.amounts import money
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
@@ -29,14 +30,6 @@ def say(language: str, key: str, /, **fields: object) -> str:
         for name, value in fields.items()
     }
     return templates()[key][LANGUAGES.index(language) if language in LANGUAGES else 0].format(**written)
-
-
-def money(amount: Decimal) -> str:
-    return f"RM{amount:,.2f}".removesuffix(".00")
-
-
-def plain(number: Decimal) -> str:
-    return f"{number.normalize():f}"
 
 
 def weekday_name(language: str, weekday: int) -> str:

@@ -1,44 +1,41 @@
 """The `supportbot` command. JSON goes to standard output, one object a line; everything else to standard error."""
 
 import sys
+from importlib import import_module
 
 import click
 
 from kvtransfer.errors import ModelError
-from supportbot.cli import connections, handoff, knowledge, measuring, operations, records, running
 from supportbot.errors import UserError
 from supportbot.operations.logs import start_logging
 
+# The commands in each module of this package.
+COMMANDS = {
+    "running": ("demo", "init", "serve", "web", "worker", "password", "token"),
+    "operations": ("health", "backup", "restore"),
+    "records": ("export", "report", "audit", "customer"),
+    "connections": ("doctor", "mail"),
+    "measuring": ("replay", "triage"),
+    "knowledge": ("knowledge",),
+    "handoff": ("handoff",),
+}
 
-@click.group()
+
+class _LazyGroup(click.Group):
+    """Imports only the command that is run, since importing them all takes seconds."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(name for names in COMMANDS.values() for name in names)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        module = next((module for module, names in COMMANDS.items() if cmd_name in names), None)
+        return getattr(import_module(f"{__name__}.{module}"), cmd_name) if module else None
+
+
+@click.group(cls=_LazyGroup)
 @click.version_option(package_name="supportbot")
 def command() -> None:
     """A support bot that answers from your own files."""
-
-
-for subcommand in (
-    running.demo,
-    running.init,
-    running.serve,
-    running.web,
-    running.worker,
-    operations.health,
-    operations.backup,
-    operations.restore,
-    running.password,
-    running.token,
-    records.export,
-    records.report,
-    records.audit,
-    records.customer,
-    connections.doctor,
-    connections.mail,
-    measuring.replay,
-    measuring.triage,
-    knowledge.knowledge,
-    handoff.handoff,
-):
-    command.add_command(subcommand)
 
 
 def main() -> None:

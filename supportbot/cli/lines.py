@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,7 +14,8 @@ from rich.progress import Progress as Bars
 
 from kvtransfer.progress import Progress, ignore_progress
 from supportbot.errors import UserError
-from supportbot.knowledge.limits import Refused, decode
+from supportbot.knowledge.files.limits import decode
+from supportbot.knowledge.reasons import Refused
 
 Row = TypeVar("Row", bound=BaseModel)
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -22,7 +23,12 @@ EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
 def emit(row: dict[str, Any]) -> None:
-    sys.stdout.buffer.write(json.dumps(row, ensure_ascii=False, default=str).encode(errors="replace") + b"\n")
+    emit_all([row])
+
+
+def emit_all(rows: Iterable[dict[str, Any]]) -> None:
+    encoder = json.JSONEncoder(ensure_ascii=False, default=str)
+    sys.stdout.buffer.writelines(encoder.encode(row).encode(errors="replace") + b"\n" for row in rows)
     sys.stdout.buffer.flush()
 
 

@@ -57,7 +57,7 @@ def report(first: str, last: str, _as_json: bool, as_csv: bool) -> None:
     """Print the escalation report's figures."""
     database = open_database(load_settings())
     with database.snapshot() as session:
-        calendar = library.load_knowledge(session, only="document").calendar
+        calendar = library.load_knowledge(session, for_calendar=True).calendar
         figures = compute(session, Period.parse(first, last, calendar.shop.zone), calendar)
     _note_export(database, "report", first=figures["from"], last=figures["to"])
     if as_csv:

@@ -68,7 +68,7 @@ def init(folder: Path | None) -> None:
         knowledge = library.load_knowledge(session)
     for conflict in knowledge.conflicts:
         tell(f"The files disagree about {conflict.subject}. {conflict.outcome}")
-    counts = {name: len(getattr(knowledge, name)) for name in ("products", "orders", "rates", "passages")}
+    counts = {name: len(getattr(knowledge, name)) for name in ("offers", "records", "charges", "passages")}
     tell(f"{knowledge.shop.name}: " + ", ".join(f"{count} {name}" for name, count in counts.items()))
     if new_password := _first_password(database):
         tell(f"Username: {accounts.OWNER}\nPassword: {new_password}")

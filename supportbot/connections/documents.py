@@ -10,10 +10,9 @@ from pathlib import Path
 from channels.mail.tables import QUANTITY_HEADER, has_flattened_table
 from channels.messages import Enclosure
 from supportbot.answering.planner import LONGEST_MESSAGE
-from supportbot.knowledge.blocks import Paragraph
-from supportbot.knowledge.grids import Grid
-from supportbot.knowledge.limits import Refused
+from supportbot.knowledge.files.grid import Grid, Paragraph
 from supportbot.knowledge.reader import DOCUMENTS, SHEETS
+from supportbot.knowledge.reasons import Refused
 
 LARGEST_READ = 2 * 2**20
 MOST_READ = 5  # files in one mail
@@ -51,7 +50,8 @@ def _text_of(file: Enclosure) -> str:
 
 def _table_lines(grid: Grid) -> list[str] | None:
     """Each row under a quantity's header as "2 x hammer". None where another figure could pass for the quantity."""
-    rows = [row.cells for row in grid.rows if any(row.cells) and not row.is_hidden and not row.struck]
+    left_out = grid.hidden_rows | {row for row, _ in grid.struck}
+    rows = [cells for number, cells in enumerate(grid.rows) if any(cells) and number not in left_out]
     start = next((n for n, cells in enumerate(rows) if any(map(_is_quantity_header, cells))), len(rows))
     above = [" ".join(filter(None, cells)) for cells in rows[:start]]
     if start == len(rows):

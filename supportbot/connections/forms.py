@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from channels.mail.mime import is_address
 from supportbot.errors import UserError
-from supportbot.knowledge.values import parse_phones
+from supportbot.knowledge.values.phones import parse_phones
 from supportbot.translation import _
 
 NO_WHATSAPP = dict.fromkeys(("twilio_account_sid", "twilio_auth_token", "twilio_whatsapp_from"), "")

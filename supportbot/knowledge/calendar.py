@@ -7,7 +7,7 @@ from itertools import accumulate
 
 import holidays
 
-from supportbot.knowledge.records import Rule, Source
+from supportbot.knowledge.model import Closure, Source
 from supportbot.knowledge.shop import Shop, Span
 from supportbot.translation import N_
 
@@ -22,20 +22,19 @@ FESTIVALS = {
 
 
 class Calendar:
-    def __init__(self, shop: Shop, rules: Sequence[Rule]) -> None:
+    def __init__(self, shop: Shop, closures: Sequence[Closure]) -> None:
         self.shop = shop
         self._holidays = holidays.country_holidays("MY", shop.state.removeprefix("MY-") or None, language="en_US")
         source = Source(N_("Shop details"), "closed dates")
-        rules = [*rules, *(Rule("closed_date", "", source, day=day) for day in shop.closed_dates)]
-        rules += [Rule("closed_on_holidays", "", source)] if shop.closed_on_holidays else []
-        self._closed = {rule.day: rule for rule in rules if rule.kind == "closed_date"}
-        self._holiday_rule = next((rule for rule in rules if rule.kind == "closed_on_holidays"), None)
+        own_days = [*shop.closed_dates, *([None] if shop.closed_on_holidays else [])]
+        self._closed = {day: Closure("", source, day) for day in own_days}
+        self._closed |= {closure.day: closure for closure in closures if closure.is_on}
 
     def is_holiday(self, day: date) -> bool:
         return day in self._holidays
 
-    def closure(self, day: date) -> Rule | None:
-        return self._closed.get(day) or (self._holiday_rule if self.is_holiday(day) else None)
+    def closure(self, day: date) -> Closure | None:
+        return self._closed.get(day) or (self._closed.get(None) if self.is_holiday(day) else None)
 
     def spans(self, day: date) -> list[Span]:
         return [] if self.closure(day) else self.shop.spans(day.weekday())

@@ -1,9 +1,17 @@
-"""What a new file would change."""
+"""What a new file would change: every figure that a customer could be told, before and after."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 
-from supportbot.knowledge.records import Reading, key_of
+from supportbot.knowledge.base import Knowledge
+from supportbot.knowledge.model import FREE_DELIVERY, Charge, FacetKind, Offer, Record, title_of
+from supportbot.knowledge.telling import charge_text, price_text, stock_text
+from supportbot.knowledge.values.amounts import money
+from supportbot.translation import _, date_text
+
+Told = tuple[Hashable, str, str]  # what tells it from other things, its name, and what is said of it
 
 
 @dataclass(frozen=True)
@@ -13,40 +21,111 @@ class Change:
     after: str | None  # None: it is gone
 
 
-def _rows(readings: Sequence[Reading]) -> dict[str, tuple[str, str]]:
-    rows = {}
-    for reading in readings:
-        for product in reading.products:
-            stock = (
-                product.stock
-                if product.stock is not None
-                else {True: "yes", False: "none", None: "not given"}[product.in_stock]
-            )
-            rows[product.key] = product.title, f"{f'RM{product.price}' if product.price else 'no price'}, stock {stock}"
-        for order in reading.orders:
-            rows[key_of(order.number, order.items)] = (
-                order.number,
-                ", ".join(map(str, filter(None, [order.status, order.due, order.tracking]))),
-            )
-        for rate in reading.rates:
-            charges = " / ".join("none" if charge.amount is None else f"RM{charge.amount}" for charge in rate.charges)
-            rows[key_of(rate.area, rate.method)] = (
-                rate.area,
-                charges + (f", free from RM{rate.free_from}" if rate.free_from else ""),
-            )
-        for passage in reading.passages:
-            rows[key_of(passage.question or passage.text)] = passage.question or passage.source.where, passage.text
-    return rows
+def changes(before: Knowledge, after: Knowledge) -> list[Change]:
+    """Changed things first, then those that are gone, then new ones."""
+    old, new = _told(before), _told(after)
+    found = []
+    for key, (subject, _text) in (old | new).items():
+        was, now = (side[key][1] if key in side else None for side in (old, new))
+        if was != now:
+            found.append(Change(subject, was, now))
+    return sorted(found, key=lambda change: (change.before is None, change.after is None))
 
 
-def changes(old: Sequence[Reading], new: Reading) -> list[Change]:
-    before, after = _rows(old), _rows([new])
-    found = [
-        Change(
-            (after.get(key) or before[key])[0],
-            before[key][1] if key in before else None,
-            after[key][1] if key in after else None,
-        )
-        for key in after | before
-    ]
-    return sorted((c for c in found if c.before != c.after), key=lambda c: (c.before is None, c.after is None))
+def _told(knowledge: Knowledge) -> dict[Hashable, tuple[str, str]]:
+    told: dict[Hashable, tuple[str, str]] = {}
+    for rows in (_offers, _records, _rates, _entries, _prose):
+        for key, subject, text in rows(knowledge):
+            key = (rows, key)
+            told[key] = subject, f"{told[key][1]}\n{text}" if key in told and len(told[key][1]) < 5_000 else text
+    return told
+
+
+def _offers(knowledge: Knowledge) -> Iterator[Told]:
+    tiers = defaultdict(list)
+    for tier in knowledge.tier_prices:
+        tiers[tier.offer_key].append(f"{tier.tier} {price_text(tier.price)}")
+    for offer in knowledge.offers:
+        title = offer.title
+        yield title.casefold(), title, ", ".join([*_said_of(offer), *tiers.get(offer.key, ())])
+
+
+def _said_of(offer: Offer) -> Iterator[str]:
+    yield price_text(offer.price, with_sen=True)
+    yield from map(price_text, offer.other_prices)
+    yield _("stock {count}", count=stock_text(offer.stock))
+    if offer.stock and offer.stock.restock:
+        yield _("more on {day}", day=date_text(offer.stock.restock))
+    if offer.warranty_months:
+        yield _("warranty of {count} months", count=offer.warranty_months)
+    yield from filter(None, [offer.details, offer.remark])
+
+
+def _records(knowledge: Knowledge) -> Iterator[Told]:
+    for record in knowledge.records:
+        yield (record.number or record.phones, record.items), record.number, ", ".join(_said_about(record))
+
+
+def _said_about(record: Record) -> Iterator[str]:
+    yield from map(str, filter(None, [record.status, record.due, record.tracking, record.tier]))
+    if record.total:
+        yield money(record.total)
+    if record.balance:
+        yield _("balance {amount}", amount=money(record.balance))
+
+
+def _rates(knowledge: Knowledge) -> Iterator[Told]:
+    rows = defaultdict(list)
+    for charge in knowledge.charges:
+        if not charge.quote:
+            rows[charge.when.places, charge.when.method].append(charge)
+    for (places, method), charges in rows.items():
+        amounts = " / ".join(_rate_text(charge) for charge in charges if charge.name != FREE_DELIVERY)
+        waivers = [charge_text(charge) for charge in charges if charge.name == FREE_DELIVERY]
+        yield (places.casefold(), method.casefold()), places, ", ".join([amounts, *waivers])
+
+
+def _rate_text(charge: Charge) -> str:
+    return _("none") if charge.amount is None or not charge.is_on else f"RM{charge.amount:.2f}"
+
+
+def _entries(knowledge: Knowledge) -> Iterator[Told]:
+    for entry in knowledge.entries:
+        names = tuple(facet for facet in entry.facets if facet.kind is not FacetKind.SECTION)
+        yield title_of(names).casefold(), title_of(names), entry.value
+
+
+def _prose(knowledge: Knowledge) -> Iterator[Told]:
+    """A sentence's charges and closures change only if its words do, and those are listed."""
+    for passage in knowledge.passages:
+        subject = passage.question or passage.source.where
+        yield (passage.question or passage.section or passage.text).casefold(), subject, passage.current_text
+
+
+def largest_move(before: Knowledge, after: Knowledge) -> Decimal:
+    """In percent, over the prices and charges that both have. A new promotion is a move from the regular price."""
+    old, new = _amounts(before), _amounts(after)
+    moves = []
+    for (name, which), amounts in new.items():
+        earlier = old.get((name, which)) or old.get((name, None), [])
+        for amount in amounts:
+            gaps = [abs(amount - was) / was * 100 if was else Decimal("Infinity" if amount else 0) for was in earlier]
+            moves += [min(gaps)] if gaps else []
+    return max(moves, default=Decimal(0))
+
+
+def _amounts(knowledge: Knowledge) -> dict[tuple[Hashable, Hashable], list[Decimal]]:
+    amounts: dict[tuple[Hashable, Hashable], list[Decimal]] = defaultdict(list)
+    for offer in knowledge.offers:
+        # By its key too, so that a price cannot slip through by changing its name at the same time.
+        for name in {offer.title.casefold(), offer.key}:
+            for price in (offer.price, *offer.other_prices):
+                which = None if price is offer.price else (price.is_promotion, price.from_quantity)
+                each = price.from_quantity if price.is_set else 1
+                amounts[name, which] += [] if price.amount is None else [price.amount / each]
+    for tier in knowledge.tier_prices:
+        amounts[tier.offer_key, tier.tier] += [] if tier.price.amount is None else [tier.price.amount]
+    for charge in knowledge.charges:
+        figure = charge.when.from_subtotal if charge.name == FREE_DELIVERY else charge.amount
+        amounts[charge.key, None] += [] if figure is None else [figure]
+    return amounts

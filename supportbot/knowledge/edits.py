@@ -1,8 +1,7 @@
-"""The owner's corrections. They are kept apart from her files, and hold while the row or passage is unchanged."""
+"""The owner's own wordings, answers and nicknames. They are kept apart from her files, and outlast new imports."""
 
 import re
 from collections.abc import Mapping
-from datetime import date
 
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
@@ -12,8 +11,8 @@ from routing.tokens import read, terms_of
 from supportbot import audit
 from supportbot.errors import UserError
 from supportbot.knowledge import library
-from supportbot.knowledge.records import Passage, Product, Rule, key_of
-from supportbot.knowledge.values import parse_amount, parse_date
+from supportbot.knowledge.base import Knowledge
+from supportbot.knowledge.model import Offer, Passage, key_of
 from supportbot.tables import KnowledgeEdit
 from supportbot.translation import N_, _
 
@@ -29,13 +28,25 @@ _NO_SUBJECT = terms_of(
 NOT_A_DATE, NOT_A_NUMBER = N_("“{text}” is not a date, such as 31/12/2026."), N_("“{text}” is not a number.")
 
 
-def edit_answer(session: Session, passage: Passage, wordings: Mapping[str, str], actor: str) -> None:
+def edit_answer(
+    session: Session, knowledge: Knowledge, passage: Passage, wordings: Mapping[str, str], actor: str
+) -> None:
     """`wordings` holds "text", to replace the answer, and any of "en", "ms" and "zh". Empty ones are removed."""
     kept = _checked_wordings(passage.question, passage.text, wordings)
+    if wordings.get("text", "").strip():
+        _forget_changed_figures(session, knowledge, passage)
     if passage.is_added:
         _save_added(session, passage.question, kept.pop("text", passage.text), kept, actor)
     else:
         library.save_edit(session, "answer", passage.key, kept, actor)
+
+
+def _forget_changed_figures(session: Session, knowledge: Knowledge, passage: Passage) -> None:
+    """The text that she saves has them in it, and from now on it alone says what they are."""
+    for kind, facts in (("offer", knowledge.offers), ("charge", knowledge.charges)):
+        for key in {fact.key for fact in facts if fact.source == passage.source and fact.quote in passage.current_text}:
+            if edit := library.find_edit(session, kind, key):
+                edit.value = edit.value | {"figures": {}}
 
 
 def _checked_wordings(question: str, answer: str, wordings: Mapping[str, str]) -> dict[str, str]:
@@ -80,28 +91,8 @@ def remove_added(session: Session, passage: Passage, actor: str) -> None:
     audit.record(session, "added_removed", actor, key=key)
 
 
-def set_nicknames(session: Session, product: Product, names: str, actor: str) -> None:
+def set_nicknames(session: Session, offer: Offer, names: str, actor: str) -> None:
     nicknames = list(dict.fromkeys(name.strip() for name in re.split("[,，、\n]", names) if name.strip()))
     if len(nicknames) > MOST_NICKNAMES or any(len(name) > 60 for name in nicknames):
         raise UserError(_("A product can have {most} nicknames of up to 60 characters.", most=MOST_NICKNAMES))
-    library.save_edit(session, "nicknames", product.key, {"names": nicknames}, actor)
-
-
-def edit_rule(session: Session, rule: Rule, fields: Mapping[str, str], is_on: bool, actor: str) -> None:
-    """`fields` holds any of applies_to, amount, threshold and day, as typed."""
-    edited: dict[str, object] = {"is_on": is_on, "applies_to": fields.get("applies_to", rule.applies_to).strip()[:300]}
-    for name in ("amount", "threshold", "day"):
-        text = fields.get(name, str(getattr(rule, name) or "0" if getattr(rule, name) is not None else "")).strip()
-        value = parse_date(text, library.today(session)) if name == "day" else parse_amount(text.removesuffix("%"))
-        if text and value is None:
-            raise UserError(_(NOT_A_DATE if name == "day" else NOT_A_NUMBER, text=text[:40]))
-        is_percent = name == "amount" and rule.kind in (
-            "bulk_discount",
-            "spend_discount",
-            "percent_charge",
-            "percent_deducted",
-        )
-        if is_percent and value is not None and not isinstance(value, date) and value > 100:
-            raise UserError(_("A percentage cannot be over 100."))
-        edited[name] = None if value is None else str(value)
-    library.save_edit(session, "rule", rule.key, edited, actor)
+    library.save_edit(session, "nicknames", offer.key, {"names": nicknames}, actor)

@@ -9,9 +9,9 @@ from sqlalchemy import delete, select
 from supportbot.audit import COMMAND_LINE
 from supportbot.database import Database
 from supportbot.errors import UserError
-from supportbot.knowledge import library
-from supportbot.knowledge.limits import Refused
+from supportbot.knowledge import library, previews, versions
 from supportbot.knowledge.reader import file_content
+from supportbot.knowledge.reasons import Refused
 from supportbot.knowledge.shop import read_shop
 from supportbot.tables import KnowledgeFile
 
@@ -32,31 +32,27 @@ def _files_in(folder: Path) -> list[Path]:
 
 def _import(database: Database, name: str, content: bytes, actor: str) -> str | None:
     """Returns the cause if the file is refused, and records it for the dashboard."""
-    file_id = None
+    file_id, refusal = None, None
     try:
-        file_id = library.stage(database, name, content)
-        with database.writing() as session:
-            library.accept(session, file_id, actor, keep_others=True)
-            session.execute(delete(KnowledgeFile).where(KnowledgeFile.name == name, KnowledgeFile.status == "refused"))
-    except Refused as refusal:
-        with database.writing() as session:
-            is_earlier = (KnowledgeFile.name == name) & (KnowledgeFile.status == "refused")
-            session.execute(delete(KnowledgeFile).where(is_earlier | (KnowledgeFile.id == file_id)))
-            digest = library.digest_of(content)
-            session.add(
-                KnowledgeFile(
-                    name=name, digest=digest, content=b"", kind="", status="refused", error=str(refusal), reading={}
-                )
-            )
-        return str(refusal)
-    return None
+        file_id = previews.stage(database, name, content, keeps_others=True)
+        versions.accept(database, file_id, actor)
+    except Refused as error:
+        refusal = error
+    with database.writing() as session:
+        session.execute(delete(KnowledgeFile).where(KnowledgeFile.name == name, KnowledgeFile.status == "refused"))
+        if refusal:
+            session.execute(delete(KnowledgeFile).where(KnowledgeFile.id == file_id))
+            refused = KnowledgeFile(name=name, digest=previews.digest_of(content), content=b"", reading={})
+            refused.status, refused.refusal = "refused", refusal.stored()
+            session.add(refused)
+    return str(refusal) if refusal else None
 
 
 def _import_new(database: Database, paths: list[Path], actor: str, seen: tuple[str, ...]) -> Iterator[str]:
     for path in paths:
         content = file_content(path)
         with database.reading() as session:
-            is_known = (KnowledgeFile.digest == library.digest_of(content)) & KnowledgeFile.status.in_(seen)
+            is_known = (KnowledgeFile.digest == previews.digest_of(content)) & KnowledgeFile.status.in_(seen)
             is_new = session.scalar(select(KnowledgeFile.id).where(is_known).limit(1)) is None
         if is_new and (refusal := _import(database, path.name, content, actor)):
             yield refusal

@@ -1,9 +1,6 @@
-"""The stored versions of the owner's files: preview, accept, undo, and the knowledge that they add up to."""
+"""The shop's stored details, files and edits, and the knowledge that they add up to."""
 
-import hashlib
 import secrets
-from collections.abc import Mapping
-from dataclasses import replace
 from datetime import date, datetime
 from typing import Any
 
@@ -12,17 +9,17 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from supportbot import audit, clock
-from supportbot.database import Database
 from supportbot.errors import NotFound, UserError
-from supportbot.knowledge.base import Knowledge, assemble
-from supportbot.knowledge.reader import read_file, require_facts
-from supportbot.knowledge.records import Reading, key_of
+from supportbot.knowledge.assembly import assemble
+from supportbot.knowledge.base import Edits, Knowledge
+from supportbot.knowledge.choices import Choices
+from supportbot.knowledge.reading import Reading
 from supportbot.knowledge.shop import Shop
 from supportbot.tables import KnowledgeEdit, KnowledgeFile, ShopRecord, row_by_id
 from supportbot.translation import _
 
-READING = TypeAdapter(Reading)
-SAME_FILE_OVERLAP = 0.3  # the share of rows in common that makes one file a version of another
+READING, CHOICES = TypeAdapter(Reading), TypeAdapter(Choices)
+NOT_ACCEPTED = ("preview", "waiting")
 
 
 def shop_record(session: Session, *, for_change: bool = False) -> ShopRecord:
@@ -64,7 +61,7 @@ def files(session: Session, *statuses: str) -> list[KnowledgeFile]:
 def import_times(session: Session) -> dict[int, datetime]:
     """Of every version that a reply may cite."""
     cited = select(KnowledgeFile.id, KnowledgeFile.imported_at).where(
-        KnowledgeFile.status.not_in(("preview", "refused"))
+        KnowledgeFile.status.not_in((*NOT_ACCEPTED, "refused"))
     )
     return dict(session.execute(cited).all())
 
@@ -77,21 +74,37 @@ def get_file(session: Session, file_id: int) -> KnowledgeFile:
 
 
 def reading_of(file: KnowledgeFile) -> Reading:
-    reading = READING.validate_python(file.reading)
-    for name in ("products", "orders", "rates", "passages", "rules"):
-        setattr(
-            reading, name, [replace(row, source=replace(row.source, version=file.id)) for row in getattr(reading, name)]
-        )
+    return with_version(READING.validate_python(file.reading), file.id)
+
+
+def with_version(reading: Reading, file_id: int) -> Reading:
+    for source in reading.sources():
+        source.version = file_id
     return reading
 
 
-def load_knowledge(session: Session, only: str | None = None) -> Knowledge:
+def stored(reading: Reading) -> dict[str, Any]:
+    """Slow for a large sheet, so call it before a write transaction begins."""
+    as_json: dict[str, Any] = READING.dump_python(reading, mode="json", exclude_defaults=True)
+    return as_json
+
+
+def choices_of(file: KnowledgeFile) -> Choices:
+    return CHOICES.validate_python(file.choices)
+
+
+def edits_of(session: Session) -> Edits:
+    return {
+        (edit.kind, edit.key): edit.value for edit in session.scalars(select(KnowledgeEdit).order_by(KnowledgeEdit.id))
+    }
+
+
+def load_knowledge(session: Session, *, for_calendar: bool = False) -> Knowledge:
+    """With `for_calendar`, only the files that may say when the shop is closed are loaded."""
     revision = shop_record(session).revision  # first, so that a change in between makes it too low and never too high
-    current = [file for file in files(session, "current") if only in (None, file.kind)]
-    edits = {(e.kind, e.key): e.value for e in session.scalars(select(KnowledgeEdit).order_by(KnowledgeEdit.id))}
-    knowledge = assemble(
-        shop_of(session), list(map(reading_of, current)), {f.id: f.imported_at for f in current}, edits
-    )
+    current = [file for file in files(session, "current") if file.has_passages or not for_calendar]
+    readings = [reading_of(file).without(file.retired) for file in current]
+    knowledge = assemble(shop_of(session), readings, {file.id: file.imported_at for file in current}, edits_of(session))
     knowledge.revision = revision
     return knowledge
 
@@ -99,110 +112,28 @@ def load_knowledge(session: Session, only: str | None = None) -> Knowledge:
 class KnowledgeCache:
     """Assembles the knowledge again only when it has changed."""
 
-    def __init__(self, only: str | None = None) -> None:
-        self._only = only
+    def __init__(self, *, for_calendar: bool = False) -> None:
+        self._for_calendar = for_calendar
         self._held: Knowledge | None = None
 
     def current(self, session: Session) -> Knowledge:
         if self._held is None or self._held.revision != session.scalar(select(ShopRecord.revision)):
-            self._held = load_knowledge(session, self._only)
+            self._held = load_knowledge(session, for_calendar=self._for_calendar)
         return self._held
-
-
-def digest_of(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
-
-
-def stage(database: Database, name: str, content: bytes, chosen: Mapping[str, str] | None = None) -> int:
-    """Read a file and store it as a preview, which changes no answer. Earlier column corrections apply again."""
-    with database.reading() as session:
-        day, current = today(session), files(session, "current")
-    reading, columns = read_file(name, content, day, chosen), dict(chosen or {})
-    # A correction belongs to one kind of sheet: a public "Notes" on the price list says nothing of the order sheet's.
-    earlier = {h: role for f in current if f.kind == reading.kind or reading.is_empty for h, role in f.columns.items()}
-    if earlier:
-        columns = earlier | columns
-        reading = read_file(name, content, day, columns)
-    with database.writing() as session:
-        file = KnowledgeFile(
-            name=name,
-            digest=digest_of(content),
-            content=content,
-            kind=reading.kind,
-            status="preview",
-            reading=READING.dump_python(reading, mode="json"),
-            columns=columns,
-        )
-        session.add(file)
-    return file.id
-
-
-def _row_keys(reading: Reading) -> set[str]:
-    keys = {key_of(order.number) for order in reading.orders} | {
-        key_of(rate.area, rate.method) for rate in reading.rates
-    }
-    return (
-        keys
-        | {key_of(product.title) for product in reading.products}
-        | {key_of(p.question or p.text) for p in reading.passages}
-    )
-
-
-def superseded(session: Session, file: KnowledgeFile, *, keep_others: bool) -> list[KnowledgeFile]:
-    """The current files that this one would replace.
-
-    Its own earlier versions always go. So does any other price list or delivery table, unless she keeps several.
-    """
-    keys = _row_keys(reading_of(file))
-
-    def is_version(other: KnowledgeFile) -> bool:
-        theirs = _row_keys(reading_of(other))
-        return other.name == file.name or len(keys & theirs) > SAME_FILE_OVERLAP * min(len(keys), len(theirs))
-
-    is_sole = file.kind in ("prices", "delivery") and not keep_others
-    return [other for other in files(session, "current") if other.kind == file.kind and (is_sole or is_version(other))]
-
-
-def accept(session: Session, file_id: int, actor: str, *, keep_others: bool = False) -> list[KnowledgeFile]:
-    """Make a preview current in one transaction. Returns the files that it replaced."""
-    shop_record(session, for_change=True)
-    file = get_file(session, file_id)
-    if file.status != "preview":
-        raise UserError(f"{file.name} is {file.status}, not waiting to be accepted.")
-    require_facts(file.name, reading_of(file))
-    replaced = superseded(session, file, keep_others=keep_others)
-    for old in replaced:
-        old.status, old.replaced_by = "replaced", file.id
-        if old.holds_erased:
-            erase_version(old)
-    file.status, file.imported_at = "current", clock.now()
-    audit.record(session, "file_imported", actor, file=file.id, replaced=[old.id for old in replaced])
-    return replaced
 
 
 def erase_version(file: KnowledgeFile) -> None:
     """Its name stays, for the replies that cite it."""
-    file.content, file.reading, file.status = b"", {}, "erased"
+    file.content, file.reading, file.trial, file.status = b"", {}, None, "erased"
 
 
-def undo(session: Session, file_id: int, actor: str) -> list[KnowledgeFile]:
-    """Withdraw a current file and bring back what it replaced."""
-    shop_record(session, for_change=True)
-    file = get_file(session, file_id)
-    if file.status != "current":
-        raise UserError(f"{file.name} is {file.status}; only a current file can be undone.")
-    restored = [old for old in files(session, "replaced") if old.replaced_by == file.id]
-    for old in restored:
-        old.status, old.replaced_by = "current", None
-    file.status = "undone"
-    audit.record(session, "file_undone", actor, file=file.id, restored=[old.id for old in restored])
-    return restored
+def find_edit(session: Session, kind: str, key: str) -> KnowledgeEdit | None:
+    return session.scalar(select(KnowledgeEdit).where(KnowledgeEdit.kind == kind, KnowledgeEdit.key == key))
 
 
 def save_edit(session: Session, kind: str, key: str, value: dict[str, Any], actor: str) -> None:
     shop_record(session, for_change=True)
-    edit = session.scalar(select(KnowledgeEdit).where(KnowledgeEdit.kind == kind, KnowledgeEdit.key == key))
-    edit = edit or KnowledgeEdit(kind=kind, key=key)
+    edit = find_edit(session, kind, key) or KnowledgeEdit(kind=kind, key=key)
     edit.value = value
     session.add(edit)
     audit.record(session, f"{kind}_edited", actor, key=key)

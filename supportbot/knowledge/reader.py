@@ -1,18 +1,33 @@
 """Reads any supported file into its public facts."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Sequence
 from datetime import date
 from pathlib import Path
 
-from supportbot.knowledge import blocks, grids
-from supportbot.knowledge.documents import read_document
-from supportbot.knowledge.limits import LARGEST_FILE, Refused
-from supportbot.knowledge.records import Reading
-from supportbot.knowledge.rules import propose_rules
-from supportbot.knowledge.sheets import SheetReader
+from supportbot.knowledge.choices import Choices, header_key
+from supportbot.knowledge.files.delimited import read_csv
+from supportbot.knowledge.files.grid import Block, Grid
+from supportbot.knowledge.files.limits import LARGEST_FILE
+from supportbot.knowledge.files.ods import read_ods
+from supportbot.knowledge.files.pdf import read_pdf
+from supportbot.knowledge.files.text import read_text
+from supportbot.knowledge.files.word import read_docx
+from supportbot.knowledge.files.xls import read_xls
+from supportbot.knowledge.files.xlsx import read_xlsx
+from supportbot.knowledge.prose.passages import read_document
+from supportbot.knowledge.prose.statements import add_statements
+from supportbot.knowledge.reading import Reading
+from supportbot.knowledge.reasons import Refused
+from supportbot.knowledge.sheets.cells import sort_of
+from supportbot.knowledge.sheets.grids import GridReader
+from supportbot.knowledge.sheets.headers import is_header_word, price_header, says
+from supportbot.knowledge.sheets.offers import name_twins_apart
+from supportbot.knowledge.values.prices import parse_price
 
-SHEETS = {".xlsx": grids.read_xlsx, ".xlsm": grids.read_xlsx, ".csv": grids.read_csv, ".tsv": grids.read_csv}
-DOCUMENTS = {".docx": blocks.read_docx, ".pdf": blocks.read_pdf, ".md": blocks.read_text, ".txt": blocks.read_text}
+Reader = Callable[[bytes], Sequence[Block]]
+SHEETS: dict[str, Reader] = {".xlsx": read_xlsx, ".xlsm": read_xlsx, ".xls": read_xls, ".ods": read_ods}
+SHEETS |= {".csv": read_csv, ".tsv": read_csv}
+DOCUMENTS: dict[str, Reader] = {".docx": read_docx, ".pdf": read_pdf, ".md": read_text, ".txt": read_text}
 
 
 def file_content(path: Path) -> bytes:
@@ -20,36 +35,52 @@ def file_content(path: Path) -> bytes:
         with path.open("rb") as file:
             return file.read(LARGEST_FILE + 1)
     except OSError as error:
-        raise Refused(f"{path} cannot be opened: {error.strerror}.") from error
+        raise Refused("{path} cannot be opened: {why}.", path=path, why=error.strerror) from error
 
 
-def read_file(name: str, content: bytes, today: date, chosen: Mapping[str, str] | None = None) -> Reading:
-    """`chosen` maps headers to the roles that the owner gave them. The reading may be empty: see `require_facts`."""
-    suffix = Path(name).suffix.casefold()
-    reading = Reading(is_document=suffix in DOCUMENTS)
-    sheets = SheetReader(name, reading, chosen or {}, today)
+def blocks_of(name: str, content: bytes) -> Sequence[Block]:
+    reader = (SHEETS | DOCUMENTS).get(Path(name).suffix.casefold())
     try:
         if len(content) > LARGEST_FILE:
-            raise Refused(f"it is larger than {LARGEST_FILE // 2**20} MB. Remove pictures or split it")
+            raise Refused("it is larger than {most} MB. Remove pictures or split it", most=LARGEST_FILE // 2**20)
         if not content.strip():
             raise Refused("it is empty")
-        if suffix in SHEETS:
-            for grid in SHEETS[suffix](content):
-                sheets.read(grid)
-        elif suffix in DOCUMENTS:
-            read_document(name, DOCUMENTS[suffix](content), reading, sheets)
+        if reader is None:
+            raise Refused("its type is not supported. Save it as XLSX, XLS, ODS, CSV, DOCX, PDF, Markdown or text")
+        return reader(content)
+    except Refused as refusal:
+        raise refusal.of_file(name) from refusal.__cause__
+
+
+def read_blocks(name: str, blocks: Sequence[Block], today: date, choices: Choices) -> Reading:
+    """The reading may be empty: see `require_facts`."""
+    reading = Reading(is_document=Path(name).suffix.casefold() in DOCUMENTS)
+    grids = [block for block in blocks if isinstance(block, Grid)]
+    tables = GridReader(name, reading, choices, [grid.name for grid in grids], today)
+    try:
+        if reading.is_document:
+            read_document(name, blocks, reading, tables.read)
         else:
-            raise Refused("its type is not supported. Save it as XLSX, CSV, DOCX, PDF, Markdown or text")
-    except Refused as error:
-        raise Refused(f"{name} was not imported: {error}.") from error
-    propose_rules(reading, today)
+            for grid in grids:
+                tables.read(grid)
+    except Refused as refusal:
+        raise refusal.of_file(name) from None
+    finally:
+        for remembering in (sort_of, parse_price, says, header_key, is_header_word, price_header):
+            remembering.cache_clear()  # cells may be customers' names and numbers, which must not outlive an erasure
+    for passage in reading.passages:
+        add_statements(reading, passage, today)
+    name_twins_apart(reading)
     return reading
 
 
+def read_file(name: str, content: bytes, today: date, choices: Choices | None = None) -> Reading:
+    return read_blocks(name, blocks_of(name, content), today, choices or Choices())
+
+
 def require_facts(name: str, reading: Reading) -> None:
-    if reading.is_empty and not reading.rules:
+    if not reading.kinds:
         raise Refused(
-            f"{name} was not imported: no rows or text were understood. A sheet needs a header with a product name "
-            "and one price, an order number and phone, or an area "
-            "and its charge; the preview lets you name the columns."
-        )
+            "no rows or text were understood as being for customers. The preview shows why, and lets you say what each "
+            "column holds"
+        ).of_file(name)

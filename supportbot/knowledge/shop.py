@@ -11,9 +11,10 @@ from holidays.countries.malaysia import Malaysia
 from pydantic import BaseModel, ValidationError, field_validator
 
 from supportbot.errors import UserError
-from supportbot.knowledge.limits import decode
+from supportbot.knowledge.files.limits import decode
 from supportbot.knowledge.reader import file_content
 
+USUAL_ZONE = "Asia/Kuala_Lumpur"
 DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 Span = tuple[time, time]  # one that ends at or before its start runs past midnight
 
@@ -32,7 +33,7 @@ STATES = Malaysia.subdivisions_aliases
 class Shop(BaseModel, frozen=True):
     name: str
     state: str = ""
-    timezone: str = "Asia/Kuala_Lumpur"
+    timezone: str = USUAL_ZONE
     address: str = ""
     phone: str = ""
     email: str = ""

@@ -2,54 +2,81 @@
 
 import re
 from collections import Counter
+from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import pairwise
 
+from routing.numerals import numeral_value
 from routing.text import normalise
 from supportbot.errors import UserError
 from supportbot.knowledge.edits import NOT_A_DATE
-from supportbot.knowledge.values import find_dates
+from supportbot.knowledge.values.dates import find_dates
 from supportbot.translation import _
 
 MOST_CLOSED_DATES = 500
 LONGEST_HOURS, LONGEST_DATES = 200, 20_000  # characters
 _CLOSED = ("", "-", "closed", "tutup", "cuti", "休息", "关")
 _TO = r"\s*(?:[-–~]|to|hingga|sampai|至|到)\s*"
-_TIME = r"(\d\d?)(?:[:.]?([0-5]\d))?\s*(am|pm|pagi|pg|petang|ptg|malam|mlm)?"
-_SPAN = re.compile(f"{_TIME}{_TO}{_TIME}")
+_MORNING, _NIGHT = r"a\.?m\.?|pagi|pg|上午|早上|早|凌晨", r"malam|mlm|midnight|tengah malam|晚上|晚|半夜"
+_NOON = r"noon|tengah ?hari|tgh(?: ?hari)?|中午"
+_HALF = rf"{_MORNING}|{_NIGHT}|{_NOON}|p\.?m\.?|petang|ptg|下午|傍晚"
+_TIME = re.compile(
+    rf"(?:pukul |jam )?(?P<before>{_HALF})? ?(?P<hour>\d\d?)(?:[:.点]? ?(?P<minute>[0-5]\d|半)分?|"
+    rf"点)? ?(?P<after>{_HALF})?"
+)
+_ALL_DAY = re.compile(r"(?:open |buka )?24 ?(?:jam|h|hrs?|hours?|小时(?:营业)?)|24/7|全天")
+DAY = 24 * 60  # minutes
+
+
+@dataclass(frozen=True)
+class _Time:
+    minutes: int
+    has_half: bool  # it says morning, afternoon or night
+    has_leading_zero: bool
 
 
 def read_hours(text: str) -> list[str]:
     """From "9am-1pm, 14:30-18:00" to ["09:00-13:00", "14:30-18:00"]."""
     if (plain := normalise(text[:LONGEST_HOURS]).strip()) in _CLOSED:
         return []
-    spans = [_span(part.strip()) for part in re.split("[,;、&]", plain) if part.strip()]
-    if len(text) > LONGEST_HOURS or None in spans or spans != sorted(spans, key=str):
+    if _ALL_DAY.fullmatch(plain):
+        return ["00:00-24:00"]
+    parts = [part.strip() for part in re.split(r"[,;、&]| and | dan ", plain) if part.strip()]
+    spans = [span for part in parts if (span := _span(part))]
+    if len(text) > LONGEST_HOURS or len(spans) < len(parts) or spans != sorted(spans):
         raise UserError(_("“{text}” is not clear. Write hours like 09:00-18:00, or 9am-1pm, 2pm-6pm.", text=text[:40]))
-    return [span for span in spans if span]
+    for (start, end), (next_start, _end) in pairwise(spans):
+        if next_start < (end if end > start else end + DAY):
+            raise UserError(_("The hours in “{text}” overlap.", text=text[:40]))
+    return [f"{start // 60:02}:{start % 60:02}-{end // 60:02}:{end % 60:02}" for start, end in spans]
 
 
-def _span(text: str) -> str | None:
-    if not (match := _SPAN.fullmatch(text)):
+def _span(text: str) -> tuple[int, int] | None:
+    times = [_time(part.strip()) for part in re.split(_TO, text.removeprefix("dari ").removeprefix("from "))]
+    if len(times) != 2 or not times[0] or not times[1] or times[0].minutes >= DAY:
         return None
-    start, end = _minutes(*match.groups()[:3]), _minutes(*match.groups()[3:])
-    if start is None or end is None or start >= 24 * 60:
-        return None
+    start, end = times[0], times[1]
     # "9-6" is probably a day's work, and "2-6" an afternoon's; neither is guessed at.
-    is_end_unclear = end <= start <= 13 * 60 and not match[6] and match[4] != "00"
-    is_start_unclear = (
-        not match[3] and not match[1].startswith("0") and (start < 7 * 60 or (match[6] and start + 12 * 60 < end))
-    )
-    if is_end_unclear or is_start_unclear:
+    is_end_unclear = end.minutes <= start.minutes <= 13 * 60 and not end.has_half and end.minutes >= 60
+    may_be_afternoon = start.minutes < 7 * 60 or (end.has_half and start.minutes + 12 * 60 < end.minutes)
+    is_start_unclear = may_be_afternoon and not start.has_half and not start.has_leading_zero
+    return None if is_end_unclear or is_start_unclear else (start.minutes, end.minutes)
+
+
+def _time(text: str) -> _Time | None:
+    text = re.sub(r"[零一二两三四五六七八九十]+", lambda numeral: str(numeral_value(numeral[0])), text)
+    if re.fullmatch(rf"{_NOON}|midnight|tengah malam", text):
+        text = f"12 {text}"
+    if not (found := _TIME.fullmatch(text)):
         return None
-    return f"{start // 60:02}:{start % 60:02}-{end // 60:02}:{end % 60:02}"
-
-
-def _minutes(hour_text: str, minute_text: str | None, half: str | None) -> int | None:
-    hour, minute = int(hour_text), int(minute_text or 0)
+    hour, half = int(found["hour"]), found["before"] or found["after"]
+    minute = 30 if found["minute"] == "半" else int(found["minute"] or 0)
     if half and 1 <= hour <= 12:
-        is_small_hours = hour % 12 < 5 and half in ("malam", "mlm")
-        hour = hour % 12 + (0 if half in ("am", "pagi", "pg") or is_small_hours else 12)
-    return hour * 60 + minute if hour * 60 + minute <= 24 * 60 else None
+        is_small_hours = hour % 12 < 5 and re.fullmatch(_NIGHT, half)
+        is_late_morning = hour == 11 and re.fullmatch(_NOON, half)
+        hour = hour % 12 + (0 if re.fullmatch(_MORNING, half) or is_small_hours or is_late_morning else 12)
+    minutes = hour * 60 + minute
+    return _Time(minutes, bool(half), found["hour"].startswith("0")) if minutes <= DAY else None
 
 
 def read_closed_dates(text: str, today: date) -> list[date]:

@@ -26,7 +26,7 @@ def places() -> list[str]:
 def _exchanges(knowledge: Knowledge) -> Iterator[tuple[str, str]]:
     """Endless and repeatable. Products and passages come round in turn, so that none repeats before it must."""
     chance, examples, towns = random.Random(0), built_in_examples(), places()
-    priced = [product for product in knowledge.products if product.price]
+    priced = [offer for offer in knowledge.offers if offer.price.is_plain and offer.price.amount]
     products = chance.sample(priced, len(priced))
     passages = chance.sample(list(knowledge.passages), len(knowledge.passages))
     for number in count():
@@ -38,7 +38,7 @@ def _exchanges(knowledge: Knowledge) -> Iterator[tuple[str, str]]:
         if products:
             product = products[number % len(products)]
             title, months = product.title, product.warranty_months
-            price = say(language, "price", product=title, price=product.price, pack="")
+            price = say(language, "price", product=title, price=product.price.amount, pack="")
             details = say(language, "details", product=title, details=product.details) if product.details else ""
             yield ASKING_PRICE[language].format(title), f"{price} {details}"
             if months and number % 3 == 0:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import threading
 import zipfile
 from collections.abc import Sequence
 from functools import lru_cache
@@ -47,6 +48,7 @@ class SentenceEncoder:
             for name, layer in parent.named_children():
                 if isinstance(layer, torch.nn.Linear):
                     setattr(parent, name, _EngineLinear(layer, engine))
+        self._tokenizing = threading.Lock()  # documents are indexed on one thread while another reads messages
         self._recent = lru_cache(maxsize=8)(self._compute)  # one message is searched for several times
         self._path = cache_folder / "vectors" / f"{revision}-{engine.precision}.npz"
 
@@ -66,7 +68,7 @@ class SentenceEncoder:
             stored |= zip(new, self._compute(list(new.values())), strict=True)
             kept = list(stored)[-STORED_VECTORS:]
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            unfinished = self._path.with_suffix(f".{os.getpid()}.npz")
+            unfinished = self._path.with_suffix(f".{os.getpid()}-{threading.get_ident()}.npz")
             np.savez(unfinished, keys=kept, vectors=[stored[key] for key in kept])
             unfinished.replace(self._path)
         return np.array([stored[key] for key in keys])
@@ -77,9 +79,14 @@ class SentenceEncoder:
         by_length = sorted(range(len(texts)), key=lambda i: len(texts[i]))
         for start in range(0, len(texts), BATCH):
             rows = by_length[start : start + BATCH]
-            batch = self._tokenizer(
-                [texts[i] for i in rows], padding=True, truncation=True, max_length=LONGEST_TEXT, return_tensors="pt"
-            )
+            with self._tokenizing:
+                batch = self._tokenizer(
+                    [texts[i] for i in rows],
+                    padding=True,
+                    truncation=True,
+                    max_length=LONGEST_TEXT,
+                    return_tensors="pt",
+                )
             states = self._network(**batch).last_hidden_state * batch["attention_mask"][..., None]
             vectors[rows] = torch.nn.functional.normalize(states.sum(1)).numpy()
         return vectors

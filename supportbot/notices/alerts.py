@@ -1,6 +1,7 @@
 """Mails staff about tickets that need them, and the owner about those that nobody claims."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import timedelta
 
 from sqlalchemy import select
@@ -42,6 +43,21 @@ def raise_alerts(database: Database, settings: Settings, calendar: Calendar) -> 
                 if any(ticket.is_urgent for ticket in tickets):
                     subject = f"{_('Urgent')}: {subject}"
                 queue_mail(session, person, subject, _listing(session, tickets, settings), [t.id for t in tickets])
+
+
+def mail_held_sheets(database: Database, settings: Settings, held: Sequence[tuple[str, str]]) -> None:
+    """`held` has the name of each linked sheet whose change waits for the owner, and why it does."""
+    if not held or not settings.smtp:
+        return
+    with database.writing() as session:
+        for owner in (person for person in accounts.active_staff(session) if person.is_owner and person.email):
+            with speaking(owner.language):
+                lines = [
+                    _("{name} has changed, and is not in use yet because {why}.", name=name, why=_(why))
+                    for name, why in held
+                ]
+                link = f"{settings.public_url}/knowledge" if settings.public_url else ""
+                queue_mail(session, owner, _("A changed sheet is waiting for you"), "\n".join([*lines, link]).strip())
 
 
 def _due(session: Session, calendar: Calendar) -> list[tuple[Ticket, Alert]]:

@@ -2,7 +2,6 @@
 
 import base64
 import hmac
-import ipaddress
 import json
 import secrets
 import time
@@ -14,6 +13,7 @@ from sqlalchemy.orm import Session
 
 from channels.messages import TRIAL_CHANNEL, ChannelError
 from supportbot import audit, clock
+from supportbot.addresses import checked_url
 from supportbot.errors import UserError
 from supportbot.tables import Notice, State, Ticket, Webhook
 from supportbot.tickets.views import ticket_json
@@ -28,28 +28,6 @@ EVENTS = {
 MOST_WEBHOOKS = 10
 TIMEOUT_SECONDS = 5
 _PREFIX = "whsec_"
-
-
-def checked_url(url: str) -> str:
-    """Plain HTTP only within the shop's own network, since a call names a customer."""
-    try:
-        parts = urlsplit(url := url.strip())
-        host, _port = (parts.hostname or "").encode("idna").decode(), parts.port
-    except ValueError:
-        host = ""
-    if not host or len(url) > 500 or not url.isprintable() or parts.scheme not in ("http", "https"):
-        raise UserError(_("Use a full address, such as https://example.com/hook."))
-    if parts.scheme == "http" and not _is_nearby(host):
-        raise UserError(_("An address outside your own network must start with https://."))
-    return url
-
-
-def _is_nearby(host: str) -> bool:
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return "." not in host
-    return address.is_private and not address.is_link_local
 
 
 def add(session: Session, url: str, actor: str) -> str:

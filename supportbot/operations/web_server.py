@@ -15,7 +15,7 @@ from waitress.server import BaseWSGIServer, create_server
 from supportbot.connections.progress import note_connected
 from supportbot.database import Database
 from supportbot.errors import UserError
-from supportbot.knowledge.limits import LARGEST_FILE
+from supportbot.knowledge.files.limits import LARGEST_FILE
 from supportbot.operations.pulse import Pulse
 from supportbot.operations.watchdog import start_watchdog
 from supportbot.pipeline.runtime import Runtime

@@ -13,12 +13,12 @@ from supportbot.tables import Ticket
 
 # Model work and mail servers have their own queues, so that a slow one delays neither lookups nor sending.
 QUEUES = {
-    **dict.fromkeys(("triage", "suggest"), "fast"),
+    **dict.fromkeys(("triage", "suggest", "try_file"), "fast"),
     **dict.fromkeys(("escalate", "catch_up"), "model"),
     **dict.fromkeys(("send", "typing"), "send"),
     **dict.fromkeys(("sweep", "admit"), "scheduler"),
     **dict.fromkeys(("poll_mail", "send_mail", "fetch_media", "recover_whatsapp", "notify"), "fetch"),
-    **dict.fromkeys(("watch", "index", "tidy", "back_up"), "chores"),
+    **dict.fromkeys(("watch", "fetch_sheets", "index", "tidy", "back_up"), "chores"),
 }
 
 log = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ from typing import Any
 
 from channels.messages import WHATSAPP, Inbound
 from supportbot import audit
-from supportbot.knowledge.values import parse_phones
+from supportbot.knowledge.values.phones import parse_phones
 from supportbot.pipeline.runtime import Runtime
 from supportbot.tables import Ticket
 from supportbot.tickets import contacts, intake, views

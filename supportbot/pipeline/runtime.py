@@ -12,6 +12,7 @@ from supportbot.database import Database
 from supportbot.knowledge.calendar import Calendar
 from supportbot.knowledge.library import KnowledgeCache, shop_of
 from supportbot.models.files import Pair, locate_encoder, locate_pair
+from supportbot.pipeline.desks import PATIENCE_SECONDS
 from supportbot.pipeline.replies import Introduction
 from supportbot.pipeline.triage import Triage
 from supportbot.settings import Settings
@@ -34,7 +35,7 @@ class Runtime:
         self.database = database
         self._settings = LiveSettings(settings, database)
         self._introduction = Introduction(lambda: self.settings.public_url) if introduce else None
-        self._documents = KnowledgeCache("document")
+        self._documents = KnowledgeCache(for_calendar=True)
         self._of_thread = threading.local()  # Twilio's client can mix up two threads' answers
 
     @property
@@ -73,7 +74,8 @@ class Runtime:
 
     @cached_property
     def triage(self) -> Triage:
-        return Triage(self.database, self.classifier, self.encoder, self.pair, self._introduction)
+        patience = PATIENCE_SECONDS if self._introduction else None  # a replay waits for its indexes
+        return Triage(self.database, self.classifier, self.encoder, self.pair, self._introduction, patience)
 
     @cached_property
     def escalation(self) -> "Escalation":

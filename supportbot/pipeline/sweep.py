@@ -109,7 +109,7 @@ def _give_up(session: Session, ticket: Ticket, reason: str) -> None:
     language = detect_language(text, facts.language)
     answer = handover.by_rules(text, language, has_opted_out=ticket.contact.opted_out_at is not None)
     answer = answer or Answer.of(Draft(language, "human", reason))
-    notice = handover.notice(language, library.load_knowledge(session, only="document").calendar, clock.now())
+    notice = handover.notice(language, library.load_knowledge(session, for_calendar=True).calendar, clock.now())
     intent = answer.intent or (ticket.plan or {}).get("intent", "out_of_scope")
     plan = Plan(answer, language, intent, 0, "rules", facts, notice)
     replies.commit(session, ticket, plan, Decision(answer.options[0].draft, Tier.LOOKUP), 0, replies.Introduction())

@@ -10,8 +10,9 @@ from channels.messages import EMAIL
 from supportbot import clock
 from supportbot.connections import arrivals, inbox, whatsapp
 from supportbot.errors import UserError
+from supportbot.knowledge import links
 from supportbot.knowledge.folders import import_changes
-from supportbot.notices.alerts import raise_alerts
+from supportbot.notices.alerts import mail_held_sheets, raise_alerts
 from supportbot.notices.delivery import send_notices
 from supportbot.operations import workers
 from supportbot.operations.backups import back_up_nightly
@@ -82,8 +83,13 @@ class Tasks:
             self._runtime.escalation.catch_up(ticket_id)
 
     def suggest(self) -> None:
-        if write_suggestions(self._database, self._runtime.triage.desk()):
+        desks = self._runtime.triage.desks
+        desk = desks.current()
+        if desk.knowledge is desks.latest() and write_suggestions(self._database, desk):
             wake(self._celery, "suggest", expires=5)
+
+    def try_file(self, file_id: int) -> None:
+        self._runtime.triage.desks.try_file(file_id)
 
     def send(self, ticket_id: int) -> None:
         with self._database.reading() as session:
@@ -133,6 +139,9 @@ class Tasks:
             refusals = [str(error)]
         for refusal in refusals:
             log.warning("%s", refusal)
+
+    def fetch_sheets(self) -> None:
+        mail_held_sheets(self._database, self._runtime.settings, links.fetch_due(self._database))
 
     def index(self) -> None:
         if search.index_changed(self._database):

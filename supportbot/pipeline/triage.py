@@ -16,9 +16,9 @@ from supportbot.answering.desk import Desk
 from supportbot.answering.drafts import Decision, Plan
 from supportbot.answering.planner import Turn, plan_reply
 from supportbot.database import Database
-from supportbot.knowledge import library
 from supportbot.models.files import Pair
 from supportbot.pipeline import leases, replies, restraint
+from supportbot.pipeline.desks import Desks
 from supportbot.preferences import Mode, preferences_of
 from supportbot.tables import Message, State, Ticket
 from supportbot.tickets import states
@@ -36,22 +36,15 @@ class Triage:
         encoder: Encoder | None,
         pair: Pair,
         introduction: replies.Introduction | None = None,
+        patience: float | None = None,
     ) -> None:
         self._database = database
-        self._classifier = classifier
-        self._encoder = encoder
         self._pair = pair
         self.introduction = introduction
-        self._knowledge = library.KnowledgeCache()
-        self._desk: Desk | None = None
+        self.desks = Desks(database, classifier, encoder, patience)
 
     def desk(self) -> Desk:
-        """Rebuilt when the knowledge has changed."""
-        with self._database.reading() as session:
-            knowledge = self._knowledge.current(session)
-        if self._desk is None or self._desk.knowledge is not knowledge:
-            self._desk = Desk(knowledge, self._classifier, self._encoder)
-        return self._desk
+        return self.desks.current()
 
     def run(self, ticket_id: int) -> bool:
         """Returns whether the ticket now waits for a language model."""
@@ -63,9 +56,16 @@ class Triage:
             messages = [message for message in leases.episode_messages(session, ticket) if message.author == "customer"]
             turn = turn_of(ticket, [m for m in messages if not m.is_pending], [m for m in messages if m.is_pending])
         plan = plan_reply(desk, turn)
+        cited = [source for option in plan.answer.options for source in option.draft.sources]
+        latest = self.desks.latest()
+        is_outdated, revision = self.desks.is_outdated(desk, latest, cited), latest.revision
         with self._database.writing() as session:
             if not (held := leases.ticket_under(session, lease)):
                 return False
+            if is_outdated:  # the sweep has it planned again, from indexes that are newer by then
+                states.revoke_work(held)
+                return False
+            plan.revision = revision  # it holds for the latest knowledge, whichever it was made from
             seconds = time.perf_counter() - lease.started
             if decision := self._without_model(session, held, plan):
                 replies.commit(session, held, plan, decision, seconds, self.introduction)

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from supportbot import audit, clock
 from supportbot.database import Database
 from supportbot.knowledge import library
+from supportbot.knowledge.reading import Kind
 from supportbot.preferences import preferences_of
 from supportbot.privacy import holdings
 from supportbot.tables import (
@@ -34,7 +35,7 @@ from supportbot.tickets import states, statuses
 
 BATCH, A_ROUND = 100, 2_000  # tickets
 UNDO_LASTS = timedelta(days=7)
-UNUSED_FILES = ("preview", "replaced", "undone")
+UNUSED_FILES = ("preview", "waiting", "replaced", "undone")
 SCRATCH_LASTS = timedelta(days=1)  # previews that were never accepted, and staff's own questions
 
 
@@ -55,7 +56,7 @@ def erase_contact(database: Database, contact_id: int, actor: str) -> None:
         _erase_tickets(session, tickets, actor)
         _erase_mails(session, StoredMail.id.in_(mail_ids))
         for file in session.scalars(select(KnowledgeFile).where(KnowledgeFile.id.in_(file_ids))):
-            file.holds_erased = True
+            file.holds_erased, file.trial = True, None
             if file.status != "current":
                 library.erase_version(file)
         audit.record(session, "contact_erased", actor, contact=contact_id, tickets=[ticket.id for ticket in tickets])
@@ -67,7 +68,7 @@ def _order_sheets(session: Session, contact: Contact) -> list[int]:
     return [
         file.id
         for file in library.files(session, "current", *UNUSED_FILES)
-        if file.kind == "orders" and any(known & {*o.phones, *o.emails} for o in library.reading_of(file).orders)
+        if Kind.ORDERS in file.kinds and any(known & {*o.phones, *o.emails} for o in library.reading_of(file).records)
     ]
 
 
@@ -115,7 +116,11 @@ def _erase_old_order_sheets(session: Session, limit: datetime) -> None:
     recent = select(KnowledgeFile.id).where(KnowledgeFile.imported_at > clock.now() - UNDO_LASTS)
     undoable = set(session.scalars(recent))
     for file in library.files(session, *UNUSED_FILES):
-        if file.kind == "orders" and file.imported_at < limit and file.replaced_by not in undoable:
+        if (
+            {Kind.ORDERS, Kind.PRIVATE} & set(file.kinds)
+            and file.imported_at < limit
+            and file.replaced_by not in undoable
+        ):
             library.erase_version(file)
 
 

@@ -12,8 +12,8 @@ from sqlalchemy.orm import Session
 
 from supportbot.errors import NotFound
 from supportbot.knowledge.base import Knowledge
-from supportbot.knowledge.records import Order
-from supportbot.knowledge.values import parse_phones
+from supportbot.knowledge.model import Record
+from supportbot.knowledge.values.phones import parse_phones
 from supportbot.tables import Contact, Identity, Message, StoredMail, Ticket
 from supportbot.tickets import notes, views
 from supportbot.translation import _
@@ -28,9 +28,9 @@ def contact_by_address(session: Session, address: str) -> Contact:
     raise NotFound(_("No customer has that phone number or email address."))
 
 
-def orders_of(knowledge: Knowledge, contact: Contact) -> list[Order]:
+def orders_of(knowledge: Knowledge, contact: Contact) -> list[Record]:
     known = {identity.value for identity in contact.identities}
-    return [order for order in knowledge.orders if not known.isdisjoint((*order.phones, *order.emails))]
+    return [order for order in knowledge.records if not known.isdisjoint((*order.phones, *order.emails))]
 
 
 def tickets_of(session: Session, contact: Contact) -> Sequence[Ticket]:

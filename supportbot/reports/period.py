@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from supportbot import clock
 from supportbot.errors import UserError
 from supportbot.knowledge.edits import NOT_A_DATE
-from supportbot.knowledge.values import parse_date
+from supportbot.knowledge.values.dates import parse_date
 from supportbot.translation import _
 
 DEFAULT_DAYS = 30

@@ -5,7 +5,7 @@ from supportbot.tables.connections import Arrival, Connection, Notice, StoredMai
 from supportbot.tables.history import AuditEvent, AuditHead, DecisionRecord, Handover
 from supportbot.tables.operations import Worker
 from supportbot.tables.people import ApiToken, Contact, Identity, Staff
-from supportbot.tables.shop import KnowledgeEdit, KnowledgeFile, ShopRecord
+from supportbot.tables.shop import KnowledgeEdit, KnowledgeFile, SheetLink, ShopRecord
 from supportbot.tables.staff_work import Correction, Fate, Note, SavedReply, SearchEntry, Suggestion
 from supportbot.tables.tickets import Alert, Attachment, Ending, Message, State, Ticket
 
@@ -33,6 +33,7 @@ __all__ = [
     "Notice",
     "SavedReply",
     "SearchEntry",
+    "SheetLink",
     "ShopRecord",
     "Staff",
     "State",

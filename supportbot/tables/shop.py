@@ -29,14 +29,36 @@ class KnowledgeFile(Base):
     name: Mapped[str]
     digest: Mapped[str] = mapped_column(index=True)
     content: Mapped[bytes] = mapped_column(deferred=True)  # the only place where private columns are kept
-    kind: Mapped[str]
-    status: Mapped[str] = mapped_column(index=True)  # preview, current, replaced, undone, refused or erased
-    error: Mapped[str] = mapped_column(default="")
+    kinds: Mapped[list[Any]] = mapped_column(default=list)  # what it holds; it is listed under the first
+    retired: Mapped[dict[str, Any]] = mapped_column(default=dict)  # kinds that newer files replaced, with their ids
+    # preview, waiting (a linked sheet's change that needs her yes), current, replaced, undone, refused or erased
+    status: Mapped[str] = mapped_column(index=True)
+    refusal: Mapped[dict[str, Any] | None]
     reading: Mapped[dict[str, Any]] = mapped_column(deferred=True)
-    columns: Mapped[dict[str, Any]] = mapped_column(default=dict)  # the owner's corrections
+    choices: Mapped[dict[str, Any]] = mapped_column(default=dict)  # what she said about its columns and rows
+    keeps_others: Mapped[bool] = mapped_column(default=False)  # it lists other things than the files of its kind
+    has_passages: Mapped[bool] = mapped_column(default=False)  # so it may say when the shop is closed
+    trial: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)  # sample questions, with the bot's answers
+    link_id: Mapped[int | None]
     holds_erased: Mapped[bool] = mapped_column(default=False)  # a customer's rows; it is erased once it is replaced
     replaced_by: Mapped[int | None]
     imported_at: Mapped[datetime] = mapped_column(default=clock.now)
+
+    @property
+    def kind(self) -> str:
+        return str(self.kinds[0]) if self.kinds else ""
+
+
+class SheetLink(Base):
+    """A sheet on the web that is fetched on a timer."""
+
+    __tablename__ = "sheet_links"
+
+    url: Mapped[str]
+    largest_move: Mapped[int]  # percent; a price that moves further waits for the owner
+    fingerprint: Mapped[str]  # of what it held when it was last fetched
+    checked_at: Mapped[datetime] = mapped_column(default=clock.now)
+    refusal: Mapped[dict[str, Any] | None]
 
 
 class KnowledgeEdit(Base):

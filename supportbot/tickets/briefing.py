@@ -24,7 +24,7 @@ def brief(ticket: Ticket, messages: Sequence[Message], answer_ids: set[int], kno
     """`answer_ids` are the bot's replies that told the customer something, unlike a notice that staff will come."""
     facts = states.facts_of(ticket)
     keys = {key for want in facts.products for key in want.keys} | set(facts.quoted)
-    titles = {product.key: product.title for product in knowledge.products if product.key in keys} if keys else {}
+    titles = {offer.key: offer.title for offer in knowledge.offers if offer.key in keys} if keys else {}
     goods = [
         f"{want.quantity} × {titles[want.keys[0]]}" if want.quantity else titles[want.keys[0]]
         for want in reversed(facts.products)

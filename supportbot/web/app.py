@@ -17,7 +17,7 @@ from supportbot.connections.stored_settings import LiveSettings
 from supportbot.database import Database
 from supportbot.errors import NotFound, UserError, WrongState
 from supportbot.knowledge import library
-from supportbot.knowledge.limits import LARGEST_FILE
+from supportbot.knowledge.files.limits import LARGEST_FILE
 from supportbot.pipeline.queue import make_celery
 from supportbot.settings import Settings
 from supportbot.tables import LARGEST_ID
@@ -35,12 +35,15 @@ from supportbot.web import (
     hooks,
     inbox,
     knowledge,
+    knowledge_filters,
     mails,
     operations,
     pages,
+    prices,
     privacy_notice,
     reports,
     saved_replies,
+    sheet_links,
     sign_in,
     ticket,
     trial,
@@ -55,6 +58,8 @@ FOR_STAFF = (sign_in, welcome, account, inbox, ticket, mails, attachments, saved
 FOR_OWNERS = (
     knowledge,
     files,
+    sheet_links,
+    prices,
     reports,
     audit_trail,
     customers,
@@ -112,6 +117,7 @@ def create_app(settings: Settings, database: Database, stopping: threading.Event
     app.url_map.converters["id"] = _RowId
     operations.install(app)
     pages.install(app)
+    knowledge_filters.install(app)
     csrf = CSRFProtect(app)
     sign_in.install(app)
     for module in (*WITHOUT_COOKIES, *FOR_STAFF, *FOR_OWNERS):

@@ -4,7 +4,7 @@ from flask import Blueprint, abort, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from supportbot.knowledge import library
-from supportbot.knowledge.records import Order
+from supportbot.knowledge.model import Record
 from supportbot.pipeline.queue import wake
 from supportbot.tables import Suggestion
 from supportbot.tickets.search import terms_in, wanted_terms
@@ -35,7 +35,7 @@ def submit() -> ResponseReturnValue:
     return redirect(url_for("ask.answer", suggestion_id=suggestion.id), 303)
 
 
-def _orders_named(orders: list[Order], question: str) -> list[Order]:
+def _orders_named(orders: list[Record], question: str) -> list[Record]:
     """Staff may see any order, which a customer may not."""
     numbers = {term for term in wanted_terms(question) if len(term) > 2 and any(map(str.isdigit, term))}
     if not numbers:
@@ -51,6 +51,6 @@ def answer(suggestion_id: int) -> str:
         return render_template(
             "inbox/ask.html",
             suggestion=suggestion,
-            orders=_orders_named(services().knowledge.current(session).orders, suggestion.question),
+            orders=_orders_named(services().knowledge.current(session).records, suggestion.question),
             imported=library.import_times(session),
         )

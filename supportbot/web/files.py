@@ -1,22 +1,36 @@
-"""Uploading a file: preview it, correct its columns, accept it, undo it."""
+"""One version of a file: what was read from it, the owner's choices about it, and putting it into use."""
 
 from pathlib import PureWindowsPath
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from supportbot.errors import UserError
-from supportbot.knowledge import library
+from supportbot.knowledge import library, links, previews, versions
 from supportbot.knowledge.changes import changes
-from supportbot.knowledge.columns import ROLES, header_key
+from supportbot.knowledge.choices import Choices, Mark, Role, column_key, row_key
+from supportbot.knowledge.files.grid import Grid
+from supportbot.knowledge.reader import DOCUMENTS, blocks_of
+from supportbot.knowledge.reading import Reading
+from supportbot.knowledge.sheets.kinds import ROLES
+from supportbot.pipeline.queue import wake
+from supportbot.tables import KnowledgeFile
 from supportbot.translation import _
+from supportbot.web.forms import field
 from supportbot.web.services import services
+from supportbot.web.sheet_grid import sheet_grid
 from supportbot.web.sign_in import me, require_owner
 
 ROWS_SHOWN = 200
+TRIAL_EXPIRES = 30  # seconds; the page asks again
 
 pages = Blueprint("files", __name__, url_prefix="/knowledge/files")
 pages.before_request(require_owner)
+
+
+def _to_preview(file_id: int, anchor: str | None = None) -> ResponseReturnValue:
+    place = {name: request.form[name] for name in ("tab", "page") if request.form.get(name)}
+    return redirect(url_for("files.preview", file_id=file_id, _anchor=anchor, **place), 303)  # type: ignore[arg-type]
 
 
 @pages.post("")
@@ -25,63 +39,116 @@ def upload() -> ResponseReturnValue:
     try:
         if not file or not file.filename:
             raise UserError(_("Choose a file first."))
-        file_id = library.stage(services().database, PureWindowsPath(file.filename).name[-200:], file.read())
+        return _to_preview(previews.stage(services().database, PureWindowsPath(file.filename).name[-200:], file.read()))
     except UserError as error:
         flash(str(error), "error")
         return redirect(url_for("knowledge.overview"), 303)
-    return redirect(url_for("files.preview", file_id=file_id), 303)
+
+
+def _grids(file: KnowledgeFile, reading: Reading) -> list[Grid]:
+    """A document is opened again only if it is known to have tables, since a long PDF takes many seconds."""
+    if not file.content or (file.name.casefold().endswith(tuple(DOCUMENTS)) and not reading.layouts):
+        return []
+    return [block for block in blocks_of(file.name, file.content) if isinstance(block, Grid) and block.rows]
 
 
 @pages.get("/<id:file_id>")
 def preview(file_id: int) -> ResponseReturnValue:
     with services().database.reading() as session:
         file = library.get_file(session, file_id)
-        reading = library.reading_of(file)
-        replaced = library.superseded(session, file, keep_others=False) if file.status == "preview" else []
+        can_be_used = file.status in (*library.NOT_ACCEPTED, *versions.OUT_OF_USE)
+        prospect = versions.Prospect(session, file) if can_be_used else None
+        reading = prospect.reading if prospect else library.reading_of(file)
+        grids, page = _grids(file, reading), max(request.args.get("page", 1, type=int), 1)
+        grid = next((grid for grid in grids if grid.name == request.args.get("tab")), next(iter(grids), None))
         return render_template(
             "knowledge/file.html",
             file=file,
             reading=reading,
-            columns=list({header_key(column.header): column for column in reading.columns}.values()),
-            roles=ROLES.get(file.kind) or sorted({role for roles in ROLES.values() for role in roles}),  # type: ignore[call-overload]
-            replaced=replaced,
-            is_other=len(replaced) > len(library.superseded(session, file, keep_others=True)),
-            changes=changes([library.reading_of(old) for old in replaced], reading) if replaced else [],
+            prospect=prospect,
+            hold=links.why_held(session, prospect) if prospect and file.status == "waiting" else None,
+            has_others=prospect and prospect.displacing(keeps_others=False) != prospect.displacing(keeps_others=True),
+            changes=changes(prospect.before, prospect.after) if prospect and prospect.displaced else [],
+            tabs=[each.name for each in grids],
+            tab=grid and grid.name,
+            grid=grid and sheet_grid(grid, reading, library.choices_of(file), page),
+            page=page,
+            roles=ROLES,
             shown=ROWS_SHOWN,
+            samples=_samples(file, library.shop_record(session).revision),
         )
 
 
-def _with_typed_columns(file_id: int) -> int:
-    """A new preview if she has changed what any column holds, or else the same one."""
+def _samples(file: KnowledgeFile, revision: int) -> list[dict[str, str]] | None:
+    """None while the worker that answers customers has yet to answer them."""
+    if file.status in ("erased", "refused"):
+        return []
+    if file.trial and file.trial["revision"] == revision:
+        return list(file.trial["samples"])
+    wake(services().celery, "try_file", file.id, expires=TRIAL_EXPIRES)
+    return None
+
+
+@pages.get("/<id:file_id>/samples")
+def samples(file_id: int) -> str:
     with services().database.reading() as session:
         file = library.get_file(session, file_id)
-        name, content = file.name, file.content
-        proposed = {header_key(column.header): column.role for column in library.reading_of(file).columns}
-    typed = zip(map(header_key, request.form.getlist("header")), request.form.getlist("role"), strict=False)
-    changed = {header: role for header, role in typed if proposed.get(header) != role}
-    return library.stage(services().database, name, content, file.columns | changed) if changed else file_id
+        return render_template(
+            "knowledge/_samples.html", file=file, samples=_samples(file, library.shop_record(session).revision)
+        )
 
 
-@pages.post("/<id:file_id>/columns")
-def correct(file_id: int) -> ResponseReturnValue:
-    return redirect(url_for("files.preview", file_id=_with_typed_columns(file_id)), 303)
+def _number(name: str) -> int:
+    number = request.form.get(name, -1, type=int)
+    return number if number >= 0 else abort(400)
+
+
+@pages.post("/<id:file_id>/column")
+def choose_column(file_id: int) -> ResponseReturnValue:
+    tab, number = request.form.get("tab", ""), _number("column")
+    if field("edge"):
+        chosen = Choices(edges={tab: {number: field("edge") == "starts"}})
+    else:
+        role = Role(field("role")) if field("role") in set(Role) else abort(400)
+        chosen = Choices({tab: {column_key(field("header"), number): role}})
+    return _to_preview(previews.choose(services().database, file_id, chosen), "sheet")
+
+
+@pages.post("/<id:file_id>/row")
+def choose_row(file_id: int) -> ResponseReturnValue:
+    mark, number = Mark(field("mark")) if field("mark") in set(Mark) else abort(400), _number("row")
+    with services().database.reading() as session:
+        file = library.get_file(session, file_id)
+        grids = _grids(file, library.reading_of(file))
+    rows = next((grid.rows for grid in grids if grid.name == request.form.get("tab", "")), [])
+    chosen = Choices(marks={row_key(rows[number]): mark}) if number < len(rows) else abort(400)
+    return _to_preview(previews.choose(services().database, file_id, chosen), "sheet")
+
+
+@pages.post("/<id:file_id>/again")
+def read_again(file_id: int) -> ResponseReturnValue:
+    return _to_preview(previews.choose(services().database, file_id, Choices()))
+
+
+@pages.post("/<id:file_id>/others")
+def keep_others(file_id: int) -> ResponseReturnValue:
+    with services().database.writing() as session:
+        file = library.get_file(session, file_id)
+        file.keeps_others, file.trial = "keep_others" in request.form, None
+    return _to_preview(file_id)
 
 
 @pages.post("/<id:file_id>/accept")
 def accept(file_id: int) -> ResponseReturnValue:
-    if (corrected := _with_typed_columns(file_id)) != file_id:
-        flash(_("You changed a column. Check this new preview before you use the file."), "warning")
-        return redirect(url_for("files.preview", file_id=corrected), 303)
-    with services().database.writing() as session:
-        library.accept(session, file_id, me().username, keep_others="keep_others" in request.form)
+    if "keep_others" in request.form:  # ticked, and sent before the page could save it
+        keep_others(file_id)
+    versions.accept(services().database, file_id, me().username)
     flash(_("The bot now answers from this file."))
     return redirect(url_for("knowledge.overview"), 303)
 
 
 @pages.post("/<id:file_id>/undo")
 def undo(file_id: int) -> ResponseReturnValue:
-    with services().database.writing() as session:
-        restored = library.undo(session, file_id, me().username)
-    names = ", ".join(file.name for file in restored)
+    names = ", ".join(file.name for file in versions.undo(services().database, file_id, me().username))
     flash(_("Undone. Back in use: {names}.", names=names) if names else _("The bot no longer uses that file."))
     return redirect(url_for("knowledge.overview"), 303)

@@ -1,25 +1,32 @@
-"""What the bot knows, and the owner's corrections to it."""
+"""What the bot knows: the files in use, where they disagree, and the answers that it quotes."""
 
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
-from flask import Blueprint, abort, render_template, request, url_for
+from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from routing.masking import mask
-from routing.text import normalise
-from supportbot.knowledge import corrections, edits, library
+from supportbot.knowledge import corrections, edits, library, links, repricing, versions
 from supportbot.knowledge.base import Knowledge
-from supportbot.knowledge.records import Passage, Product, Rule
-from supportbot.tables import Message, row_by_id
+from supportbot.knowledge.reader import DOCUMENTS, SHEETS
+from supportbot.tables import KnowledgeFile, Message, SheetLink, row_by_id
 from supportbot.translation import _
 from supportbot.web.forms import field, save
 from supportbot.web.services import services
 from supportbot.web.sign_in import me, require_owner
 
-PRODUCTS_SHOWN = 100
-Keyed = TypeVar("Keyed", Product, Passage, Rule)
+VERSIONS_A_PAGE = 20
+
+
+class _HasKey(Protocol):
+    @property
+    def key(self) -> str: ...
+
+
+Keyed = TypeVar("Keyed", bound=_HasKey)
 
 pages = Blueprint("knowledge", __name__, url_prefix="/knowledge")
 pages.before_request(require_owner)
@@ -31,43 +38,62 @@ def corrections_waiting() -> int:
         return corrections.count_waiting(session)
 
 
-def _knowledge() -> Knowledge:
+@pages.app_template_global()
+def sheets_waiting() -> int:
+    with services().database.reading() as session:
+        return session.scalar(select(func.count()).where(KnowledgeFile.status == "waiting")) or 0
+
+
+def shop_knowledge() -> Knowledge:
     with services().database.reading() as session:
         return services().knowledge.current(session)
 
 
-def _find(rows: Iterable[Keyed], key: str) -> Keyed:
+def find(rows: Iterable[Keyed], key: str) -> Keyed:
     return next((row for row in rows if row.key == key), None) or abort(404)
 
 
 @pages.get("")
 def overview() -> str:
-    settings, knowledge = services().settings, _knowledge()
+    knowledge, page = shop_knowledge(), max(request.args.get("page", 1, type=int), 1)
     with services().database.reading() as session:
-        current, refused = library.files(session, "current"), library.files(session, "refused")
+        current, waiting, refused = (library.files(session, status) for status in ("current", "waiting", "refused"))
+        earlier = library.files(session, *versions.OUT_OF_USE)[::-1]
+        names = {file.link_id: file.name for file in (*earlier[::-1], *waiting, *current)}
+        linked = [
+            (link, names.get(link.id, link.url)) for link in session.scalars(select(SheetLink).order_by(SheetLink.id))
+        ]
     return render_template(
-        "knowledge/files.html", files=current, refused=refused, knowledge=knowledge, watch=settings.watch
+        "knowledge/files.html",
+        knowledge=knowledge,
+        files=current,
+        waiting=waiting,
+        refused=refused,
+        earlier=earlier[(page - 1) * VERSIONS_A_PAGE : page * VERSIONS_A_PAGE],
+        page=page,
+        has_more=len(earlier) > page * VERSIONS_A_PAGE,
+        links=linked,
+        usual_move=links.USUAL_MOVE,
+        suffixes=[*SHEETS, *DOCUMENTS],
+        watch=services().settings.watch,
     )
 
 
-@pages.get("/products")
-def products() -> str:
-    knowledge, words = _knowledge(), normalise(request.args.get("q", "")[:200]).split()
-    found = [p for p in knowledge.products if all(word in normalise(f"{p.title} {p.code}") for word in words)]
-    return render_template(
-        "knowledge/products.html", products=found[:PRODUCTS_SHOWN], count=len(found), nicknames=knowledge.nicknames
+@pages.post("/conflicts/<key>")
+def settle(key: str) -> ResponseReturnValue:
+    knowledge = shop_knowledge()
+    conflict = find(knowledge.conflicts, key)
+    right = next((claim for claim in conflict.claims if str(claim.amount) == field("amount")), None) or abort(404)
+    return save(
+        lambda session: repricing.settle(session, knowledge, conflict, right, me().username),
+        overview,
+        "knowledge.overview",
     )
-
-
-@pages.post("/products/<key>")
-def edit_product(key: str) -> ResponseReturnValue:
-    product, then = _find(_knowledge().products, key), url_for("knowledge.products", q=request.args.get("q"))
-    return save(lambda session: edits.set_nicknames(session, product, field("names"), me().username), products, then)
 
 
 @pages.get("/answers")
 def answers() -> str:
-    knowledge, asked_id = _knowledge(), request.args.get("asked", 0, type=int)
+    knowledge, asked_id = shop_knowledge(), request.args.get("asked", 0, type=int)
     with services().database.reading() as session:
         asked = row_by_id(session, Message, asked_id)
         question = mask(asked.words[: edits.LONGEST_QUESTION]) if asked else ""
@@ -85,25 +111,13 @@ def add_answer() -> ResponseReturnValue:
 
 @pages.post("/answers/<key>")
 def edit_answer(key: str) -> ResponseReturnValue:
-    passage = _find(_knowledge().withheld + _knowledge().passages, key)
+    knowledge = shop_knowledge()
+    passage = find(knowledge.withheld + knowledge.passages, key)
 
     def change(session: Session) -> None:
         if passage.is_added and field("remove"):
             edits.remove_added(session, passage, me().username)
         else:
-            edits.edit_answer(session, passage, request.form, me().username)
+            edits.edit_answer(session, knowledge, passage, request.form, me().username)
 
     return save(change, answers, "knowledge.answers")
-
-
-@pages.get("/rules")
-def rules() -> str:
-    return render_template("knowledge/charges.html", rules=_knowledge().all_rules)
-
-
-@pages.post("/rules/<key>")
-def edit_rule(key: str) -> ResponseReturnValue:
-    rule, is_on = _find(_knowledge().all_rules, key), "is_on" in request.form
-    return save(
-        lambda session: edits.edit_rule(session, rule, request.form, is_on, me().username), rules, "knowledge.rules"
-    )

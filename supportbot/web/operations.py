@@ -11,8 +11,8 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 from supportbot import accounts
+from supportbot.addresses import checked_url
 from supportbot.errors import UserError
-from supportbot.notices.webhooks import checked_url
 from supportbot.operations import health, metrics
 from supportbot.operations.logs import activity
 from supportbot.pipeline.queue import check_broker

@@ -7,9 +7,9 @@ from flask import Flask, g, request, session
 from flask_login import current_user
 
 from supportbot import clock, translation
-from supportbot.answering.wording import money, plain
 from supportbot.knowledge import library
 from supportbot.knowledge.shop import Shop
+from supportbot.knowledge.values.amounts import money, plain
 from supportbot.labels import label
 from supportbot.operations.health import reported_problems
 from supportbot.preferences import preferences_of

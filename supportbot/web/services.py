@@ -43,7 +43,9 @@ class Services:
     stopping: threading.Event
     rush: Rush = field(default_factory=Rush)
     knowledge: KnowledgeCache = field(default_factory=KnowledgeCache)
-    documents: KnowledgeCache = field(default_factory=lambda: KnowledgeCache("document"))  # enough for the calendar
+    documents: KnowledgeCache = field(
+        default_factory=lambda: KnowledgeCache(for_calendar=True)
+    )  # enough for the calendar
 
     @property
     def settings(self) -> Settings:

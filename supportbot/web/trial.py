@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from channels.messages import TRIAL_CHANNEL, Inbound
 from supportbot.errors import UserError
-from supportbot.knowledge.values import parse_phones
+from supportbot.knowledge.values.phones import parse_phones
 from supportbot.models.files import fallback_notice, pair_names
 from supportbot.tables import Identity, Ticket
 from supportbot.translation import _

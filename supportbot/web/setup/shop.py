@@ -32,7 +32,7 @@ def shop_name() -> str:
 @pages.get("")
 def show() -> str:
     with services().database.reading() as session:
-        from_files = services().documents.current(session).rules("closed_date", "closed_on_holidays")
+        from_files = services().documents.current(session).closures
     return render_template(
         "setup/shop.html",
         days={day: date_text(A_MONDAY + timedelta(days=n), "EEEE") for n, day in enumerate(DAYS)},

@@ -1,4 +1,5 @@
-// Keeps each [data-live] element current by fetching the page again. Its value is the seconds between fetches.
+// Keeps each [data-live] element current by fetching the page again, or the address in its data-from.
+// Its value is the seconds between fetches.
 const regions = [...document.querySelectorAll("[data-live]")];
 const asServed = new WeakMap();
 // The form token is signed afresh for every page, so it is no sign of change.
@@ -24,7 +25,7 @@ function patch(region, fresh) {
 }
 
 async function refresh() {
-  const response = await fetch(document.querySelector("main").dataset.address);
+  const response = await fetch(regions[0].dataset.from ?? document.querySelector("main").dataset.address);
   if (!response.ok || response.redirected) return;
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   const following = regions.filter(isAtEnd);

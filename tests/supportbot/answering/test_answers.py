@@ -8,7 +8,7 @@ from supportbot.answering.desk import Desk
 from supportbot.answering.facts import Facts
 from supportbot.answering.planner import Turn, plan_reply
 from supportbot.answering.wording import templates
-from supportbot.knowledge.base import assemble
+from supportbot.knowledge.assembly import assemble
 from supportbot.knowledge.reader import read_file
 from supportbot.knowledge.shop import read_shop
 from tests import shops

@@ -4,7 +4,7 @@ from routing.tiers import Tier
 from supportbot.answering.desk import Desk
 from supportbot.answering.facts import Facts
 from supportbot.answering.planner import Turn, plan_reply
-from supportbot.knowledge.base import assemble
+from supportbot.knowledge.assembly import assemble
 from supportbot.knowledge.reader import read_file
 from supportbot.knowledge.shop import read_shop
 from tests import shops

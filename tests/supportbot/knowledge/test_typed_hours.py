@@ -53,3 +53,23 @@ def test_closed_dates_take_lists_and_ranges():
     ):
         with pytest.raises(UserError):
             read_closed_dates(text, TODAY)
+
+
+@pytest.mark.parametrize(
+    ("text", "spans"),
+    [
+        ("8.30 pagi - 12.30 tengah hari", ["08:30-12:30"]),
+        ("9am - 12 noon, 2pm to midnight", ["09:00-12:00", "14:00-00:00"]),
+        ("24 jam", ["00:00-24:00"]),
+        ("上午9点-下午6点", ["09:00-18:00"]),
+        ("早上八点半到晚上十点", ["08:30-22:00"]),
+    ],
+)
+def test_hours_in_words(text, spans):
+    assert read_hours(text) == spans
+
+
+@pytest.mark.parametrize("text", ["9am-2pm, 1pm-6pm", "6pm-2am, 8pm-9pm"])
+def test_hours_that_overlap_are_refused(text):
+    with pytest.raises(UserError, match="overlap"):
+        read_hours(text)

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from supportbot.knowledge.base import assemble
+from supportbot.knowledge.assembly import assemble
 from supportbot.knowledge.reader import read_file
 from supportbot.knowledge.shop import read_shop
 from supportbot.models import gate

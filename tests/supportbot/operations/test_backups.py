@@ -128,7 +128,7 @@ def test_the_first_format_still_restores(settings):
     backups.restore(database, Path(__file__).with_name("format-1.zip"))
     with database.snapshot() as session:
         assert session.get_one(Message, 3).attachments[0].content == PHOTO.content
-        assert (session.get_one(Ticket, 1).contact.name, len(load_knowledge(session).products)) == ("陈喆", 7)
+        assert (session.get_one(Ticket, 1).contact.name, len(load_knowledge(session).offers)) == ("陈喆", 8)
         assert audit.verify(session).fault is None
     database.engine.dispose()
 

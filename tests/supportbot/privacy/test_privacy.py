@@ -7,7 +7,6 @@ from sqlalchemy import select
 from channels.messages import Enclosure
 from supportbot import audit
 from supportbot.connections import inbox
-from supportbot.knowledge import library
 from supportbot.notices import webhooks
 from supportbot.pipeline.replies import Introduction
 from supportbot.privacy.erasure import apply_retention
@@ -76,9 +75,7 @@ def test_erasure_takes_their_mails_bounces_and_old_order_sheets(mailing, counter
     inbox.poll(counter.database, counter.channels)
     submit(owner, "/customers/1/erase", {"confirmed": "on"})
     without_her = "\n".join(line for line in FILES["pesanan.csv"].splitlines() if "KU-501" not in line)
-    file_id = library.stage(counter.database, "pesanan.csv", without_her.encode())
-    with counter.database.writing() as session:
-        library.accept(session, file_id, "aina")
+    shops.imported(counter.database, "pesanan.csv", without_her)
     mailing.renumber()
     assert inbox.poll(counter.database, counter.channels) == set()
     kept = stored_text(counter.database)

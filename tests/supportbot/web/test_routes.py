@@ -1,5 +1,3 @@
-import io
-
 from supportbot import accounts
 from supportbot.models.status import update_status
 from supportbot.models.verdicts import Score, Trial
@@ -56,27 +54,6 @@ def test_the_api_takes_over_replies_and_hands_back(client, counter):
     assert client.post("/api/tickets/1/reply", json={"text": "Aina here"}, auth=auth).json["state"] == "with_staff"
     assert counter.send() == "Aina here"
     assert client.post("/api/tickets/1/handback", auth=auth).json["state"] == "bot"
-
-
-def test_she_corrects_a_column_and_the_correction_holds_for_the_next_version(client, counter):
-    submit(client, "/login", {"username": "aina", "password": counter.password})
-
-    def upload(price):
-        return submit(
-            client, "/knowledge/files", {"file": (io.BytesIO(f"Benda,Duit\nTukul,{price}\n".encode()), "a.csv")}
-        )
-
-    unclear = upload(30)
-    assert "Nothing in this file was understood" in unclear.text
-    corrected = submit(
-        client, unclear.request.path + "/columns", {"header": ["Benda", "Duit"], "role": ["name", "price"]}
-    )
-    assert "Use this file" in corrected.text
-    hidden = submit(client, corrected.request.path + "/accept", {"header": ["Duit"], "role": ["private"]})
-    assert "You changed a column" in hidden.text
-    submit(client, corrected.request.path + "/accept")
-    assert "RM30" in counter.ask("harga tukul berapa")
-    assert "RM31" in upload(31).text
 
 
 def test_the_owner_sees_how_far_the_fit_is_and_what_the_gate_found(client, counter, settings):

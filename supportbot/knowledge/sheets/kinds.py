@@ -1,0 +1,275 @@
+"""Decides what kind of table this is, and so what each of its columns holds."""
+
+import re
+from collections.abc import Sequence
+from pathlib import PurePath
+
+from routing.lexicon import Kind as WordKind
+from routing.tokens import read
+from supportbot.knowledge.choices import Role, header_key
+from supportbot.knowledge.reading import Kind
+from supportbot.knowledge.reasons import Reason
+from supportbot.knowledge.sheets import header_words as words
+from supportbot.knowledge.sheets.cells import Sort, is_person
+from supportbot.knowledge.sheets.headers import Money, says, suggested_role
+from supportbot.knowledge.sheets.offer_roles import decide_offer_roles
+from supportbot.knowledge.sheets.price_roles import PRICES
+from supportbot.knowledge.sheets.profile import MOST, Profile, holding, undecided
+from supportbot.knowledge.sheets.table import Table
+from supportbot.knowledge.values.amounts import CURRENCY
+
+CHARGES = (Role.CHARGE, Role.SMALL_CHARGE, Role.LARGE_CHARGE, Role.FIRST_KG, Role.EXTRA_KG, Role.OTHER_CHARGE)
+ROLES: dict[Kind, list[Role]] = {
+    Kind.PRICES: [*PRICES, Role.NAME, *words.OF_OFFERS, Role.TIER_PRICE],
+    Kind.ORDERS: [role for role in words.OF_RECORDS if role is not Role.PRIVATE],
+    Kind.DELIVERY: [*CHARGES, *words.OF_DELIVERY],
+    Kind.TABLE: [Role.NAME, Role.VALUE, Role.REMARK],
+    Kind.DOCUMENT: [Role.QUESTION, Role.ANSWER],
+}
+LONGEST_TITLE = 7  # words; a longer line is a note, which may say "internal" of one column only
+_CONTACT = (Role.PHONE, Role.EMAIL)
+
+
+def decide_roles(
+    table: Table, profiles: Sequence[Profile], *, is_in_document: bool, is_chosen_here: bool
+) -> Kind | Reason:
+    """Gives each column its role. Returns the table's kind, or why nothing in it is told to customers.
+
+    `is_chosen_here` is false if her choices were made for a whole workbook, whose other tabs they must not open up.
+    """
+    chosen = {profile.role for profile in profiles}
+    is_vouched_for = is_chosen_here and bool(chosen & {*PRICES, *CHARGES, Role.VALUE, Role.ANSWER})
+    has_contacts = any(profile.role is None and profile.is_mostly(Sort.PHONE, Sort.EMAIL) for profile in profiles)
+    outcome: Kind | Reason
+    if (has_contacts or not is_vouched_for) and _decide_records(profiles):
+        outcome = Kind.ORDERS
+    elif not is_vouched_for and (reason := _why_private(table, profiles)):
+        outcome = reason
+    elif _decide_questions(profiles):
+        outcome = Kind.DOCUMENT
+    elif not chosen & {*PRICES, Role.VALUE} and _decide_delivery(table, profiles):
+        outcome = Kind.DELIVERY
+    elif Role.VALUE not in chosen and decide_offer_roles(table, profiles):
+        outcome = Kind.PRICES
+    elif _decide_entries(table, profiles, is_in_document):
+        outcome = Kind.TABLE
+    else:
+        outcome = Reason.NOT_UNDERSTOOD
+    for profile in profiles:
+        if isinstance(outcome, Reason):
+            profile.decide(Role.PRIVATE, profile.doubt)
+        elif profile.role not in ROLES[outcome]:
+            profile.role = Role.PRIVATE
+    return outcome
+
+
+def is_for_staff(title: str) -> bool:
+    """Whether a title, a section's heading or a tab's name says that what follows is not for the public."""
+    if len(title.split()) > LONGEST_TITLE:
+        return False
+    is_tier_list = re.search(
+        rf"(?:harga|kadar) (?:{words.TIER})|(?:{words.TIER}) ?(?:price|rate|only|价)", header_key(title)
+    )
+    is_mixed = says(r"retail|runcit|零售|column|ruang|lajur|[列栏]", title)
+    return (says(words.BOOKKEEPING, title) or bool(is_tier_list)) and not is_mixed
+
+
+def _why_private(table: Table, profiles: Sequence[Profile]) -> Reason | None:
+    tab = table.grid.name
+    is_staff_tab = says(rf"^\W*(?:{words.COST}|{words.TIER})\W*$|{words.OUT_OF_USE}", tab)
+    titles = [tab, PurePath(table.file).stem, *table.title_texts, *table.context]
+    is_purchase = any(p.says(r"^p\.?o\b") for p in profiles) and any(p.says(words.SUPPLIER) for p in profiles)
+    is_purchase = is_purchase or profiles[0].says(r"\b(?:i|we) buy\b|\b(?:saya|kita) beli\b|[进来]货")
+    if is_staff_tab or is_purchase or any(map(is_for_staff, titles)):
+        return Reason.FOR_STAFF
+    if _lists_people(profiles):
+        return Reason.PEOPLE
+    is_dated = any(profile.is_mostly(Sort.DATE) for profile in profiles[:2])
+    has_totals = any(p.is_numeric and p.says(r"total|jumlah|amount|amaun|金额|合计") for p in profiles)
+    is_ledger = is_dated and (has_totals or any(profile.says(words.SUPPLIER) for profile in profiles))
+    return Reason.FOR_STAFF if is_ledger else None
+
+
+def _lists_people(profiles: Sequence[Profile]) -> bool:
+    has_supplier = any(profile.says(words.SUPPLIER) for profile in profiles)
+    if not has_supplier and any(
+        p.is_mostly(Sort.PHONE, Sort.EMAIL) and not p.says(words.OF_OFFERS[Role.CODE]) for p in profiles
+    ):
+        return True
+    has_figures = any(profile.is_numeric and not profile.is_serial for profile in profiles)
+    is_roster = not has_figures and any(p.is_mostly(Sort.DAY) or says(_ONE_DAY, p.header) for p in profiles)
+    says_price = any(profile.says(r"price|harga|价") for profile in profiles)
+    labels = [profile for profile in profiles if profile.is_wordy and profile.is_mostly(Sort.TEXT)]
+    for profile in labels:
+        is_named_so = profile.says(words.PEOPLE) and not profile.says(r"type|jenis|categor|kategori|level|tahap|\bno\b")
+        if (
+            is_named_so
+            and not (is_roster and profile.says("staf|employee|pekerja|员工"))
+            and not profile.says(words.PRICE)
+        ):
+            return not says_price or profile is labels[0] or profile.share(is_person) > 0.3
+    if not labels or is_roster or says_price:
+        return False
+    return bool(re.fullmatch(words.BARE_NAME, header_key(labels[0].header))) or labels[0].share(is_person) > 0.3
+
+
+_ONE_DAY = r"^(?:mon|isnin|isn\b|星期一|周一|拜一|sat|sabtu)"
+
+
+def _decide_records(profiles: Sequence[Profile]) -> bool:
+    roles = {profile.position: profile.role or _record_role(profile) for profile in profiles}
+    found = set(roles.values())
+    has_customer = any(profile.says(words.PEOPLE) for profile in profiles)
+    if any(p.says(words.SUPPLIER) for p in undecided(profiles)) and not has_customer:
+        return False
+    is_priced = any(profile.is_numeric and profile.price.money is Money.PRICE for profile in profiles)
+    is_reachable = bool(found & set(_CONTACT)) and bool(found & {Role.NUMBER, Role.STATUS, Role.BALANCE, Role.TIER})
+    is_numbered = {Role.NUMBER, Role.STATUS} <= found and (has_customer or Role.PLACED in found or not is_priced)
+    if not (is_reachable or is_numbered):
+        return False
+    for profile in undecided(profiles):
+        role = roles[profile.position]
+        profile.decide(role if role in _CONTACT or not holding(profiles, role) else Role.PRIVATE)
+    for profile in () if holding(profiles, Role.ITEMS) else holding(profiles, Role.PRIVATE):
+        if profile.says(r"^(?:model|masalah|problem|fault|issue|kelas|class|pakej|package)$"):
+            profile.decide(Role.ITEMS)
+    # "No. Pelajar" or "Ref": the first column of codes that no two rows share.
+    for profile in () if holding(profiles, Role.NUMBER) else holding(profiles[:2], Role.PRIVATE):
+        is_coded = profile.share(lambda text: re.fullmatch(r"[A-Za-z#]{1,4}[-/]?\d{3,}", text)) > MOST
+        if is_coded and not holding(profiles, Role.NUMBER):
+            profile.decide(Role.NUMBER)
+    return True
+
+
+def _record_role(profile: Profile) -> Role:
+    role = suggested_role(words.OF_RECORDS, profile.header)
+    if profile.says(words.COST):
+        return Role.PRIVATE
+    if role or profile.says(words.OF_OFFERS[Role.CODE]):
+        return role or Role.PRIVATE
+    if profile.is_mostly(Sort.PHONE):
+        return Role.PHONE
+    return Role.EMAIL if profile.is_mostly(Sort.EMAIL) else Role.PRIVATE
+
+
+def _decide_questions(profiles: Sequence[Profile]) -> bool:
+    roles = [profile.role or suggested_role(words.OF_QUESTIONS, profile.header) for profile in profiles]
+    wordy = [profile for profile in undecided(profiles) if profile.is_wordy]
+    if Role.QUESTION in roles and Role.ANSWER in roles:
+        pair = [profiles[roles.index(Role.QUESTION)], profiles[roles.index(Role.ANSWER)]]
+    else:
+        asking = [n for n, profile in enumerate(wordy) if profile.share(lambda text: text.endswith(("?", "？"))) > MOST]
+        pair = wordy[asking[0] : asking[0] + 2] if asking else []
+    if len(pair) < 2 or pair[1].is_numeric:
+        return False
+    pair[0].decide(Role.QUESTION)
+    pair[1].decide(Role.ANSWER)
+    return True
+
+
+def _names_a_place(text: str) -> bool:
+    return any(token.kind is WordKind.PLACE for token in read(text))
+
+
+def _decide_delivery(table: Table, profiles: Sequence[Profile]) -> bool:
+    figures = [p for p in profiles if p.role in CHARGES or (p.role is None and _may_be_a_charge(p))]
+    labels = [p for p in profiles if p.role is Role.AREA or (p.role is None and p.is_wordy)]
+    labels = [p for p in labels if suggested_role(words.OF_DELIVERY, p.header) is not Role.METHOD]
+    if (
+        not figures
+        or not labels
+        or not (holding(profiles, Role.AREA, *CHARGES) or _is_delivery(table, labels[0], figures))
+    ):
+        return False
+    labels[0].decide(Role.AREA)
+    for profile in undecided(profiles):
+        role = suggested_role(words.OF_DELIVERY, profile.header)
+        if profile in figures:
+            _decide_charge(profile, role, is_alone=len(figures) == 1)
+        elif role and role not in CHARGES and not profile.says(words.COST.replace(r"beli(?! ?\d)|", "")):
+            profile.decide(role)
+    if any(profile.role is Role.CHARGE for profile in figures):  # beside the charge, an unknown figure may be her own
+        for profile in holding(figures, Role.OTHER_CHARGE):
+            profile.decide(Role.PRIVATE, Reason.MAY_BE_PRIVATE)
+    return True
+
+
+def _may_be_a_charge(profile: Profile) -> bool:
+    is_described = suggested_role(words.OF_DELIVERY, profile.header) in (
+        Role.AREA,
+        Role.LEAD_TIME,
+        Role.FREE_FROM,
+        Role.NOTE,
+    )
+    is_priced = profile.is_numeric or (profile.sorts[Sort.AMOUNT] and profile.price.money is Money.PRICE)
+    return bool(is_priced) and not profile.is_serial and not is_described
+
+
+def _is_delivery(table: Table, label: Profile, figures: Sequence[Profile]) -> bool:
+    """A list of places with prices may also be a list of tours, and "Area" may be a part of the body."""
+    # A title may be the name of a business whose trade is transport.
+    titles = [text for text in table.title_texts[-1:] if not says("transport|price ?list|senarai harga", text)]
+    around = [table.grid.name, table.file, *titles, *table.headers]
+    speaks_of_delivery = any(says(words.DELIVERY, text) for text in around)
+    is_headed_so = suggested_role(words.OF_DELIVERY, label.header) is Role.AREA
+    is_named_otherwise = suggested_role(words.OF_OFFERS, label.header) is Role.NAME
+    if not is_headed_so and (is_named_otherwise or not speaks_of_delivery):
+        return False
+    has_places = sum(map(_names_a_place, label.texts[:20])) >= 0.3 * len(label.texts[:20])
+    if speaks_of_delivery:
+        return is_headed_so or has_places or all(profile.says(words.DELIVERY) for profile in figures)
+    if len(figures) > 2:  # a grid of prices by place
+        return False
+    is_a_charge = any(profile.says(r"caj|charge|fee|kos|cost|^rm$|费") for profile in figures)
+    return (
+        is_headed_so
+        and not label.says("destina|目的地")
+        and (is_a_charge or (has_places and label.says("area|kawasan|zon|区")))
+    )
+
+
+def _decide_charge(profile: Profile, role: Role | None, *, is_alone: bool) -> None:
+    rest = re.sub(
+        rf"{words.DELIVERY}|{words.PRICE}|{CURRENCY}|\b(?:per|se\w+|lori|trip|order)\b|\W",
+        "",
+        header_key(profile.header),
+    )
+    is_plain = not rest or (is_alone and rest in ("kos", "cost"))
+    if is_plain:
+        profile.decide(Role.CHARGE)
+    elif profile.price.money in (Money.COST, Money.TIER, Money.NONE) or profile.says(r"\bmin"):
+        profile.decide(Role.PRIVATE)
+    elif profile.says(r"\bupah\b|minyak|fuel|petrol|\btol+\b|sebenar|actual"):  # what the shop pays to get there
+        profile.decide(Role.PRIVATE, Reason.MAY_BE_PRIVATE)
+    else:
+        profile.decide(role if role in CHARGES else Role.OTHER_CHARGE)
+    if profile.role is Role.CHARGE and profile.says(words.FEE_OR_WAGE) and not is_alone:
+        profile.decide(Role.PRIVATE, Reason.MAY_BE_PRIVATE)
+
+
+def _decide_entries(table: Table, profiles: Sequence[Profile], is_in_document: bool) -> bool:
+    """A sheet's table is public only if it tells of days or times. A document's is public like the rest of its text."""
+    for profile in profiles:
+        profile.decide(Role.PRIVATE, profile.doubt)
+    tells_times = any(profile.tells_times or says(_ONE_DAY, profile.header) for profile in profiles)
+    is_named_so = any(
+        says(words.SCHEDULE, text) for text in [table.grid.name, table.file, *table.title_texts, *table.headers]
+    )
+    if not (holding(profiles, Role.VALUE) or tells_times or is_named_so or is_in_document):
+        return False
+    for profile in profiles:
+        if role := _entry_role(profile, is_first=not holding(profiles, Role.NAME)):
+            profile.decide(role)
+    return bool(holding(profiles, Role.NAME)) and bool(holding(profiles, Role.VALUE, Role.REMARK))
+
+
+def _entry_role(profile: Profile, *, is_first: bool) -> Role | None:
+    suggested = suggested_role(words.OF_OFFERS, profile.header)
+    is_the_person = profile.is_wordy and profile.says(r"^(?:nama )?(?:staf+|pekerja)(?: name)?$")
+    if not profile.texts or profile.is_serial or suggested is Role.CODE or profile.is_mostly(Sort.PHONE, Sort.EMAIL):
+        return None
+    if profile.price.money in (Money.COST, Money.TIER) and not is_the_person:
+        return None
+    if profile.is_numeric and (profile.shows_currency or not profile.says(words.PUBLIC_COUNT)):
+        return None
+    return Role.REMARK if suggested is Role.REMARK else Role.NAME if is_first else Role.VALUE

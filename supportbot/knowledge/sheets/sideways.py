@@ -1,0 +1,29 @@
+"""A table that runs across the page: things are its columns, and "Price" or "Cost" is the label of a row."""
+
+from supportbot.knowledge.reading import Reading
+from supportbot.knowledge.reasons import Reason
+from supportbot.knowledge.sheets.headers import Money, price_header
+from supportbot.knowledge.sheets.table import Table
+
+MOST_ROWS = 30  # a longer table has a thing on each row
+
+
+def keep_only_its_prices(table: Table, reading: Reading) -> None:
+    """Its other rows hold hours, counts and costs, which would pass for prices in a grid."""
+    items = table.items
+    if len(items) > MOST_ROWS or not table.header_rows or sum(map(bool, table.headers)) < 3:
+        return
+    first = min(next(column for column, text in enumerate(row.cells) if text) for row in items)
+    headers = {row.number: price_header(row.cells[first]) for row in items if row.cells[first]}
+    if not any(header.money is Money.PRICE and not header.facet for header in headers.values()):
+        return
+    table.rows = [row for row in items if row.number in headers and headers[row.number].money is Money.PRICE]
+    for row in items:
+        if row not in table.rows:
+            reading.note(Reason.NOT_A_PRICE, table.grid.where(row.number), table.grid.name, row.number)
+    for row in table.rows:
+        header = headers[row.number]
+        row.cells[first] = header.facet or table.headers[first] or table.grid.name or row.cells[first]
+        unit = f"/{header.unit}" if header.unit else ""
+        row.cells[first + 1 :] = [f"{text}{unit}" if text[-1:].isdigit() else text for text in row.cells[first + 1 :]]
+    table.context = [*table.context, "Price"]

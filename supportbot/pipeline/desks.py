@@ -1,0 +1,120 @@
+"""Keeps the answering worker's indexes up to date without keeping customers waiting.
+
+Indexing a long document takes minutes, so it is done on another thread. Meanwhile the earlier indexes answer, except
+where the answer rests on something that has changed.
+"""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from sqlalchemy import select
+
+from routing.encoding import Encoder
+from routing.intents import IntentClassifier
+from supportbot import clock
+from supportbot.answering.desk import Desk
+from supportbot.answering.samples import try_file
+from supportbot.database import Database
+from supportbot.errors import NotFound
+from supportbot.knowledge import library
+from supportbot.knowledge.base import Knowledge
+from supportbot.knowledge.model import Source
+from supportbot.knowledge.versions import Prospect
+from supportbot.tables import KnowledgeFile, ShopRecord
+
+PATIENCE_SECONDS = 2  # most changes are indexed sooner than this, and then nobody is answered from the old indexes
+
+log = logging.getLogger(__name__)
+
+
+class Desks:
+    """With no `patience`, each call waits until the indexes are those of the latest knowledge."""
+
+    def __init__(
+        self, database: Database, classifier: IntentClassifier, encoder: Encoder | None, patience: float | None = None
+    ) -> None:
+        self._database, self._patience = database, patience
+        self._build = partial(Desk, classifier=classifier, encoder=encoder)
+        self._knowledge = library.KnowledgeCache()
+        self._desk: Desk | None = None
+        self._building: Future[Desk] | None = None
+        self._changed: tuple[Desk, Knowledge, set[Source]] | None = None
+        self._indexer, self._trier = ThreadPoolExecutor(1, "index"), ThreadPoolExecutor(1, "try")
+        self._trials: dict[int, Future[None]] = {}
+
+    def latest(self) -> Knowledge:
+        with self._database.reading() as session:
+            return self._knowledge.current(session)
+
+    def current(self) -> Desk:
+        while True:
+            knowledge = self.latest()
+            if self._building and self._building.done():
+                built, self._building = self._building, None
+                self._desk = built.result()
+            desk = self._desk
+            if desk and desk.knowledge is knowledge and desk.today == knowledge.day_of(clock.now()):
+                return desk
+            if self._building and desk:
+                return desk
+            self._building = self._building or self._indexer.submit(self._build, knowledge)
+            wait([self._building], self._patience if desk else None)
+
+    def is_outdated(self, desk: Desk, latest: Knowledge, sources: Iterable[Source]) -> bool:
+        """Whether a reply from that desk cites something that the latest knowledge has changed or dropped."""
+        if desk.knowledge is latest:
+            return desk.today != latest.day_of(clock.now())
+        if not (self._changed and self._changed[0] is desk and self._changed[1] is latest):
+            old, new = _by_source(desk.knowledge), _by_source(latest)
+            self._changed = desk, latest, {row for row, facts in old.items() if new.get(row) != facts}
+        is_shop_changed = (desk.knowledge.shop, desk.knowledge.closures) != (latest.shop, latest.closures)
+        return is_shop_changed or any(_row_of(source) in self._changed[2] for source in sources)
+
+    def try_file(self, file_id: int) -> None:
+        """Answers sample questions as the bot would with that file in use. The page asks again until it has them."""
+        self._trials = {number: trial for number, trial in self._trials.items() if not trial.done()}
+        if file_id not in self._trials:
+            self._trials[file_id] = self._trier.submit(self._try, file_id)
+            self._trials[file_id].add_done_callback(_log_failure)
+        if self._patience is None:
+            self._trials[file_id].result()
+
+    def _try(self, file_id: int) -> None:
+        with suppress(NotFound):
+            with self._database.reading() as session:
+                file, revision = library.get_file(session, file_id), session.scalar(select(ShopRecord.revision))
+                if file.trial and file.trial["revision"] == revision:
+                    return
+                choices, prospect = file.choices, None if file.status == "current" else Prospect(session, file)
+                knowledge = prospect.after if prospect else library.load_knowledge(session)
+            desk = self._desk
+            if prospect or not desk or desk.knowledge.revision != revision:
+                desk = self._build(knowledge)
+            samples = try_file(desk, file_id, clock.now())
+            with self._database.writing() as session:
+                held = session.get(KnowledgeFile, file_id, with_for_update=True)
+                if held and held.choices == choices and held.status != "erased":
+                    held.trial = {"revision": revision, "samples": samples}
+
+
+def _log_failure(trial: Future[None]) -> None:
+    if error := trial.exception():
+        log.error("A file's sample questions could not be answered.", exc_info=error)
+
+
+def _row_of(source: Source) -> Source:
+    """A reply may cite one cell of a row and use the others."""
+    return replace(source, cell="")
+
+
+def _by_source(knowledge: Knowledge) -> dict[Source, list[object]]:
+    facts = defaultdict(list)
+    for rows in (knowledge.offers, knowledge.entries, knowledge.charges, knowledge.records, knowledge.passages):
+        for row in rows:
+            facts[_row_of(row.source)].append(row)
+    return facts  # type: ignore[return-value]
