@@ -59,5 +59,9 @@ class Knowledge:
     def calendar(self) -> Calendar:
         return Calendar(self.shop, self.closures)
 
+    def adopt_calendar(self, later: "Knowledge") -> None:
+        """The shop's details and closures are in no index, so they need not wait for one."""
+        self.shop, self.closures, self.calendar = later.shop, later.closures, later.calendar
+
     def day_of(self, moment: datetime) -> date:
         return moment.astimezone(self.shop.zone).date()

@@ -61,6 +61,7 @@ class Desks:
             if desk and desk.knowledge is knowledge and desk.today == knowledge.day_of(clock.now()):
                 return desk
             if self._building and desk:
+                desk.knowledge.adopt_calendar(knowledge)
                 return desk
             self._building = self._building or self._indexer.submit(self._build, knowledge)
             wait([self._building], self._patience if desk else None)

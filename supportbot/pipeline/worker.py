@@ -9,6 +9,7 @@ import warnings
 from celery import Celery
 from celery.beat import Scheduler, Service
 from celery.exceptions import SecurityWarning
+from celery.signals import worker_shutdown
 
 from supportbot.database import Database
 from supportbot.models.idle_fit import IdleFit
@@ -37,6 +38,7 @@ EVERY = {
 }
 # On one machine, a webhook goes before a lookup, and a lookup before a language model.
 NICENESS = {"scheduler": 6, "fast": 4, "send": 4, "fetch": 4, "chores": 10, "model": 14}
+EXIT_SECONDS = 3  # after the last task has ended
 SENDING_THREADS = 8  # each waits for Twilio
 
 log = logging.getLogger(__name__)
@@ -101,4 +103,13 @@ def _consume(celery: Celery, settings: Settings, role: str) -> None:
     pool = ["--pool=threads", f"--concurrency={SENDING_THREADS}"] if role == "send" else ["--pool=solo"]
     options = ["--without-mingle", "--without-gossip", "--without-heartbeat", "--prefetch-multiplier=64", *pool]
     named = [f"--queues={','.join(queues)}", f"--hostname={role}@{workers.THIS_PROCESS}"]
+    if role == "fast":
+        # Python would wait for a document that is being indexed, which can take minutes and is not worth keeping.
+        worker_shutdown.connect(lambda **_details: _exit_soon(), weak=False)
     celery.worker_main(["--quiet", "worker", "--loglevel=WARNING", *named, *options])
+
+
+def _exit_soon() -> None:
+    timer = threading.Timer(EXIT_SECONDS, os._exit, [0])
+    timer.daemon = True
+    timer.start()

@@ -71,7 +71,7 @@ def test_an_owner_goes_from_the_first_command_to_a_right_answer(tmp_path, shop_f
         page.get_by_role("link", name="Knowledge").click()
         page.get_by_label("Add a price list").set_input_files(shop_folder / "files" / "harga.csv")
         press(page, "Preview")
-        expect(page.get_by_role("cell", name="Modal")).to_have_class("shade-private")
+        expect(page.locator("th", has_text="Modal")).to_have_class("shade-private")
         check_layout(page, "preview", tmp_path)
         press(page, "Use this file")
         page.get_by_role("link", name="Try it").click()

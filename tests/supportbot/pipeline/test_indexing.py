@@ -32,7 +32,9 @@ def finish(counter, allowed):
 
 def test_a_long_document_holds_nobody_up(counter, database, indexing_may_finish):
     shops.imported(database, "more.md", "Is there parking?\nParking is free, behind the shop.")
+    shops.imported(database, "holidays.md", "We are closed on 16 December 2026.")
     assert "RM18.50" in counter.ask(shops.HAMMER)
+    assert "closed" in counter.ask("Are you open tomorrow?")
     finish(counter, indexing_may_finish)
     assert "behind the shop" in counter.ask("Is there parking?")
 
