@@ -2,39 +2,11 @@
 
 import re
 
-from routing.text import normalise, sentences
+from routing.dangers import ASKS_PRICE, is_safety_report
+from routing.text import any_of, normalise, sentences
 
-
-def _any(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns), re.ASCII)
-
-
-_DANGER = _any(
-    r"\b(smok(e|es|ing)(?! (alarm|detector))|spark(s|ed|ing)?|"
-    r"explod\w+|explosion|caught fire|on fire|catch(es)? fire|flames?)\b",
-    r"\b(burn(t|ing|ed)|gas) (plastic |rubber )?smell|smell\w* (of |like |a bit )?(burn|gas|something burn|melt)",
-    r"\belectric(al)? shocks?|\b(got|get|getting|kena|felt|"
-    r"gave (me|him|her)) (an? )?(\w+ )?(shock|zap)|electrocut|\btingl",
-    r"\bgas (is )?leak|leak\w* gas|short circuit|(plug|wire|cable|"
-    r"socket)s? (\w+ ){0,2}(melt|burn)|(melted|exposed) (plug|wire|cable)",
-    r"\b(injur\w+|bleeding|scalded|choking|choked|poison(ed|ing)|"
-    r"vomit\w*|allergic reaction|swollen|fainted|seizure|rash(es)?)\b",
-    r"\b(cant|cannot|hard to|difficulty) breath|\b(burnt|burned|"
-    r"cut) (my|his|her)\b|\bswallowed\b|\bin (the )?hospital\b",
-    r"\b(brakes?|brek) (\w+ )?(fail|not working|tak makan|"
-    r"x makan)|\b(fan|blade|shelf|cabinet) (\w+ )?(fell|dropped|flew)",
-    r"\b(glass|metal) (shard|piece|bit|fragment)s?|pieces? of (glass|metal)",
-    r"\b(berasap|(keluar|kluar|kuar|ada|naik) asap|terbakar|hangit|"
-    r"meletup|letupan|percikan|berapi|(keluar|kluar) api|litar pintas)\b",
-    r"\b(karan|karen|renjat\w*|terrenjat|kejutan elektrik|bau gas|"
-    r"gas bocor|bocor gas|bau hangus|(plug|palam|wayar) (\w+ )?cair)\b",
-    r"\b(cedera|berdarah|melecur|tercekik|keracunan|muntah|cirit|sesak nafas|"
-    r"susah bernafas|bengkak|ruam|pengsan|tertelan|serpihan|masuk hospital)\b",
-    r"冒烟|出烟|火花|[着著]火|起火|爆炸|[烧焦]焦|焦味|烧味|烧[掉起黑]|触电|漏电|电到|被电|漏气|漏煤气|煤气味|瓦斯味|短路|(插头|电线).{0,3}[融熔溶]",
-    r"受伤|流血|烫伤|割伤|噎|中毒|呕吐|上吐|拉肚子|泻肚|呼吸困难|喘不过|红肿|肿起|红疹|晕倒|抽搐|误食|吞[了下]|玻璃碎|碎玻璃|进医院|刹车.{0,2}失灵",
-)
 _STOP_ALONE = re.compile(r"\W*(stop( all)?|unsubscribe|berhenti|henti|停止|退订|取消订阅)\W*(please|pls)?\W*")
-_OPT_OUT = _any(
+_OPT_OUT = any_of(
     r"\bunsubscribe|\bopt[ -]?out|\b(stop|quit|dont|do not|no more) (\w+ ){0,2}(messag|"
     r"msg|text|contact|spam|whatsapp|promo)\w*\b(?! (my|him|her|them|the))",
     r"\b(remove|delete|take) (me|my (number|contact))\b.{0,12}\b(list|off|database)",
@@ -49,7 +21,7 @@ _PERSON = (
     r"boss|bos|operator|admin|orang|org|manusia|pekerja|pengurus|tauke|salesman|customer service)"
 )
 _PERSON_ZH = "(真人|人工|客服|员工|店员|职员|老板|经理|负责人|同事|人)"
-_WANTS_PERSON = _any(
+_WANTS_PERSON = any_of(
     r"\b(talk|speak|chat|cakap|ckp|bercakap|sembang|berbual|bincang)\w* (\w+ )?(to|"
     rf"with|dgn|dengan|ngan|sama) (a |an |the |your |ur |some )?(real |actual |live )?{_PERSON}\b",
     r"\b(connect|transfer|pass|put|sambung\w*|panggil\w*|get me|give me) (me |this |saya |"
@@ -60,12 +32,12 @@ _WANTS_PERSON = _any(
     r"^\W*(staff?|human|agent|operator|manusia)\W*(please|pls)?\W*$|^\W*(人工|客服|真人)\W*$",
     rf"真人|人工客服|转人工|找.{{0,3}}{_PERSON_ZH}(?!来?[修装])|[跟和同].{{0,3}}{_PERSON_ZH}[讲说谈聊]|叫.{{0,3}}{_PERSON_ZH}.{{0,2}}(跟我|联络|联系|打|call|回)",
 )
-_NO_PERSON = _any(
+_NO_PERSON = any_of(
     r"\b(no need|dont need|dont want|do not need|dont|xyah|takyah|tak payah|"
     rf"x payah|tak perlu|xperlu|tak nak|xnak|jangan|jgn) (\w+ ){{0,4}}{_PERSON}\b",
     rf"(不用|不要|不需要|不必|无需)[^,。 ]{{0,4}}{_PERSON_ZH}",
 )
-_PAID = _any(
+_PAID = any_of(
     r"\b(ive|i have|i|we|just|already|have) (just |already )?(paid|transferred|"
     r"banked in|made (the |a )?(payment|transfer))\b|^\W*(paid|transferred)\b",
     r"\b(paid|transfer\w*|bank(ed)? in|pay) (\S+ ){0,4}(already|ady|liao|just now)\b|"
@@ -74,29 +46,25 @@ _PAID = _any(
     r"(已经?|刚刚?|刚才).{0,3}(付|转[账帐]|过[账帐]|汇款|还钱|给钱|transfer|"
     r"bank in)|(付|付款|转[账帐]|过[账帐]|汇款|转|汇|还钱|transfer|bank in) ?(过去)?了",
 )
-_THREAT = _any(
+_THREAT = any_of(
     r"\b(tribunal|kpdn\w*|lawyer|peguam|sue|saman|police|polis|scam\w*|cheat(ed|ing)?|(pe)?[nt]ipu|viral\w*)\b",
     r"\b(complain(t|ing)?|komplen|aduan|kecewa|disappoint\w+|unacceptable|terrible|worst|teruk|bodoh|stupid)\b",
     r"投诉|消费者?仲裁|报警|律师|骗[子人钱]|失望|太过分|差劲",
 )
-_ABOUT_US = _any(
+_ABOUT_US = any_of(
     r"\b(your?|ur|this|ini|shop|store|staff?|service|order\w*|deliver\w*|product|item|bought|refund|warranty|"
     r"tribunal|kpdn\w*|anda|awak|korang|kamu|kedai|servis|layanan|pesanan|barang|beli|hantar|aduan|complaint)\b|"
     r"[你您这店货买]|服务|订单|投诉"
 )
-_ASKS_CHECK = _any(
+_ASKS_CHECK = any_of(
     r"\b(check|cek|semak|confirm|sahkan|verify|receiv\w+|masuk|terima|slip|resit|receipt|attached|proceed)\b|查|确认|收到|收据"
 )
-
-
-def is_safety_report(text: str) -> bool:
-    return bool(_DANGER.search(normalise(text)))
 
 
 def is_opt_out(text: str) -> bool:
     text = normalise(text)
     # Someone who asks a price in the same breath wants an answer.
-    asks_price = re.search(r"\b(price|how much|harga|berapa|brp)\b|多少|几钱|价", text, re.ASCII)
+    asks_price = ASKS_PRICE.search(text)
     return _last_keyword(text) is _STOP_ALONE or bool(_OPT_OUT.search(text) and not asks_price)
 
 

@@ -29,6 +29,11 @@ _STRETCHED = re.compile(r"([a-vx-z])\1{2,}")
 _DOUBLED = re.compile(r"\b([a-z]{4,}|dua)2(?![a-z0-9.])")  # "mula2" is "mula-mula"
 
 
+def any_of(*patterns: str) -> re.Pattern[str]:
+    """For normalised text, in which a Latin word may touch Chinese with no space between."""
+    return re.compile("|".join(patterns), re.ASCII)
+
+
 @cache
 def _simplifier() -> Any:
     return opencc.OpenCC("t2s")

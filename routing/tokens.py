@@ -1,7 +1,7 @@
 """Reads Malay, English, Chinese or a mix into tokens with English glosses, so that one rule serves all three."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
@@ -9,8 +9,13 @@ from routing.lexicon import Concept, Kind, lexicon
 from routing.numerals import is_numeral, numeral_value
 from routing.text import atoms, normalise, stem
 
-COUNTERS = ("unit", "pack", "person")
-BASE_UNITS = {"g": ("kg", Decimal("0.001")), "ml": ("l", Decimal("0.001")), "year": ("month", Decimal(12))}
+COUNTERS = ("unit", "pack", "carton", "pair", "person")
+BASE_UNITS = {
+    "g": ("kg", Decimal("0.001")),
+    "ml": ("l", Decimal("0.001")),
+    "year": ("month", Decimal(12)),
+    "dozen": ("unit", Decimal(12)),
+}
 SILENT = (Kind.FUNCTION, Kind.PAUSE, Kind.STOP)
 LONGEST_NUMBER = 15
 
@@ -64,13 +69,13 @@ def latin_votes(words: Iterable[str]) -> dict[str, float]:
     return votes
 
 
-def read(text: str, language: str = "en") -> list[Token]:
-    """`language` is assumed where the words themselves do not tell English from Malay."""
+def read(text: str, language: str = "en", names: Container[str] = ()) -> list[Token]:
+    """`language` is assumed where the words do not tell English from Malay. `names` are never taken for shorthand."""
     pieces = atoms(normalise(text))
     votes = latin_votes(piece for _, piece in pieces)
     if votes["ms"] != votes["en"]:
         language = "ms" if votes["ms"] > votes["en"] else "en"
-    words = [_respell(kind, piece) if language == "ms" else piece for kind, piece in pieces]
+    words = [_respell(kind, piece) if language == "ms" and piece not in names else piece for kind, piece in pieces]
     tokens: list[Token] = []
     position = 0
     while position < len(pieces):
@@ -103,10 +108,10 @@ def _next_token(kind: str, words: list[str], start: int, language: str) -> tuple
         return _number(numeral_value(text), text), numeral
     if concept and (length > 1 or kind != "number"):
         text = " ".join(words[start : start + length])
-        if concept.kind is Kind.NUMBER:
-            return _number(Decimal(concept.gloss), text), length
         if measure := re.fullmatch(r"(\d+) ([a-z]+)", concept.gloss):
             return _measure(Decimal(measure[1]), measure[2], text), length
+        if concept.kind is Kind.NUMBER:
+            return _number(Decimal(concept.gloss), text), length
         return Token(concept.kind, concept.gloss, text), length
     if kind in ("number", "money") and len(word) <= LONGEST_NUMBER:
         value = Decimal(re.sub(r"[^\d.]", "", word))
@@ -172,7 +177,6 @@ def _number(value: Decimal, text: str) -> Token:
 def _measure(value: Decimal, unit: str, text: str) -> Token:
     if unit == "ringgit":
         return Token(Kind.MONEY, f"rm{_plain(value)}", text, value, unit)
-    if unit in COUNTERS:
-        return Token(Kind.COUNT, f"{_plain(value)} {unit}", text, value, unit)
     unit, factor = BASE_UNITS.get(unit, (unit, Decimal(1)))
-    return Token(Kind.MEASURE, f"{_plain(value * factor)} {unit}", text, value * factor, unit)
+    kind = Kind.COUNT if unit in COUNTERS else Kind.MEASURE
+    return Token(kind, f"{_plain(value * factor)} {unit}", text, value * factor, unit)

@@ -9,6 +9,7 @@ from routing.lexicon import Kind
 from routing.quantities import is_quantity
 from routing.tokens import read, terms_of
 from supportbot.answering.enquiry import Enquiry, Item
+from supportbot.conversation.totals import count_of
 
 LARGEST_QUANTITY = 100_000
 
@@ -19,9 +20,11 @@ class NeedsStaff(Exception):
 
 def quantity_of(enquiry: Enquiry, item: Item) -> int:
     """In the units that the price list sells: "5 kg" of a 1 kg bag is 5, and "100 pieces" in packs of 10 is 10."""
+    number = item.numbers[0]
+    if not (item.amount or item.quantity or count_of(None, enquiry.desk.products[number].offer)):
+        raise NeedsStaff("the quantity is unusual")
     if item.amount is None:
         return item.quantity or 1
-    number = item.numbers[0]
     wanted = item.amount.value
     if item.amount.kind is Kind.MEASURE:
         product = enquiry.desk.products[number]

@@ -14,9 +14,9 @@ from routing.similar import SimilarNames
 from routing.tokens import read, terms_of
 from supportbot import clock
 from supportbot.answering import flat
+from supportbot.conversation.catalogue import Catalogue, Tables
 from supportbot.knowledge.base import Knowledge
-from supportbot.knowledge.lookup import OfferLookup
-from supportbot.knowledge.model import Passage, Record, Source, key_of
+from supportbot.knowledge.model import FacetKind, Passage, Record, Source, key_of
 
 FRESH_FOR = timedelta(days=14)  # after this, stock and order rows are too old to quote
 
@@ -35,9 +35,12 @@ class Desk:
         self.rates = flat.rates_of(knowledge.charges, knowledge.entries)
         self.quotable = [*knowledge.passages, *flat.passages_of(knowledge.entries)]
         self.index = ProductIndex([self._listing(product) for product in self.products])
-        self.lookup = OfferLookup([product.offer for product in self.products], knowledge.nicknames)
+        self.catalogue = Catalogue([product.offer for product in self.products], knowledge.nicknames)
+        self.tables = Tables(knowledge.entries)
+        self.names = self.catalogue.index.names | self.tables.index.names
+        self.grid_cells = {offer.source for offer in self.catalogue.offers if offer.labels(FacetKind.COLUMN)}
         self.tier_prices = {(each.offer_key, each.tier.casefold()): each for each in knowledge.tier_prices}
-        self.numbers = {product.key: number for number, product in enumerate(self.products)}
+        self.numbers = self.catalogue.numbers
         names = [" ".join(t.gloss for t in name if t.kind in (Kind.NOUN, Kind.ATTRIBUTE)) for name in self.index.names]
         self.similar = SimilarNames([name or p.name for name, p in zip(names, self.products, strict=True)], encoder)
         self.areas = AreaIndex([rate.area for rate in self.rates])

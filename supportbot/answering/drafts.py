@@ -10,12 +10,12 @@ from routing.tiers import Tier
 from supportbot.answering.facts import Facts, Want
 from supportbot.answering.flat import DeliveryRate, Product, Rule
 from supportbot.answering.wording import say
-from supportbot.knowledge.model import Closure, Passage, Record, Source
+from supportbot.knowledge.model import Closure, Entry, Passage, Record, Source
 from supportbot.knowledge.values.amounts import money
 from supportbot.translation import N_
 
 Outcome = Literal["answer", "ask", "human", "decline", "silent"]
-Cited = Product | Record | DeliveryRate | Passage | Rule | Closure
+Cited = Product | Record | DeliveryRate | Passage | Rule | Closure | Entry
 
 
 POLICY_APPLIED, COMPARISON = N_("a policy applied to a situation"), N_("a comparison or advice")

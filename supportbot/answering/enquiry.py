@@ -14,6 +14,7 @@ from supportbot.answering.desk import Desk
 from supportbot.answering.drafts import Draft, Outcome
 from supportbot.answering.facts import Facts
 from supportbot.answering.flat import Product
+from supportbot.answering.offer_reading import Reading
 from supportbot.answering.wording import day_name
 from supportbot.knowledge.model import Record, Source, TierPrice
 
@@ -80,6 +81,7 @@ class Enquiry:
     earlier: Sequence[str]  # the customer's earlier messages in this episode
     identities: Sequence[str]  # phone numbers or email addresses that the channel has verified as theirs
     now: datetime  # in the shop's zone
+    offers: Reading
     items: list[Item] = field(default_factory=list)  # named in this message
     unlisted: list[Token] = field(default_factory=list)  # goods that it names and the shop does not list
     place: str = ""  # named in this message
@@ -125,19 +127,19 @@ class Enquiry:
 
     @cached_property
     def earlier_tokens(self) -> list[list[Token]]:
-        return [read(text) for text in self.earlier]
+        return [read(text, names=self.desk.names) for text in self.earlier]
 
     @property
     def own_orders(self) -> list[Record]:
-        return [record for record in self._own_records if not record.is_account]
+        return [record for record in self.own_records if not record.is_account]
 
     @property
-    def _own_records(self) -> list[Record]:
+    def own_records(self) -> list[Record]:
         return [record for known in self.identities for record in self.desk.records_by_identity.get(known, ())]
 
     def tier_price(self, product: Product) -> TierPrice | None:
         """Their own price, if their record puts them in a tier that has one."""
-        prices = (self.desk.tier_prices.get((product.key, record.tier.casefold())) for record in self._own_records)
+        prices = (self.desk.tier_prices.get((product.key, record.tier.casefold())) for record in self.own_records)
         return next(filter(None, prices), None)
 
     def counted_on(self, product: Product) -> str:

@@ -9,6 +9,7 @@ MOST_REMEMBERED = 12
 class Want:
     keys: tuple[str, ...]  # more than one while it is unclear which product is meant
     quantity: int | None = None
+    unit: str = ""  # of the quantity, if they gave one
 
 
 @dataclass
@@ -27,6 +28,8 @@ class Facts:
     add_ons: list[str] = field(default_factory=list)
     orders: list[str] = field(default_factory=list)
     last_cues: str = ""  # what the last question asked, for "and the 12kg?"
+    clues: list[tuple[str, ...]] = field(default_factory=list)  # the shop's facets that they named, the latest first
+    asks: list[str] = field(default_factory=list)  # of the last message, if it was a question on offers
     is_asking: bool = False
     collecting: str = ""  # "lead" or "appointment", while we wait for its details
     details: dict[str, str] = field(default_factory=dict)
@@ -37,7 +40,7 @@ class Facts:
         for want in (want for want in wants if len(want.keys) == 1):
             earlier = next((known for known in self.products if known.keys == want.keys), want)
             others = [known for known in self.products if known.keys != want.keys]
-            self.products = [*others, Want(want.keys, want.quantity or earlier.quantity)][-MOST_REMEMBERED:]
+            self.products = [*others, want if want.quantity else earlier][-MOST_REMEMBERED:]
 
     def note_reply(self, outcome: str, focus: list[Want] | None) -> None:
         self.is_asking = outcome == "ask"
@@ -46,4 +49,4 @@ class Facts:
 
     def for_new_episode(self) -> "Facts":
         """What they wanted and were quoted stays known; what the bot was in the middle of does not."""
-        return replace(self, last_cues="", is_asking=False, collecting="", failures=0)
+        return replace(self, last_cues="", asks=[], is_asking=False, collecting="", failures=0)

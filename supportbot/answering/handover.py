@@ -3,16 +3,19 @@
 from datetime import datetime
 
 from routing import guards
+from routing.dangers import Danger, danger_in
 from routing.lexicon import LANGUAGES
 from supportbot.answering import cues
 from supportbot.answering.drafts import Answer, Draft, Line
 from supportbot.answering.enquiry import Enquiry, is_question
 from supportbot.answering.wording import say
 from supportbot.knowledge.calendar import Calendar
+from supportbot.knowledge.shop import Shop
 
 SAFETY = "safety"
 OPT_OUT = "opt_out"
 OPT_IN = "opt_in"
+LONGEST_FRAGMENT = 6  # tokens
 LIKELY = 0.35
 SURE = 0.8  # confidence at which the classifier alone may act in place of a rule
 
@@ -28,19 +31,30 @@ def notice(language: str, calendar: Calendar, now: datetime) -> Line:
     )
 
 
-def _safety(language: str) -> Answer:
-    return Answer.of(Draft(language, "human", SAFETY).add("safety"), intent=SAFETY)
+def _safety(shop: Shop, language: str, danger: Danger | None) -> Answer:
+    """Her own advice takes the place of ours, but nothing takes the place of 999."""
+    draft = Draft(language, "human", SAFETY)
+    if shop.safety_advice and danger is not Danger.HARM:
+        draft.add_text(shop.safety_advice, shop.safety_advice)
+    else:
+        draft.add(f"safety_{danger or 'unsure'}")
+    draft.add("call_999")
+    if shop.emergency_phone:
+        draft.add("our_emergency_line", shop.emergency_phone, phone=shop.emergency_phone)
+    return Answer.of(draft, intent=SAFETY)
 
 
 def _opt_out(language: str) -> Answer:
     return Answer.of(Draft(language).add("opted_out"), intent=OPT_OUT)
 
 
-def by_rules(text: str, language: str, has_attachment: bool = False, has_opted_out: bool = False) -> Answer | None:
-    """Needs no model and no knowledge."""
+def by_rules(
+    shop: Shop, text: str, language: str, has_attachment: bool = False, has_opted_out: bool = False
+) -> Answer | None:
+    """Needs no model and no index."""
     intent = guards.guarded_intent(text)
     if intent in (SAFETY, OPT_OUT):
-        return _safety(language) if intent == SAFETY else _opt_out(language)
+        return _safety(shop, language, danger_in(text)) if intent == SAFETY else _opt_out(language)
     if has_opted_out and guards.is_opt_in(text):
         return Answer.of(Draft(language).add("opted_in"), intent=OPT_IN)
     if intent:
@@ -56,8 +70,9 @@ def by_meaning(enquiry: Enquiry) -> Answer | None:
     if enquiry.is_long and confidence < LIKELY and is_question(enquiry.asked):
         intent = ""
     is_plain_question = enquiry.asks(f"{cues.PRICE}|{cues.STOCK}|warranty|cover|how long")
-    if intent == SAFETY and (confidence >= SURE or not is_plain_question):
-        return _safety(enquiry.language)
+    is_follow_up = bool(enquiry.offers.state.asks) and len(enquiry.tokens) <= LONGEST_FRAGMENT
+    if intent == SAFETY and (confidence >= SURE or not (is_plain_question or is_follow_up)):
+        return _safety(enquiry.desk.knowledge.shop, enquiry.language, None)
     if (
         intent == OPT_OUT
         and confidence >= SURE

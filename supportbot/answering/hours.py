@@ -11,8 +11,10 @@ from routing.tokens import Token
 from supportbot.answering import cues
 from supportbot.answering.drafts import EARLIER_TURNS, Answer, Draft, Option
 from supportbot.answering.enquiry import Enquiry, has
+from supportbot.answering.handover import SURE
 from supportbot.answering.policy import answer_policy
-from supportbot.answering.wording import WEEKDAYS, say, weekday_name
+from supportbot.answering.wording import say, weekday_name
+from supportbot.conversation.schedules import WEEKDAYS
 from supportbot.knowledge.model import Source
 from supportbot.knowledge.shop import Span
 from supportbot.knowledge.values.dates import find_dates
@@ -72,6 +74,8 @@ def answer_hours(enquiry: Enquiry) -> Answer | None:
     if not (draft.lines or days or asks_hours or enquiry.asks("time|hour")):
         if quoted := answer_policy(enquiry, 0.5):
             return quoted
+        if enquiry.prediction.confidence < SURE and not enquiry.asks("shop"):
+            return None
         if shop.address:
             draft.add("address", shop.address, address=shop.address)
     elif draft.lines and not asks_hours:

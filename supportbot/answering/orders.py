@@ -2,6 +2,7 @@
 
 import re
 from datetime import timedelta
+from decimal import Decimal
 
 from routing.lexicon import Kind
 from routing.text import normalise
@@ -48,6 +49,8 @@ def _digits(text: str) -> str:
 def answer_order(enquiry: Enquiry) -> Answer | None:
     desk = enquiry.desk
     owned = enquiry.own_orders
+    if answer := _answer_balance(enquiry):
+        return answer
     codes = [
         t.gloss
         for t in enquiry.tokens
@@ -117,6 +120,23 @@ def answer_order(enquiry: Enquiry) -> Answer | None:
     if draft.outcome == "answer":
         draft.add("as_of", day=enquiry.as_of(chosen[0].source))
     return Answer.of(draft, intent="order_status")
+
+
+def _answer_balance(enquiry: Enquiry) -> Answer | None:
+    owing = [record for record in enquiry.own_records if record.balance is not None]
+    numbers = {key_of(token.gloss) for token in enquiry.tokens} & enquiry.desk.order_keys
+    owing = [record for record in owing if not numbers or key_of(record.number) in numbers]
+    if not owing or not enquiry.asks("balance") or enquiry.asks("stock|cancel|refund|paid"):
+        return None
+    if len(owing) > MOST_SHOWN or any(enquiry.desk.is_stale(record.source, enquiry.now) for record in owing):
+        return Answer.of(enquiry.for_staff("stale source"), intent="payment")
+    draft = enquiry.draft()
+    for record in owing:
+        if not record.is_account and enquiry.asks("when|ready|status|arrive"):
+            _add_order(enquiry, draft, record)
+        subject = " ".join(filter(None, [record.number, f"({record.items})" if record.items else ""]))
+        draft.add("order_balance", record, record.balance or Decimal(0), subject=subject, amount=record.balance)
+    return Answer.of(draft.add("as_of", day=enquiry.as_of(owing[0].source)), intent="payment")
 
 
 def _add_order(enquiry: Enquiry, draft: Draft, order: Record) -> None:

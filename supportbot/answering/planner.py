@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from routing import guards
+from routing.dangers import is_safety_report
 from routing.language import detect_language
 from routing.lexicon import Kind
 from routing.products import PARTS
@@ -18,7 +19,6 @@ from supportbot.answering import cues, handover
 from supportbot.answering.add_ons import answer_add_on
 from supportbot.answering.added import with_added_answer
 from supportbot.answering.advice import answer_advice
-from supportbot.answering.by_facets import answer_by_facets
 from supportbot.answering.delivery import answer_delivery
 from supportbot.answering.desk import Desk
 from supportbot.answering.drafts import Answer, Plan
@@ -26,6 +26,7 @@ from supportbot.answering.enquiry import Enquiry, Item, clauses, has, is_questio
 from supportbot.answering.facts import Facts, Want
 from supportbot.answering.goods import add_price, answer_goods, ask_which, facts_draft
 from supportbot.answering.hours import answer_hours
+from supportbot.answering.offers import answer_offers
 from supportbot.answering.orders import answer_order
 from supportbot.answering.percentages import add_arithmetic
 from supportbot.answering.policy import SURE, add_side_answers, answer_policy
@@ -33,10 +34,14 @@ from supportbot.answering.quotation import answer_quotation
 from supportbot.answering.reading import read_enquiry
 from supportbot.answering.requests import answer_request
 from supportbot.answering.summary import summarise
+from supportbot.answering.timetables import answer_timetable
 from supportbot.answering.warranty import answer_warranty
 from supportbot.knowledge.model import key_of
+from supportbot.translation import N_
 
 LONGEST_MESSAGE = 4_000  # characters; a person reads anything longer
+SHORT_AGREEMENT = 10  # tokens
+GO_AHEAD = N_("they want to go ahead")
 SMALL_TALK = ("greeting", "thanks")
 ROW_TERMS = terms_of(read("warranty cover restock width weight spec colour"))
 
@@ -60,7 +65,7 @@ def plan_reply(desk: Desk, turn: Turn) -> Plan:
     text = turn.text[:LONGEST_MESSAGE]
     language = facts.language = detect_language(text, facts.language)
     notice = handover.notice(language, desk.knowledge.calendar, turn.now)
-    if answer := handover.by_rules(turn.text, language, turn.has_attachment, turn.has_opted_out):
+    if answer := handover.by_rules(desk.knowledge.shop, turn.text, language, turn.has_attachment, turn.has_opted_out):
         intent, confidence = (answer.intent, 1.0) if answer.intent else ("out_of_scope", 0.0)
         return Plan(answer, language, intent, confidence, "rules", facts, notice)
     earlier = [message[:LONGEST_MESSAGE] for message in turn.earlier]
@@ -71,7 +76,8 @@ def plan_reply(desk: Desk, turn: Turn) -> Plan:
     if len(turn.text) > LONGEST_MESSAGE:
         answer = Answer.of(enquiry.for_staff("the message is too long", None))
     else:
-        answer = _small_talk(enquiry) or handover.by_meaning(enquiry) or from_files(enquiry) or _no_answer(enquiry)
+        answer = _go_ahead(enquiry) or _understood(enquiry) or _small_talk(enquiry) or handover.by_meaning(enquiry)
+        answer = answer or from_files(enquiry) or _no_answer(enquiry)
     _require_an_amount(enquiry, answer)
     prediction = enquiry.prediction
     triaged_by = "encoder" if desk.classifier.has_encoder else "word counts"
@@ -97,7 +103,7 @@ def _with_subject(desk: Desk, turn: Turn) -> Turn:
     adds_place = desk.areas.places_in(subject) and not desk.areas.places_in(body)
     adds_question = not in_body and (is_question(subject) or not is_question(body))
     is_order = any(key_of(token.gloss) in desk.order_keys for token in subject)
-    if adds_goods or adds_quantity or adds_place or adds_question or is_order or guards.is_safety_report(turn.subject):
+    if adds_goods or adds_quantity or adds_place or adds_question or is_order or is_safety_report(turn.subject):
         return replace(turn, text=f"{turn.subject}\n{turn.text}".strip())
     return turn
 
@@ -115,6 +121,16 @@ def is_thanks(text: str) -> bool:
     return has(read(text[:LONGEST_MESSAGE]), "thanks") or any(sign in text for sign in "🙏👍")
 
 
+def _go_ahead(enquiry: Enquiry) -> Answer | None:
+    """ "Ok confirm" after a price is an order, which only staff can take. It must not pass for thanks."""
+    is_agreed = enquiry.says("decide|proceed|teruskan") or (bool(enquiry.facts.quoted) and enquiry.says("order|book"))
+    is_bare = len(enquiry.tokens) <= SHORT_AGREEMENT and not enquiry.items and not enquiry.offers.request.amounts
+    is_unsure = is_question(enquiry.tokens) or enquiry.says("not|later|no need|cannot|first")
+    if enquiry.facts.focus and is_agreed and is_bare and not is_unsure:
+        return Answer.of(enquiry.for_staff(GO_AHEAD, "go_ahead_noted"), intent="quotation")
+    return None
+
+
 def _small_talk(enquiry: Enquiry) -> Answer | None:
     is_bare = not any(token.terms for token in enquiry.tokens)
     if enquiry.items or enquiry.place or enquiry.says(cues.ANY) or (enquiry.facts.collecting and not is_bare):
@@ -130,11 +146,68 @@ def _small_talk(enquiry: Enquiry) -> Answer | None:
     return None
 
 
+def _understood(enquiry: Enquiry) -> Answer | None:
+    """Where the shop's own labels account for a message, the classifier's guess at it does not count."""
+    reading = enquiry.offers
+    rest = reading.request.other_clauses  # the other handlers answer more fully where it is about the same goods
+    is_plain = reading.is_whole and (not rest or (bool(reading.request.things) and has(rest, "open|close|address")))
+    is_named = reading.is_in_a_grid and bool(reading.request.things) and not rest
+    is_for_staff = guards.is_complaint(enquiry.text) or guards.claims_payment(enquiry.text)
+    if not (is_plain or is_named) or is_for_staff or _is_about_their_own(enquiry):
+        return None
+    answer = answer_timetable(enquiry) if not reading.request.asks else None
+    answer = answer or _with_other_clauses(enquiry, answer_offers(enquiry))
+    return with_added_answer(enquiry, answer) if answer else None
+
+
+def _is_about_their_own(enquiry: Enquiry) -> bool:
+    return bool(enquiry.own_records) and (enquiry.is_about("order_status") or enquiry.asks("balance"))
+
+
 def from_files(enquiry: Enquiry) -> Answer | None:
     answer = _from_knowledge(enquiry)
-    if answer is None or answer.options[0].draft.outcome == "ask":
-        answer = answer_by_facets(enquiry, is_last_resort=True) or answer
+    if answer is None or answer.options[0].draft.outcome == "ask" or _gives_no_row(enquiry, answer):
+        answer = _with_other_clauses(enquiry, answer_offers(enquiry)) or answer
+    if answer and _guesses_in_a_grid(enquiry, answer):
+        answer = Answer.of(enquiry.for_staff("no source"))
     return with_added_answer(enquiry, answer)
+
+
+def _gives_no_row(enquiry: Enquiry, answer: Answer) -> bool:
+    """A question on the price of something that is listed is not answered by a passage, or by "not listed"."""
+    request, draft = enquiry.offers.request, answer.options[0].draft
+    passages = {passage.source for passage in enquiry.desk.quotable}
+    is_corrected = any(thing.is_refused for thing in request.things)
+    return (
+        is_corrected
+        or draft.reason == "no price"
+        or (bool(request.things) and set(draft.sources) <= passages and answer.intent != "order_status")
+    )
+
+
+def _guesses_in_a_grid(enquiry: Enquiry, answer: Answer) -> bool:
+    """The handlers for flat lists can settle on a cell whose column nobody named."""
+    draft, catalogue = answer.options[0].draft, enquiry.desk.catalogue
+    meant = {catalogue.offers[row].source for line in enquiry.offers.state.lines for row in line.rows}
+    cited = enquiry.desk.grid_cells.intersection(draft.sources)
+    return draft.outcome == "answer" and bool(cited) and not (enquiry.offers.is_safe and cited <= meant)
+
+
+def _with_other_clauses(enquiry: Enquiry, answer: Answer | None) -> Answer | None:
+    """Each question of a message is answered, and staff get the one that cannot be."""
+    rest = enquiry.offers.request.other_clauses
+    if answer is None or not (is_question(rest) or has(rest, "time|open|close")):
+        return answer
+    draft, facts = answer.options[0].draft, deepcopy(enquiry.facts)
+    facts.note_reply(draft.outcome, draft.focus)
+    text = re.sub(rf"(?<=[{HAN}]) (?=[{HAN}])", "", " ".join(token.text for token in rest))
+    earlier = [*enquiry.earlier, enquiry.text]
+    second = read_enquiry(enquiry.desk, text, enquiry.language, facts, earlier, enquiry.identities, enquiry.now)
+    second.offers = replace(second.offers, is_safe=False)  # the offers have been answered
+    found = _from_knowledge(second)
+    is_answered = found is not None and found.options[0].draft.outcome == "answer"
+    draft.extend(found.options[0].draft if found and is_answered else enquiry.for_staff("no source"))
+    return answer
 
 
 def _from_knowledge(enquiry: Enquiry) -> Answer | None:
@@ -146,14 +219,14 @@ def _from_knowledge(enquiry: Enquiry) -> Answer | None:
         and not (is_named or is_reply)
     ):
         return answer_policy(enquiry, SURE)
-    if answer := answer_order(enquiry) or answer_hours(enquiry) or answer_request(enquiry):
+    if answer := answer_order(enquiry):
         return answer
-    if (
-        answer := answer_by_facets(enquiry)
-        or answer_quotation(enquiry)
-        or answer_add_on(enquiry)
-        or answer_delivery(enquiry)
-    ):
+    is_priced = bool(enquiry.offers.request.asks and enquiry.offers.request.things)
+    if is_priced and enquiry.offers.is_in_a_grid and (answer := answer_offers(enquiry)):
+        return _with_other_clauses(enquiry, answer)
+    if answer := answer_timetable(enquiry) or answer_hours(enquiry) or answer_request(enquiry):
+        return answer
+    if answer := answer_quotation(enquiry) or answer_add_on(enquiry) or answer_delivery(enquiry):
         return _with_side_answers(enquiry, answer)
     if answer := answer_warranty(enquiry):
         return add_arithmetic(enquiry, _with_goods(enquiry, _with_spare_part(enquiry, answer)))

@@ -75,6 +75,9 @@ class _Quotation:
         enquiry, tokens = self._enquiry, self._enquiry.asked
         if enquiry.says("(?<!not )member|voucher|dealer|trade in"):
             raise NeedsStaff("a discount to be decided")
+        has_untested_discount = self._rules("percent_deducted") and not self._rules("bulk_discount", "spend_discount")
+        if enquiry.asks("discount") and has_untested_discount:
+            raise NeedsStaff("a discount to be decided")
         is_explained = has(tokens, f"{cues.ADD_ON}|each")
         for before, token in zip([None, *tokens], tokens, strict=False):
             is_listed_with = before is not None and before.gloss in ("and", "+", "&", "with", ",", "、")

@@ -11,6 +11,8 @@ from supportbot.answering.desk import Desk
 from supportbot.answering.enquiry import Enquiry, clauses, has, question_part
 from supportbot.answering.facts import Facts, Want
 from supportbot.answering.items import find_items, wants_of
+from supportbot.answering.offer_reading import read_offers, wants_in
+from supportbot.answering.offers import items_of
 
 _HOME = (
     r"live|home|delivery|courier|runner|lorry|area|address|flat|"
@@ -35,7 +37,7 @@ _CARRIED = (
 def read_enquiry(
     desk: Desk, text: str, language: str, facts: Facts, earlier: Sequence[str], identities: Sequence[str], now: datetime
 ) -> Enquiry:
-    tokens = _respelled(desk, text, language, read(text, language))
+    tokens = _respelled(desk, text, language, read(text, language, desk.names))
     asked = question_part(tokens)
     predictions = desk.classifier.predict_many([text] if asked is tokens else [text, " ".join(t.text for t in asked)])
     prediction = predictions[0].blended_with(predictions[-1])
@@ -50,8 +52,11 @@ def read_enquiry(
         earlier,
         identities,
         now.astimezone(desk.knowledge.shop.zone),
+        read_offers(desk.catalogue, tokens, facts),
     )
+    facts.clues, facts.asks = list(enquiry.offers.state.clues), []
     find_items(enquiry)
+    _prefer_the_fuller_reading(enquiry)
     _note_place(enquiry)
     _note_home(enquiry)
     is_fragment = len(tokens) <= 10 and (
@@ -63,11 +68,24 @@ def read_enquiry(
     if has(asked, "how much (?:the|1|each) month|(?:1|each) month (?:pay |still )?how much") and enquiry.subjects():
         enquiry.carried += read("instalment")
     facts.last_cues = " , ".join(dict.fromkeys(t.gloss for t in enquiry.carried + asked if t.gloss in _CARRIED))
-    if enquiry.items:
+    reading = enquiry.offers
+    is_clear = bool(enquiry.items) and all(len(item.numbers) == 1 for item in enquiry.items)
+    if reading.is_safe and reading.request.things and (reading.is_in_a_grid or not (is_clear or enquiry.unlisted)):
+        facts.attend_to(wants_in(enquiry.offers.state, desk.catalogue))
+    elif enquiry.items:
         facts.attend_to(wants_of(enquiry, enquiry.items))
     elif not enquiry.is_long and not enquiry.unlisted:
         _note_quantity(enquiry)
     return enquiry
+
+
+def _prefer_the_fuller_reading(enquiry: Enquiry) -> None:
+    """`find_items` knows no grids, and takes a long list for a story of which only the end matters."""
+    items = items_of(enquiry)
+    is_longer_list = len(items) > len(enquiry.items) and all(item.amount for item in items)
+    if items and (enquiry.offers.is_in_a_grid or is_longer_list):
+        enquiry.items = items
+        enquiry.unlisted = [token for token in enquiry.unlisted if not any(token in item.tokens for item in items)]
 
 
 def _respelled(desk: Desk, text: str, language: str, tokens: list[Token]) -> list[Token]:
@@ -118,7 +136,11 @@ def _note_home(enquiry: Enquiry) -> None:
             facts.has_lift = False
         elif has(clause, "(?:have|with) lift"):
             facts.has_lift = True
-    if enquiry.asks(r"pickup|(?:i|self) (?:\w+ )?take self|(?:no need|without|exclude) (?:\w+ )?delivery|take at shop"):
+    if enquiry.asks(r"pickup (?:and|&|\+) delivery"):  # the shop fetches it from them
+        facts.collects = False
+    elif enquiry.asks(
+        r"pickup|(?:i|self) (?:\w+ )?take self|(?:no need|without|exclude) (?:\w+ )?delivery|take at shop"
+    ):
         facts.collects = True
     elif enquiry.asks(cues.DELIVERY):
         facts.collects = False

@@ -9,9 +9,8 @@ from pathlib import Path
 
 from routing.lexicon import LANGUAGES
 from routing.tokens import read
+from supportbot.conversation.schedules import WEEKDAYS
 from supportbot.knowledge.values.amounts import money
-
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
 @cache

@@ -12,7 +12,7 @@ from channels.mail.kinds import Bounce
 from channels.mail.reading import Mail, read_mail
 from channels.mail.smtp import OURS
 from channels.messages import EMAIL, Unreadable
-from routing.guards import is_safety_report
+from routing.dangers import is_safety_report
 from supportbot import audit, clock
 from supportbot.connections.channels import Channels
 from supportbot.connections.documents import with_text

@@ -11,7 +11,6 @@ from channels.messages import EMAIL, WHATSAPP
 from supportbot import audit, clock
 from supportbot.answering.drafts import Draft, Plan
 from supportbot.answering.handover import OPT_OUT, SAFETY
-from supportbot.answering.wording import say
 from supportbot.preferences import STOPPED, Preferences
 from supportbot.tables import Message, State, StoredMail, Ticket
 from supportbot.translation import N_
@@ -43,7 +42,7 @@ def objection(
         # These pass the cap, but not again and again, or they would feed a loop or interrupt staff.
         is_repeat = plan.intent == OPT_OUT and ticket.contact.opted_out_at is not None
         is_redundant = plan.intent == SAFETY and (_is_capped(ticket) or ticket.state == State.WITH_STAFF)
-        is_advice = Message.text.startswith(say(plan.language, "safety"), autoescape=True)
+        is_advice = Message.text.startswith(draft.text, autoescape=True)
         is_looping = is_redundant and _reply_times(session, ticket, HOUR, is_advice)
         return "they have just been told" if is_repeat or is_looping else None
     if ticket.state == State.WITH_STAFF:

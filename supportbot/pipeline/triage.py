@@ -7,8 +7,8 @@ from pydantic import TypeAdapter
 from sqlalchemy.orm import Session
 
 from channels.messages import EMAIL, TRIAL_CHANNEL
+from routing.dangers import is_safety_report
 from routing.encoding import Encoder
-from routing.guards import is_safety_report
 from routing.intents import IntentClassifier
 from routing.tiers import Tier, available_tier
 from supportbot import clock

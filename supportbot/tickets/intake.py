@@ -8,7 +8,8 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from channels.messages import EMAIL, FORM, Inbound
-from routing.guards import is_opt_out, is_safety_report
+from routing.dangers import is_safety_report
+from routing.guards import is_opt_out
 from supportbot import audit, clock
 from supportbot.database import Database
 from supportbot.tables import Attachment, Contact, Message, State, Ticket

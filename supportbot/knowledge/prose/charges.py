@@ -100,7 +100,7 @@ def _percentages(sentence: Sentence, blank: Charge) -> Iterator[Charge]:
         yield replace(charge, is_deduction=True, when=Condition(goods, from_quantity=counts[0]))
     elif sentence.says("discount") and sentence.says("more|minimum") and len(spend) == 1:
         yield replace(charge, is_deduction=True, when=Condition(goods_in(sentence.tokens), from_subtotal=spend[0]))
-    elif sentence.says("deduct") or sentence.is_about("discount"):
+    elif sentence.says("deduct") or sentence.is_about("discount") or re.search(r"(?i)% ?off\b", sentence.text):
         yield replace(charge, is_deduction=True)
     elif months and sentence.says("warranty"):
         yield replace(charge, unit=MONTH, when=Condition(to_quantity=months[0]))

@@ -235,7 +235,8 @@ def _decide_charge(profile: Profile, role: Role | None, *, is_alone: bool) -> No
         header_key(profile.header),
     )
     is_plain = not rest or (is_alone and rest in ("kos", "cost"))
-    if is_plain:
+    is_the_only_one = is_alone and profile.price.money is Money.PRICE and profile.says(words.DELIVERY)
+    if is_plain or (is_the_only_one and role not in CHARGES and not profile.says(words.FEE_OR_WAGE)):
         profile.decide(Role.CHARGE)
     elif profile.price.money in (Money.COST, Money.TIER, Money.NONE) or profile.says(r"\bmin"):
         profile.decide(Role.PRIVATE)

@@ -19,7 +19,7 @@ from supportbot.knowledge.sheets.table import Row
 from supportbot.knowledge.values.amounts import CURRENCY, currency_in, plain_text
 from supportbot.knowledge.values.prices import is_not_offered, is_on_request, labelled_prices, parse_price, take_minimum
 from supportbot.knowledge.values.promotions import mentions_promotion, quantity_price_in
-from supportbot.knowledge.values.units import take_unit
+from supportbot.knowledge.values.units import take_unit, unit_in_title
 
 _ASIDE = re.compile(r"(.*?\d[^\s(,;]*) ?(?:\((.*)\)|[,;] (.*)| ((?i:promo|offer).*))")
 
@@ -57,8 +57,10 @@ class RowPrices:
         about_prices = [plain_text(text) for text in cells.table.surroundings if _speaks_of_all_prices(text)]
         currencies = {currency for text in about_prices if (currency := currency_in(text))}
         self._currency = currencies.pop() if len(currencies) == 1 else RINGGIT
-        units = (take_unit(text, is_header=True)[0] for text in about_prices)
+        units = map(unit_in_title, about_prices)
         self._unit = next((unit for unit in units if unit is not None), "")
+        notes = [plain_text(text).lstrip("*- ") for text in cells.table.surroundings]
+        self._least = next((take_minimum(note)[0] for note in notes if note.startswith("min")), None)
 
     def _price_columns(self) -> list[_Column]:
         cells, headers = self._cells, self._headers
@@ -169,7 +171,7 @@ class RowPrices:
         if header.unit is not None:
             return header.unit
         for section in (*reversed(self._cells.sections), *self._title):
-            if (unit := take_unit(plain_text(section), is_header=True)[0]) is not None:
+            if (unit := unit_in_title(plain_text(section))) is not None:
                 return unit
         return "" if says("sekali|once|one[- ]?(?:time|off)|deposit|cagaran", header.facet) else self._unit
 
@@ -180,7 +182,7 @@ class RowPrices:
             return take_minimum(f"min {'rm' if is_charge else ''}{text}")[0]
         if header.from_quantity > 1 and header.counts_pieces and self._cells.columns(Role.BULK_PRICE):
             return Minimum(Decimal(header.from_quantity))
-        return (take_minimum(remark)[0] if remark else None) or header.minimum
+        return (take_minimum(remark)[0] if remark else None) or header.minimum or self._least
 
     def _attach(self, row: Row, priced: Priced, role: Role, position: int) -> None:
         text, header = row.cells[position], price_header(self._headers[position])

@@ -12,7 +12,7 @@ from supportbot.knowledge.sheets.price_roles import BASE_PRICES, decide_price_ro
 from supportbot.knowledge.sheets.profile import MOST, Profile, holding, undecided
 from supportbot.knowledge.sheets.table import Table
 from supportbot.knowledge.values.amounts import plain_text
-from supportbot.knowledge.values.dates import find_period
+from supportbot.knowledge.values.dates import find_period, is_serial_date
 from supportbot.knowledge.values.promotions import UNTIL, mentions_promotion
 from supportbot.knowledge.values.units import MEASURES, PERIODS, UNITS, take_unit
 
@@ -32,12 +32,13 @@ def decide_offer_roles(table: Table, profiles: Sequence[Profile]) -> bool:
     is_headed_by_a_name = (
         bool(first.header) and first.price.money is Money.UNKNOWN and not first.says(f"^(?:{words.SERIAL})$")
     )
+    is_all_figures = profiles[-1].is_wordy and not any(profile.is_wordy for profile in profiles[:-1])
     if is_headed_by_a_name and len(profiles) > 2 and all(profile.is_numeric for profile in profiles):
         first.decide(Role.NAME)  # a grid whose rows are numbered levels or sizes
+    is_named_on_the_right = is_all_figures and suggested_role(words.OF_OFFERS, profiles[-1].header) is Role.NAME
     for profile in undecided(profiles):
-        has_label = any(
-            other.is_wordy or other.role in LABELS for other in profiles if other.position < profile.position
-        )
+        on_the_left = profiles[: profile.position]
+        has_label = is_named_on_the_right or any(other.is_wordy or other.role in LABELS for other in on_the_left)
         if _is_figure(profile, has_price=has_price, has_label=has_label, follows_figure=bool(figures)):
             figures.append(profile)
     decide_price_roles(table, figures, profiles)
@@ -59,6 +60,8 @@ def _is_figure(profile: Profile, *, has_price: bool, has_label: bool, follows_fi
     money, suggested = profile.price.money, suggested_role(words.OF_OFFERS, profile.header)
     is_headed_so = money not in (Money.UNKNOWN, Money.NONE) or (profile.price.from_quantity > 0 and has_label)
     if suggested in (Role.MINIMUM, Role.BULK_FROM, Role.PROMO_STARTS, Role.REMARK) or profile.is_mostly(Sort.DATE):
+        return False
+    if suggested is Role.PROMO_DATES and profile.share(is_serial_date) > MOST:
         return False
     if not profile.is_numeric:  # a price column may be all "ask", or partly words
         has_figures = profile.sorts[Sort.AMOUNT] > 0.2 * len(profile.texts) or not profile.is_mostly(Sort.TEXT)

@@ -92,8 +92,7 @@ class RowPromotions:
             )
             return self._period_of(remark) if is_about_it else None
         starts = parse_date(first, self._today) if first else None
-        day = parse_date(rest, self._today) if rest.isdigit() else None  # a date cell that lost its format
-        period = (None, day) if day else self._period_of(rest) if rest else (None, None)
+        period = self._period_of(rest) if rest else (None, None)
         if period is None or (first and starts is None):
             if not re.search(r"\d", first + rest):  # "while stocks last"
                 return None

@@ -14,6 +14,7 @@ from supportbot.knowledge.sheets.header_rows import is_note
 from supportbot.knowledge.sheets.profile import Profile
 from supportbot.knowledge.sheets.table import Row, Table
 from supportbot.knowledge.values.amounts import plain_text
+from supportbot.knowledge.values.dates import is_serial_date, parse_date
 
 LONGEST_TOTAL = 23  # characters
 _TOTAL = re.compile(
@@ -46,6 +47,7 @@ class Cells:
         self._written_once = [column for column in self._leading if self._is_written_once(column)]
         for column in self.columns(*_DATED):
             _put_day_first(self.table.items, column)
+            _spell_out_serials(self.table.items, column, self.today)
 
     def columns(self, *roles: Role) -> list[int]:
         return [column for role in roles for column in self._columns.get(role, ())]
@@ -144,3 +146,9 @@ def _put_day_first(rows: Sequence[Row], column: int) -> None:
     if any(second > 12 for _, second in found) and not any(first > 12 for first, _ in found):
         for row in rows:
             row.cells[column] = _NUMERIC_DATE.sub(r"\3\2\1", row.cells[column])
+
+
+def _spell_out_serials(rows: Sequence[Row], column: int, today: date) -> None:
+    for row in rows:
+        if is_serial_date(row.cells[column]):
+            row.cells[column] = str(parse_date(row.cells[column], today))

@@ -27,7 +27,7 @@ _CURRENCIES = {
 CURRENCY = rf"(?<![a-z])(?:{'|'.join(_CURRENCIES.values())})(?![a-z])"
 NUMBER = (
     r"\d(?:\.\d+)?e[+-]?\d{1,2}|\d{1,3}(?:[. ]\d{3})+,\d\d?(?!\d)|\d{1,3}(?:[,']\d{3})+(?:\.\d+)?(?!\d)|"
-    r"\d{1,3}(?: \d{3})+(?:\.\d+)?(?!\d)|\d+,\d\d?(?!\d)|\d+(?:\.\d+)?k(?![a-z])|\d+(?:\.\d+)?|\.\d+"
+    r"\d{1,3}(?:[ ]\d{3})+(?:\.\d+)?(?!\d)|\d+,\d\d?(?!\d)|\d+(?:\.\d+)?k(?![a-z])|\d+(?:\.\d+)?|\.\d+"
 )
 LARGEST_AMOUNT = 10**8  # anything larger is a phone number or a barcode
 _AMOUNT = re.compile(rf"(?:rm|myr)?\.? ?({NUMBER}) ?(?:rm|myr|nett?|/-|\.-|元|令吉)?")

@@ -68,9 +68,14 @@ def _date_of(parts: dict[str, str], near: date) -> date | None:
     return min(days, key=lambda day: abs(day - near), default=None)
 
 
+def is_serial_date(text: str) -> bool:
+    """A date cell that has lost its format."""
+    return bool(re.fullmatch(r"[4-7]\d{4}", text))
+
+
 @lru_cache(maxsize=10_000)
 def parse_date(text: str, near: date) -> date | None:
-    if re.fullmatch(r"[45]\d{4}", text):  # a date cell that lost its format
+    if is_serial_date(text):
         return EXCEL_EPOCH + timedelta(days=int(text))
     return next(iter(find_dates(text, near)), None)
 

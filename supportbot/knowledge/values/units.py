@@ -51,3 +51,11 @@ def take_unit(text: str, *, is_header: bool = False) -> tuple[str | None, str]:
         return None, text
     name, words = next((name, words) for name, words in found.groupdict().items() if words)
     return _ADVERBS[words] if name == "adverb" else words, f"{text[: found.start()]} {text[found.end() :]}".strip()
+
+
+def unit_in_title(text: str) -> str | None:
+    """In "Daily wear (RM per kg)" the brackets give the unit, and "By piece / set" gives no one unit."""
+    if re.search(rf"(?<![a-z])(?:{UNITS}) ?/ ?(?:{UNITS})(?![a-z])", text):
+        return None
+    units = (take_unit(part, is_header=True)[0] for part in (*re.findall(r"\([^)]*\)", text), text))
+    return next((unit for unit in units if unit is not None), None)

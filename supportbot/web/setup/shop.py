@@ -16,6 +16,7 @@ from supportbot.web.services import services
 from supportbot.web.sign_in import me, require_owner
 
 A_MONDAY = date(2024, 1, 1)
+LONGEST_ADVICE = 500
 LONGEST_DETAIL = 300
 ADVICE = {"state": N_("Choose a state from the list.")}
 
@@ -45,13 +46,13 @@ def show() -> str:
 @pages.post("")
 def change() -> ResponseReturnValue:
     def change(session: Session) -> None:
-        details = {
-            name: " ".join(field(name).split())[:LONGEST_DETAIL] for name in ("state", "address", "phone", "email")
-        }
+        one_liners = ("state", "address", "phone", "email", "emergency_phone")
+        details = {name: " ".join(field(name).split())[:LONGEST_DETAIL] for name in one_liners}
         shop = Shop.model_validate(
             details
             | {
                 "name": shop_name(),
+                "safety_advice": field("safety_advice")[:LONGEST_ADVICE],
                 "hours": {day: read_hours(field(day)) for day in DAYS},
                 "closed_dates": read_closed_dates(field("closed_dates"), library.today(session)),
                 "closed_on_holidays": "closed_on_holidays" in request.form,

@@ -42,6 +42,8 @@ from tests.sheets import TODAY, prices, public_part, read, saved, told
         ("Kerja,Harga,,Upah budak,sejam\nCuci,70,,Yati,14\nGosok,30,,Sumi,13\n", {"Cuci": 70, "Gosok": 30}),
         ("Description,AvgCost,SellPrice,QtyOnHand\nPaper,9,12,140\n", {"Paper": 12}),
         ("Pakej,Pellets,Small group,Large group\nA,100,RM50,RM46\n", {"A Small group": 50, "A Large group": 46}),
+        ("Item;Price\nSofa;1520,00\nBed;1 250.50\n", {"Sofa": 1520, "Bed": 1250.5}),
+        ("Battery,Screen,Model\n120,90,Zenko\n", {"Zenko Battery": 120, "Zenko Screen": 90}),
         ("Item,Price,Ref\nTOOLS,,r1\nSaw,25,r2\nPAINT,,r3\nRed,9,r4\n", {"Saw": 25, "Red": 9}),
     ],
 )
@@ -83,6 +85,7 @@ def test_a_row_may_have_several_prices(content, expected):
         "Item,Price,Remark\nMug,15,Harga promo hingga 30 Nov\n",
         "PROMO 1-30 Nov 2026,\nItem,Harga\nMug,15\n",
         "Item,Offer price,From,To\nMug,15,2026-08-20,2026-09-16\n",
+        "Item,Price,Promo price,Promo ends\nMug,20,15,46300\n",
         "Promos,Price,Period\nMug,15,15 Aug - 16 Sep 2026\n",
         "Item,RM,Note\nMug,15,ended 31 Aug 2026\n",
         "PROMO,,\nMug,RM15,tamat 16/5/26\n",
@@ -310,3 +313,14 @@ def test_a_rate_on_a_second_tab_is_private_unless_something_calls_it_a_price():
     reading = read("a.xlsx", saved(sheets.workbook(tabs)))
     assert prices(reading) == {"Private": 120}
     assert [column.name for _layout, column in reading.doubts] == ["Per bag"]
+
+
+@pytest.mark.parametrize(("title", "unit"), [("PAKAIAN HARIAN (RM sekilo)", "kilo"), ("HARGA IKUT HELAI / SET", "")])
+def test_a_title_gives_a_unit_only_if_it_names_one(title, unit):
+    [offer] = read("a.csv", f"{title},\nServis,Harga\nLipat,4\n").offers
+    assert offer.price.unit == unit
+
+
+def test_a_minimum_under_a_table_holds_for_its_prices():
+    [offer] = read("a.csv", "Servis,Harga sekilo\nLipat,4\n,\nMinimum 3 kg.,\n").offers
+    assert (offer.price.minimum.amount, offer.price.minimum.unit) == (3, "kg")

@@ -1,0 +1,99 @@
+"""An index of rows by their labels. It knows the shop's own values, and nothing of any trade."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from routing.dictionary import sound_of
+from routing.labels import Clue, Label, Span, label_of
+from routing.lexicon import lexicon
+from routing.tokens import latin_votes
+
+Rows = frozenset[int]
+NO_ROWS: Rows = frozenset()
+SHORTEST_GUESSED = 4  # letters
+
+
+@dataclass(frozen=True)
+class Row:
+    labels: Sequence[str]  # they make up its name
+    aliases: Sequence[str] = ()  # other ways to pick it out: a code, nicknames, or what its description lists
+    around: Sequence[str] = ()  # its section and tab, which many rows share
+
+
+class FacetIndex:
+    def __init__(self, rows: Sequence[Row]) -> None:
+        votes = latin_votes(word for row in rows[:200] for label in row.labels for word in label.casefold().split())
+        language = "ms" if votes["ms"] > votes["en"] else "en"
+        parse = cache(lambda text: label_of(text, language))
+        self.labels = [tuple(map(parse, row.labels)) for row in rows]
+        self.aliases = [tuple(map(parse, filter(None, row.aliases))) for row in rows]
+        self._named = _Postings(self.labels)
+        self._aliased = _Postings(self.aliases)
+        self._around = _Postings([tuple(map(parse, row.around)) for row in rows])
+        spellings = {*self._named.terms, *self._aliased.terms}
+        self._spellings = sorted(word for word in spellings if word.isascii() and word.isalpha())
+        self.names = frozenset(self._spellings)
+        # A word that the vocabulary knows is matched by its meaning, and "bell" is no spelling of "ball".
+        self._by_sound = {sound_of(word): word for word in self._spellings if word not in lexicon().words}
+
+    def naming(self, clue: Clue) -> Rows:
+        """The rows that have it in their own labels."""
+        return _common(self._named.holding(term) for term in clue)
+
+    def describing(self, clue: Clue) -> Rows:
+        """Those, and the rows that have it among their aliases."""
+        return _common(self._named.holding(term) | self._aliased.holding(term) for term in clue)
+
+    def holding(self, clue: Clue) -> Rows:
+        """Those, and the rows that stand under it."""
+        return _common(self.describing((term,)) | self._around.holding(term) for term in clue)
+
+    def share_named(self, rows: Rows, clues: Sequence[Clue]) -> float:
+        """How much of one of their labels or aliases the clues say, at best."""
+        said = {term for clue in clues for term in clue}
+        labels = {label for row in rows for label in (*self.labels[row], *self.aliases[row])}
+        return max((label.share_said(said) for label in labels), default=0)
+
+    def respelt(self, word: str) -> str | None:
+        """The shop's word that an unknown one is short for, sounds like, or is one slip from."""
+        if len(word) < SHORTEST_GUESSED:
+            return None
+        longer = [known for known in self._spellings if known.startswith(word)]
+        if len(longer) == 1:
+            return longer[0]
+        near = process.extractOne(word, self._spellings, scorer=OSA.distance, score_cutoff=1)
+        if near and len(word) > SHORTEST_GUESSED and near[0][0] == word[0]:
+            return near[0]
+        return self.sounding_like(word)
+
+    def sounding_like(self, word: str) -> str | None:
+        return self._by_sound.get(sound_of(word)) if len(word) >= SHORTEST_GUESSED else None
+
+
+class _Postings:
+    def __init__(self, labels_by_row: Sequence[Sequence[Label]]) -> None:
+        by_term: dict[str, set[int]] = defaultdict(set)
+        self._by_span: dict[Span, set[int]] = defaultdict(set)
+        for number, labels in enumerate(labels_by_row):
+            for label in labels:
+                for term in label.terms:
+                    by_term[term].add(number)
+                for span in label.spans:
+                    self._by_span[span].add(number)
+        self.terms = {term: frozenset(rows) for term, rows in by_term.items()}
+
+    def holding(self, term: str) -> Rows:
+        rows = self.terms.get(term, NO_ROWS)
+        if term[0] not in "#~":
+            return rows
+        return rows.union(*(covered for span, covered in self._by_span.items() if span.covers(term)))
+
+
+def _common(groups: Iterable[Rows]) -> Rows:
+    first, *others = groups
+    return first.intersection(*others)

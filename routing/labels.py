@@ -1,0 +1,120 @@
+"""The terms by which a label in the owner's files can be found, and those that a customer's token looks for.
+
+A figure has up to three: `#45 minute` with its unit, `#45` where the label gives it none, and `~45` for its digits.
+"""
+
+import re
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import dataclass
+from decimal import Decimal
+
+from routing.dictionary import LONGEST_WORD, chinese_words, meanings_of
+from routing.lexicon import Kind
+from routing.text import HAN, normalise, stem
+from routing.tokens import SILENT, Token, read, terms_of
+
+Clue = tuple[str, ...]  # terms that must all be held
+FIGURES = (Kind.NUMBER, Kind.COUNT, Kind.MEASURE)
+TELLING_FUNCTION_WORDS = ("same", "just")  # as in "same day" and "ironing only"
+MINUTES_IN_HOUR = 60
+HAN_RUN = re.compile(f"[{HAN}]+")
+_SHORT_NAME = re.compile(r"\b[A-Z][A-Za-z]{2,3}\b")  # "Lim" is not short for "lima"
+_HYPHENATED = re.compile(r"\b[a-z]+(?:-[a-z]+)+\b")
+_DASH = re.compile(r"(?<=[\da-z]) ?[-–~至] ?(?=\d)")
+_UPPER_BOUND = re.compile(r"(?:<=?|≤|\b(?:up to|under|below|bawah|sehingga)) ?(?=\d)")
+_LOWER_BOUND = re.compile(r"(?:>=?|≥|\b(?:above|over|atas|melebihi)) ?(?=\d)")
+_OPEN_ENDED = re.compile(r"(\d[\d.]* ?[a-z]*?) ?(?:\+|ke atas|(?:and|&) above|以上)(?! ?\w)")
+_ENDLESS = "999999"
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """A label's "3-5" or "up to 10 kg"."""
+
+    low: Decimal
+    high: Decimal
+    unit: str
+
+    def covers(self, term: str) -> bool:
+        digits, _, unit = term[1:].partition(" ")
+        is_figure = term[0] == "~" or (term[0] == "#" and unit == self.unit)
+        return is_figure and self.low <= Decimal(digits) <= self.high
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Label:
+    terms: frozenset[str]
+    words: tuple[frozenset[str], ...]  # the terms of each word that a customer would say to name it in full
+    spans: tuple[Span, ...]
+
+    def holds(self, term: str) -> bool:
+        return term in self.terms or any(span.covers(term) for span in self.spans)
+
+    def share_said(self, said: Set[str]) -> float:
+        return sum(not terms.isdisjoint(said) for terms in self.words) / max(len(self.words), 1)
+
+
+def label_of(text: str, language: str) -> Label:
+    names = [name.casefold() for name in _SHORT_NAME.findall(text)]
+    tokens, plain = read(text, language, names), normalise(text)
+    words = [frozenset(_terms_of_token(token)) for token in tokens]
+    terms = set().union(*words, _chinese_terms(plain), (word.replace("-", "") for word in _HYPHENATED.findall(plain)))
+    return Label(frozenset(terms), tuple(filter(None, words)), tuple(_spans(plain, language)))
+
+
+def _in_minutes(token: Token) -> tuple[Decimal, str]:
+    return (token.value * MINUTES_IN_HOUR, "minute") if token.unit == "hour" else (token.value, token.unit)
+
+
+def figure_term(token: Token) -> str:
+    if token.kind is Kind.COUNT and token.text.isdigit():  # "X100" may be a model, and "100 pcs" is not that
+        return f"x{token.text}"
+    value, unit = _in_minutes(token)
+    return f"#{value.normalize():f} {unit}".strip()
+
+
+def digits_of(token: Token) -> list[str]:
+    """As they were written, before any change of unit."""
+    written = re.findall(r"\d+(?:\.\d+)?", token.text.replace(",", "")) or [token.value]
+    return [f"{Decimal(number).normalize():f}" for number in written]
+
+
+def _terms_of_token(token: Token) -> set[str]:
+    if token.kind in FIGURES:
+        return {figure_term(token), *(f"~{digits}" for digits in digits_of(token))}
+    if token.kind is Kind.CODE:
+        return {token.gloss, *(f"{mark}{digits}" for digits in digits_of(token) for mark in "#~")}
+    if token.gloss in TELLING_FUNCTION_WORDS:
+        return {token.gloss}
+    if token.kind in (*SILENT, Kind.MONEY) or is_lone_character(token):
+        return set()
+    if token.negated:
+        return {f"no {term}" for term in token.terms}
+    # "黑油" is engine oil, and so an oil, but it is no engine.
+    return {" ".join(token.terms), *token.terms[-1:], *map(stem, re.findall("[a-z]+", token.text))} - {""}
+
+
+def is_lone_character(token: Token) -> bool:
+    return token.kind is Kind.UNKNOWN and not token.text.isascii()
+
+
+def _chinese_terms(plain: str) -> Iterator[str]:
+    """Every run of two characters or more, and the English for each word unless the label gives its own."""
+    for run in HAN_RUN.findall(plain):
+        for start in range(len(run)):
+            yield from (run[start:end] for end in range(start + 2, min(start + LONGEST_WORD, len(run)) + 1))
+        for word in () if re.search("[a-z]{3}", plain) else chinese_words(run):
+            for meaning in meanings_of(word)[:2]:
+                yield from terms_of(read(meaning))
+
+
+def _spans(plain: str, language: str) -> Iterator[Span]:
+    spelt = _OPEN_ENDED.sub(rf"\1 to {_ENDLESS}", _UPPER_BOUND.sub("0 to ", _DASH.sub(" to ", plain)))
+    if bound := _LOWER_BOUND.search(spelt):
+        spelt = re.sub(r"^([\d.]+ ?[a-z]*)", rf"\1 to {_ENDLESS}", spelt[bound.end() :])
+    tokens: Sequence[Token] = read(spelt, language) if re.search(r"\d.* to \d", spelt) else ()
+    for low, joint, high in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        if low.kind in FIGURES and joint.text == "to" and high.kind in FIGURES:
+            (start, first_unit), (end, unit) = _in_minutes(low), _in_minutes(high)
+            scale = end / Decimal(digits_of(high)[0]) if end and not first_unit else 1  # "1-2 hours"
+            yield Span(start * scale, end, unit or first_unit)

@@ -1,0 +1,220 @@
+"""Groups a message's words into the things that it names. Each token has one role: a facet, an amount, or neither."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from routing.facets import FacetIndex, Rows
+from routing.labels import FIGURES, Clue
+from routing.lexicon import Kind
+from routing.tokens import Token
+from routing.words import Word, words_in
+
+JOINERS = frozenset({"and", "or", "vs", "+", "&", "、"})  # what follows one is another thing
+PAUSES = frozenset({",", "-", "but"})  # what follows one may go on describing the same thing
+LARGEST_SMALL_NUMBER = 12  # beside a name, a number up to this is more often a count than a size
+MANY = 4  # rows
+WEAK_WEIGHT, NAME_BONUS = 0.6, 0.1
+_WANTING = frozenset({"want", "must", "take", "buy", "order", "get", "for", "all"})
+_REMOVING = ("instead of", "remove", "selain")
+_ASKING_NOT = ("tak", "x", "tk", "tidak", "no", "belum", "blm", "不", "没")  # these also make a question, or an answer
+
+
+@dataclass
+class Mention:
+    words: list[Word]
+    rows: Rows  # that fit all of its words
+    part: range  # of the tokens: the stretch between two separators that it stands in
+    amount: Token | None = None
+    is_refused: bool = False  # "not the latex one"
+    is_leftover: bool = False  # its words did not fit the thing that the rest of its stretch names
+    follows_joiner: bool = False
+
+    @property
+    def clues(self) -> list[Clue]:
+        return [word.clue for word in self.words]
+
+
+@dataclass
+class Mentions:
+    things: list[Mention] = field(default_factory=list)
+    amounts: list[Token] = field(default_factory=list)  # figures that belong to none of them
+    used: set[int] = field(default_factory=set)  # the positions of the tokens that have a role
+
+
+def mentions_in(tokens: Sequence[Token], index: FacetIndex) -> Mentions:
+    found = Mentions(used={position for position in range(len(tokens)) if _is_no_amount(tokens, position)})
+    words = {word.start: word for word in words_in(tokens, index) if word.start not in found.used}
+    inside_words = {position for word in words.values() for position in range(word.start, word.end)}
+    for part in _parts(tokens, inside_words):
+        found.used.update([part.start] if _refuses(tokens, part.start) else [])
+        own = [words[position] for position in part if position in words]
+        own = [word for word in own if _may_be_a_facet(word, own, tokens, index)]
+        things = _without_strays(list(_things(own, part, index)), tokens, index)
+        for thing in things:
+            thing.is_refused = _refuses(tokens, part.start)
+            thing.follows_joiner = tokens[part.start].gloss in JOINERS or "\n" in tokens[part.start].text
+            _free_amounts(thing, tokens, index)
+            found.used.update(position for word in thing.words for position in range(word.start, word.end))
+        figures = [position for position in part if tokens[position].kind in FIGURES and position not in found.used]
+        figures = [position for position in figures if _is_an_amount(tokens, position, things)]
+        found.used.update(figures)
+        _give_amounts(found, things, figures, tokens)
+        for thing in things:
+            _add(found.things, thing)
+    return found
+
+
+def _is_no_amount(tokens: Sequence[Token], position: int) -> bool:
+    """The "3." that numbers a line, and the "one" of "the other one"."""
+    token, following = tokens[position], tokens[position + 1 : position + 2]
+    if token.kind is not Kind.NUMBER:
+        return False
+    starts_line = position == 0 or "\n" in tokens[position - 1].text
+    if starts_line and following and following[0].text in (".", ")") and position + 2 < len(tokens):
+        return True
+    is_before_a_thing = bool(following) and following[0].kind in (Kind.NOUN, Kind.UNKNOWN, Kind.ATTRIBUTE)
+    return (token.text == "one" and not is_before_a_thing) or (
+        token.text == "satu" and _glosses(following) == ["still"]
+    )
+
+
+def _glosses(tokens: Sequence[Token]) -> list[str]:
+    return [token.gloss for token in tokens]
+
+
+def _refuses(tokens: Sequence[Token], position: int) -> bool:
+    token = tokens[position]
+    is_other_than = token.text == "than" and _glosses(tokens[position - 1 : position]) == ["other"]
+    is_refusal = token.gloss == "not" and token.text not in _ASKING_NOT
+    return is_refusal or token.gloss in ("no need", "exclude") or is_other_than or token.text in _REMOVING
+
+
+def _parts(tokens: Sequence[Token], inside_words: set[int]) -> Iterator[range]:
+    """Each starts with its separator."""
+    start = 0
+    for position, token in enumerate(tokens):
+        is_separator = token.kind is Kind.STOP or token.gloss in JOINERS | PAUSES or _refuses(tokens, position)
+        if is_separator and position > start and position not in inside_words:
+            yield range(start, position)
+            start = position
+    if tokens:
+        yield range(start, len(tokens))
+
+
+def _may_be_a_facet(word: Word, words: Sequence[Word], tokens: Sequence[Token], index: FacetIndex) -> bool:
+    """A small bare number is a facet only beside a word of its own label, as in "grade 4" or "四级"."""
+    token = tokens[word.start]
+    if word.clue[0][0] != "~" or len(word.clue) > 1:
+        return True
+    if token.value > LARGEST_SMALL_NUMBER:
+        return len(words) > 1 or not _is_wanted(tokens, word.start)
+    beside = [
+        other
+        for other in words
+        if other.end == word.start or (other.start == word.end and not tokens[other.start].text.isascii())
+    ]
+    return any(
+        label.holds(word.clue[0]) and label.holds(other.clue[0])
+        for other in beside
+        for row in word.rows & other.rows
+        for label in index.labels[row]
+    )
+
+
+def _is_wanted(tokens: Sequence[Token], position: int) -> bool:
+    """ "Take 4", "make it 5" or "for 20"."""
+    return not _WANTING.isdisjoint(_glosses(tokens[max(position - 3, 0) : position]))
+
+
+def _is_an_amount(tokens: Sequence[Token], position: int, things: Sequence[Mention]) -> bool:
+    """A bare number may be a price, a date or an age, unless it is wanted or stands beside its thing."""
+    if tokens[position].kind is not Kind.NUMBER:
+        return "all" not in _glosses(tokens[position + 1 : position + 3])  # "两个都" is "both"
+    edges = {edge for thing in things for word in thing.words for edge in (word.start - 1, word.end)}
+    leads_its_thing = any(position - thing.part.start <= 1 and position < thing.words[0].start for thing in things)
+    is_multiplied = any(token.text == "x" for token in tokens[max(position - 1, 0) : position + 2])
+    return position in edges or leads_its_thing or is_multiplied or _is_wanted(tokens, position)
+
+
+def _things(words: list[Word], part: range, index: FacetIndex) -> Iterator[Mention]:
+    """The rows that explain most of the words, and then those that explain most of the rest."""
+    is_leftover = False
+    while naming := [word for word in words if not word.is_weak or _is_a_whole_label(word, words, index)]:
+        scores = Counter[int]()
+        for word in words:
+            weight, named = WEAK_WEIGHT if word.is_weak else 1, index.naming(word.clue)
+            scores.update({row: round(10 * (weight + NAME_BONUS * (row in named))) for row in word.rows})
+        candidates = frozenset().union(*(word.rows for word in naming))
+        best = max(scores[row] for row in candidates)
+        rows = frozenset(row for row in candidates if scores[row] == best)
+        explained = [word for word in words if min(rows) in word.rows]
+        yield Mention(explained, rows.intersection(*(word.rows for word in explained)), part, is_leftover=is_leftover)
+        words, is_leftover = [word for word in words if word not in explained], True
+
+
+def _without_strays(things: list[Mention], tokens: Sequence[Token], index: FacetIndex) -> list[Mention]:
+    """One word of some longer name, beside a thing that is better named, is there by chance: "my car, an Alza"."""
+    if not things or sum(tokens[position].kind in FIGURES for position in things[0].part) >= len(things) > 1:
+        return things  # each has its own amount
+    shares = [index.share_named(thing.rows, thing.clues) for thing in things]
+    kept = [thing for thing, share in zip(things, shares, strict=True) if _strong_words(thing) > 1 or share == 1]
+    best = things[shares.index(max(shares))]
+    is_theirs = "my" in _glosses(tokens[max(best.words[0].start - 2, 0) : best.words[0].start])
+    kept = kept or ([] if is_theirs and len(best.rows) > MANY else [best])
+    for position, thing in enumerate(kept):
+        thing.is_leftover = position > 0
+    return kept
+
+
+def _strong_words(thing: Mention) -> int:
+    return sum(not word.is_weak for word in thing.words)
+
+
+def _is_a_whole_label(word: Word, words: Sequence[Word], index: FacetIndex) -> bool:
+    """Weak words name a thing if they are all of a label: "registration", or "grade 4"."""
+    said = {term for other in words for term in other.clue}
+    labels = {label for row in word.rows for label in index.labels[row]}
+    return any(label.holds(word.clue[0]) and label.share_said(said) == 1 for label in labels)
+
+
+def _free_amounts(thing: Mention, tokens: Sequence[Token], index: FacetIndex) -> None:
+    """In "cement 50", the number is no size if all the cement is 50 kg."""
+    for word in [word for word in thing.words if tokens[word.start].kind is Kind.NUMBER and word.is_weak]:
+        others = [other for other in thing.words if other is not word]
+        is_unitless = bool(index.describing((word.clue[0].replace("~", "#"),)) & thing.rows)
+        if others and not is_unitless and frozenset.intersection(*(other.rows for other in others)) == thing.rows:
+            thing.words.remove(word)
+
+
+def _give_amounts(found: Mentions, things: Sequence[Mention], figures: Sequence[int], tokens: Sequence[Token]) -> None:
+    if things and len(figures) == len(things):  # people put every number on the same side of its thing
+        for thing, position in zip(sorted(things, key=lambda thing: thing.words[0].start), figures, strict=True):
+            thing.amount = tokens[position]
+    elif len(figures) == 1 and not things and _awaits_amount(found, figures[0], tokens):  # "the stand fan, 10 units"
+        found.things[-1].amount = tokens[figures[0]]
+    else:
+        found.amounts += [tokens[position] for position in figures]
+
+
+def _awaits_amount(found: Mentions, position: int, tokens: Sequence[Token]) -> bool:
+    if not found.things or found.things[-1].amount or found.things[-1].is_refused:
+        return False
+    between = tokens[found.things[-1].part.stop : position]
+    return not any(token.gloss in JOINERS or "\n" in token.text for token in between)
+
+
+def _add(things: list[Mention], thing: Mention) -> None:
+    """ "Piano grade 5, 45 minutes" is one thing, named in two parts."""
+    last = things[-1] if things else None
+    is_apart = thing.follows_joiner or thing.is_leftover or thing.is_refused
+    if last and not is_apart and not last.is_refused and not (last.amount and thing.amount) and last.rows & thing.rows:
+        things[-1] = replace(
+            last,
+            words=last.words + thing.words,
+            rows=last.rows & thing.rows,
+            part=range(last.part.start, thing.part.stop),
+            amount=last.amount or thing.amount,
+        )
+    else:
+        things.append(thing)

@@ -1,0 +1,1 @@
+"""State and handlers for questions about offers and tables: pure functions, with no database and no model."""

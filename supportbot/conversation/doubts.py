@@ -1,0 +1,91 @@
+"""Whether a request may mean something other than what was found for it. A wrong price is worse than none."""
+
+from routing.commands import Ask, Request
+from routing.labels import Label
+from routing.lexicon import Kind
+from routing.mentions import JOINERS, Mention
+from routing.text import stem
+from supportbot.conversation.catalogue import Catalogue
+from supportbot.conversation.narrowing import touches
+from supportbot.conversation.state import State
+from supportbot.knowledge.model import FacetKind
+
+MOST_WITH_UNREAD = 2  # offers in a line, where the message has words that we do not know
+USUAL_WORK = 0.2  # the share of a shop's offers that name a kind of work, if that is its trade
+_WORK_ON_GOODS = {"service", "repair", "wash", "check", "labour"}
+
+
+def is_safe(request: Request, state: State, catalogue: Catalogue) -> bool:
+    if not state.lines or any(_is_half_named(thing, request, catalogue) for thing in request.things):
+        return False
+    if _may_ask_for_work(request, state, catalogue):
+        return False
+    before_things = {request.tokens[thing.words[0].start - 1].gloss for thing in request.things if thing.words[0].start}
+    if len(state.lines) == 1 and before_things & {"with", "include"}:  # with what?
+        return False
+    widest = max(len(line.rows) for line in state.lines)
+    if any(thing.is_leftover for thing in request.things) and (widest > 1 or request.unread):
+        return False
+    is_ranked = bool(state.asks & {Ask.CHEAPEST, Ask.DEAREST} or request.budget)
+    if request.unread and not (request.things or request.amounts or is_ranked):  # "and with the urgent charge?"
+        return False
+    is_named = all(_is_named(thing, request, catalogue) for thing in request.things)
+    return not request.unread or is_ranked or (is_named and widest <= MOST_WITH_UNREAD)
+
+
+def _is_named(thing: Mention, request: Request, catalogue: Catalogue) -> bool:
+    """Beside a word that we do not know, one word of a name may be there by chance."""
+    unread = [request.tokens[position].kind for position in request.unread if position in thing.part]
+    words = [word for word in thing.words if not word.is_weak]
+    if not unread:
+        return True
+    if Kind.NOUN in unread and (len(thing.rows) > 1 or all(word.clue[0][0] in "#~" for word in words)):
+        return False
+    is_whole = catalogue.index.share_named(thing.rows, thing.clues) == 1
+    is_in_a_grid = bool(catalogue.offers[min(thing.rows)].labels(FacetKind.COLUMN))
+    return is_whole or is_in_a_grid or sum(len(" ".join(word.clue).split()) for word in words) > 1
+
+
+def _may_ask_for_work(request: Request, state: State, catalogue: Catalogue) -> bool:
+    """ "Repair my kettle" asks for no kettle, but where most work is washing, "wash curtains" asks for that row."""
+    offers = [catalogue.offers[min(line.rows)] for line in state.lines]
+    are_goods = any(offer.stock for offer in offers)
+    is_a_grid = all(offer.labels(FacetKind.COLUMN) for offer in offers)
+    for work in request.qualifiers & _WORK_ON_GOODS:
+        is_its_trade = len(catalogue.index.holding((stem(work),))) >= USUAL_WORK * len(catalogue.offers)
+        if are_goods or not (is_a_grid or is_its_trade):
+            return True
+    return False
+
+
+def may_lack_a_line(request: Request) -> bool:
+    """A part of a list that names nothing of ours may be a thing that we did not find."""
+    listed = {position for thing in request.things for position in thing.part}
+    for position in set(request.unread) - listed:
+        token, before = request.tokens[position], position - 1
+        while before >= 0 and request.tokens[before].gloss in ("the", "1"):
+            before -= 1
+        opens_an_item = before >= 0 and (request.tokens[before].gloss in JOINERS or "\n" in request.tokens[before].text)
+        if opens_an_item or token.kind is Kind.NUMBER or (token.kind is Kind.NOUN and len(request.things) > 1):
+            return True
+    return any(request.tokens[position].kind is Kind.NUMBER for position in request.unread)
+
+
+def _is_half_named(thing: Mention, request: Request, catalogue: Catalogue) -> bool:
+    """ "Phone 15" is not the Phone 13: a code or number beside it is unknown, where its own label has one unsaid."""
+    tokens, index = request.tokens, catalogue.index
+    said = {term for clue in thing.clues for term in clue}
+    for word in (word for word in thing.words if word.end < len(tokens)):
+        following = tokens[word.end]
+        is_strange = following is thing.amount and following.kind is Kind.NUMBER
+        if is_strange or (following.kind is Kind.CODE and word.end in request.unread):
+            labels = [label for row in thing.rows for label in index.labels[row] if touches([word.clue], label)]
+            if labels and all(_has_unsaid_model(label, said) for label in labels):
+                return True
+    return False
+
+
+def _has_unsaid_model(label: Label, said: set[str]) -> bool:
+    """A figure with no unit, as "13" or "A54" is."""
+    figures = [terms for terms in label.words if any(term[0] == "#" and " " not in term for term in terms)]
+    return bool(figures) and not any(terms & said for terms in figures)

@@ -1,0 +1,88 @@
+"""A quotation: every line at the price that its quantity earns. If any line has no such price, there is none."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from decimal import ROUND_HALF_UP, Decimal
+
+from routing.tokens import COUNTERS, read
+from supportbot.conversation.state import Amount
+from supportbot.knowledge.model import Offer, Price
+
+SEN = Decimal("0.01")
+LARGEST_QUANTITY = 100_000
+
+
+@dataclass(frozen=True)
+class Part:
+    """So many of an offer at one of its prices. For a set, `count` is of sets."""
+
+    offer: Offer
+    price: Price
+    count: Decimal
+    amount: Decimal
+
+
+@dataclass(frozen=True)
+class Quotation:
+    parts: tuple[Part, ...]
+    total: Decimal
+
+
+def _unit_of(price: Price) -> Amount:
+    """What one price buys: "100g" is 0.1 kg, and "per wheel" or no unit at all is one of something."""
+    words = price.unit.removeprefix("per ").removeprefix("/")
+    for text in (words, f"1 {words}", f"1 {words.removeprefix('se')}"):
+        if measured := next((token for token in read(text) if token.unit), None):
+            return Amount(measured.value, measured.unit)
+    return Amount(Decimal(1))
+
+
+def count_of(amount: Amount | None, offer: Offer) -> Decimal | None:
+    """How many times the price is paid. None if the customer's unit cannot be turned into the shop's."""
+    unit = _unit_of(offer.price)
+    if amount is None:  # a price for each kilo or hour says nothing of how many they need
+        is_one_thing = unit.unit in ("", "month", *COUNTERS) or offer.price.unit[:1].isdigit()
+        return Decimal(1) if is_one_thing else None
+    if not 0 < amount.value <= LARGEST_QUANTITY:
+        return None
+    if amount.unit == unit.unit:
+        count = amount.value / unit.value
+        is_divisible = unit.value == 1 and unit.unit not in ("", *COUNTERS)
+        return count if is_divisible or count == int(count) else None
+    if amount.value != int(amount.value) or unit.value != 1:
+        return None
+    if amount.unit == "pair":
+        return None if unit.unit not in ("", "unit") or not offer.stock else 2 * amount.value
+    if amount.unit == "unit":  # "12 pieces" of something that is sold by the box may be one box
+        return amount.value if not unit.unit else None
+    return amount.value if not amount.unit or (amount.unit == "pack" and not unit.unit) else None
+
+
+def _part(offer: Offer, price: Price, count: Decimal) -> Part:
+    return Part(offer, price, count, ((price.amount or 0) * count).quantize(SEN, ROUND_HALF_UP))
+
+
+def parts_of(offer: Offer, count: Decimal, day: date, own_price: Price | None = None) -> list[Part] | None:
+    """`own_price` is that of the customer's tier. None if only staff can price it."""
+    regular, others = offer.price_on(day), [*offer.others_on(day), *filter(None, [own_price])]
+    earned = [price for price in (regular, *others) if price is regular or count >= price.from_quantity]
+    if not all(price.is_plain for price in earned) or regular.is_set:
+        return None
+    singly = min((price for price in earned if not price.is_set), key=lambda price: price.amount or 0)
+    ways = [[_part(offer, singly, count)]]
+    for price in (price for price in earned if price.is_set):
+        sets, rest = divmod(count, price.from_quantity)
+        ways.append([_part(offer, price, sets), *([_part(offer, singly, rest)] if rest else [])])
+    cheapest = min(ways, key=_sum)
+    least = regular.minimum
+    is_too_little = least and (_sum(cheapest) if least.unit == regular.currency else count) < least.amount
+    return None if is_too_little else cheapest
+
+
+def _sum(parts: Sequence[Part]) -> Decimal:
+    return sum((part.amount for part in parts), Decimal(0))
+
+
+def quotation_of(parts: Sequence[Part]) -> Quotation:
+    return Quotation(tuple(parts), _sum(parts))
