@@ -6,7 +6,7 @@ from hypothesis import settings as hypothesis_settings
 
 from supportbot.errors import UserError
 from supportbot.models.files import locate
-from supportbot.pipeline.worker import NICENESS
+from supportbot.operations.worker import NICENESS
 from supportbot.settings import Settings
 from tests import mail_servers, servers
 from tests.stand_ins import TwilioStandIn

@@ -12,12 +12,12 @@ from channels.mail.reading import read_mail
 from channels.mail.signatures import split_signature
 from channels.messages import ChannelError, Unreadable
 from supportbot.cli.lines import emit, tell
-from supportbot.connections.doctor import examine
 from supportbot.connections.documents import with_text
 from supportbot.connections.mail_sign_in import MailSignIn
 from supportbot.connections.stored_settings import LiveSettings
 from supportbot.database import open_database
 from supportbot.errors import UserError
+from supportbot.operations.doctor import examine
 from supportbot.settings import load_settings
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from routing.lexicon import LANGUAGES
+from supportbot.children import exit_with_parent
 from supportbot.cli.lines import EXISTING_FILE, emit, progress_bars, read_rows, read_text, tell
 from supportbot.cli.running import SAMPLE_SHOP
 from supportbot.database import open_database
@@ -19,7 +20,6 @@ from supportbot.knowledge.folders import load_shop
 from supportbot.models.files import locate_pair
 from supportbot.models.idle_fit import give_way
 from supportbot.models.verdicts import Trial
-from supportbot.operations.children import exit_with_parent
 from supportbot.settings import Settings, load_settings
 
 if TYPE_CHECKING:

@@ -8,18 +8,18 @@ from sqlalchemy.orm import Session
 
 from supportbot import accounts, audit, clock
 from supportbot.answering.desk import FRESH_FOR
+from supportbot.children import exit_with_parent
+from supportbot.cli import serving
 from supportbot.cli.lines import EXISTING_FOLDER, emit, tell
+from supportbot.cli.web_server import stop_signal, web_server
 from supportbot.database import Database, open_database
 from supportbot.errors import UserError
 from supportbot.knowledge import library
 from supportbot.knowledge.folders import load_shop
 from supportbot.models.files import locate_encoder, locate_pair
-from supportbot.operations import serving
-from supportbot.operations.children import exit_with_parent
 from supportbot.operations.health import ROLES
 from supportbot.operations.logs import start_logging
-from supportbot.operations.web_server import stop_signal, web_server
-from supportbot.pipeline.worker import run_worker
+from supportbot.operations.worker import run_worker
 from supportbot.settings import Settings, load_settings
 from supportbot.web.welcome import welcome_path
 

@@ -17,6 +17,8 @@ from supportbot.knowledge import library
 from supportbot.knowledge.shop import Shop
 from supportbot.settings import Settings
 
+NOTICE_PREFIX = "notice-"  # of the Message-ID of a mail to staff, by which a reply to it is known
+
 
 class _TryIt:
     """The try-it page builds its own messages and reads replies from the database."""

@@ -14,10 +14,9 @@ from channels.mail.smtp import OURS
 from channels.messages import EMAIL, Unreadable
 from routing.dangers import is_safety_report
 from supportbot import audit, clock
-from supportbot.connections.channels import Channels
+from supportbot.connections.channels import NOTICE_PREFIX, Channels
 from supportbot.connections.documents import with_text
 from supportbot.database import Database
-from supportbot.notices.delivery import MAIL_PREFIX
 from supportbot.tables import Message, Staff, State, StoredMail, Ticket
 from supportbot.tickets import intake, states, statuses
 from supportbot.translation import N_
@@ -82,7 +81,7 @@ def _deal_with_other_mail(database: Database, channels: Channels, stored: Stored
         is_in_thread = session.scalar(select(Message.id).where(intake.is_among(mail.references)).limit(1))
     if OURS in mail.tree and mail.sender.casefold() in channels.own_addresses:
         return "A copy of our own reply."
-    if any(reference.startswith(f"<{MAIL_PREFIX}") for reference in mail.references):
+    if any(reference.startswith(f"<{NOTICE_PREFIX}") for reference in mail.references):
         return "A reply to an alert. Customers are answered in the inbox."
     is_trusted = is_in_thread or is_safety_report(f"{mail.subject}\n{mail.text[: intake.SCANNED_FOR_SAFETY]}")
     objection = screening.objection_by_headers(mail, channels.own_addresses)

@@ -11,9 +11,9 @@ from pathlib import Path
 import psutil
 
 from supportbot import clock
+from supportbot.children import start_child
 from supportbot.models.files import is_off, pair_names
 from supportbot.models.status import FitStatus, read_status, update_status
-from supportbot.operations.children import start_child
 from supportbot.settings import Settings
 
 FIT_BYTES = 8 * 10**9

@@ -11,21 +11,20 @@ from sqlalchemy.orm import Session
 
 from channels.messages import ChannelError, Outbound
 from supportbot import clock
-from supportbot.connections.channels import Channels
+from supportbot.connections.channels import NOTICE_PREFIX, Channels
 from supportbot.database import Database
-from supportbot.notices import webhooks
 from supportbot.tables import Notice, Staff, Webhook
+from supportbot.tickets import webhooks
 
 MOST_ATTEMPTS = 9  # over about 27 hours
 ROUND_SECONDS = 10  # the same worker reads the mailbox
 SENDING_TIME = timedelta(minutes=5)
-MAIL_PREFIX = "notice-"  # of its Message-ID, by which a reply to it is known
 
 log = logging.getLogger(__name__)
 
 
 def queue_mail(session: Session, staff: Staff, subject: str, body: str, ticket_ids: Sequence[int] = ()) -> None:
-    reference = MAIL_PREFIX + secrets.token_hex(12)
+    reference = NOTICE_PREFIX + secrets.token_hex(12)
     session.add(
         Notice(recipient=staff.email, subject=subject, body=body, ticket_ids=[*ticket_ids], reference=reference)
     )

@@ -17,8 +17,9 @@ from supportbot import audit, clock
 from supportbot.connections import progress
 from supportbot.database import Database, alembic_config
 from supportbot.errors import UserError
-from supportbot.operations import archive, workers
+from supportbot.operations import archive
 from supportbot.operations.archive import Manifest
+from supportbot.pipeline import workers
 from supportbot.preferences import change_preferences
 from supportbot.settings import Settings
 from supportbot.tables import Base, KnowledgeFile, ShopRecord, Staff, Ticket

@@ -13,7 +13,8 @@ from supportbot.connections import progress
 from supportbot.connections.arrivals import MOST_ATTEMPTS
 from supportbot.knowledge.calendar import Calendar, WorkingTime
 from supportbot.labels import label
-from supportbot.operations import backups, workers
+from supportbot.operations import backups
+from supportbot.pipeline import workers
 from supportbot.preferences import preferences_of
 from supportbot.settings import Settings
 from supportbot.tables import Arrival, Message, Ticket, Worker

@@ -9,8 +9,8 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from supportbot import clock
-from supportbot.operations import workers
 from supportbot.operations.health import ROLES, Check
+from supportbot.pipeline import workers
 from supportbot.tables import Arrival, DecisionRecord, Message, Notice, Ticket
 from supportbot.tickets.queue import OPEN, count_needing_reply
 from supportbot.tickets.statuses import IS_UNDER_WAY

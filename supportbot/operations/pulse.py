@@ -14,8 +14,8 @@ from sqlalchemy import select, update
 from sqlalchemy.exc import DBAPIError
 
 from supportbot import clock
-from supportbot.operations import workers
 from supportbot.operations.logs import activity
+from supportbot.pipeline import workers
 from supportbot.pipeline.runtime import Runtime
 from supportbot.tables import ShopRecord, Worker
 

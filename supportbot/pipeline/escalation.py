@@ -11,8 +11,7 @@ from supportbot.answering.planner import LONGEST_MESSAGE
 from supportbot.database import Database
 from supportbot.knowledge import library
 from supportbot.models.assistant import Assistant, TooLongToRead, Transcript
-from supportbot.operations import workers
-from supportbot.pipeline import leases, replies
+from supportbot.pipeline import leases, replies, workers
 from supportbot.pipeline.triage import PLAN
 from supportbot.tables import State, Ticket
 from supportbot.tickets import states

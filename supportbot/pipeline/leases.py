@@ -9,7 +9,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from supportbot import clock
-from supportbot.operations.workers import THIS_PROCESS
+from supportbot.pipeline.workers import THIS_PROCESS
 from supportbot.tables import Message, Ticket
 from supportbot.tickets import states
 

@@ -17,8 +17,7 @@ from supportbot.answering.drafts import Answer, Decision, Draft, Plan
 from supportbot.answering.wording import say
 from supportbot.database import Database
 from supportbot.knowledge import library
-from supportbot.operations import workers
-from supportbot.pipeline import leases, replies, restraint
+from supportbot.pipeline import leases, replies, restraint, workers
 from supportbot.tables import Message, Ticket
 from supportbot.tickets import outbox, states, statuses
 from supportbot.translation import N_

@@ -9,9 +9,8 @@ from sqlalchemy.orm import Session
 from supportbot import audit, clock
 from supportbot.answering.facts import Facts
 from supportbot.errors import NotFound, WrongState
-from supportbot.notices import webhooks
 from supportbot.tables import LARGEST_ID, Alert, Ending, Handover, Message, Staff, State, Ticket
-from supportbot.tickets import suggestions
+from supportbot.tickets import suggestions, webhooks
 from supportbot.translation import _
 
 FACTS = TypeAdapter(Facts)

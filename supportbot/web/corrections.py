@@ -5,8 +5,8 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
 from routing.masking import mask
-from supportbot.knowledge import corrections
 from supportbot.knowledge.edits import LONGEST_QUESTION
+from supportbot.reports import corrections
 from supportbot.tables import Correction, Message
 from supportbot.translation import _
 from supportbot.web.forms import field, found, save

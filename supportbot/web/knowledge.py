@@ -9,9 +9,10 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from routing.masking import mask
-from supportbot.knowledge import corrections, edits, library, links, repricing, versions
+from supportbot.knowledge import edits, library, links, repricing, versions
 from supportbot.knowledge.base import Knowledge
 from supportbot.knowledge.reader import DOCUMENTS, SHEETS
+from supportbot.reports import corrections
 from supportbot.tables import KnowledgeFile, Message, SheetLink, row_by_id
 from supportbot.translation import _
 from supportbot.web.forms import field, save

@@ -9,6 +9,7 @@ from werkzeug.serving import make_server
 
 from routing.intents import IntentClassifier
 from supportbot import accounts, audit, clock
+from supportbot.connections import sending
 from supportbot.connections.channels import Channels
 from supportbot.database import Database, open_database
 from supportbot.knowledge.folders import load_shop
@@ -18,7 +19,7 @@ from supportbot.pipeline.triage import Triage
 from supportbot.preferences import change_preferences
 from supportbot.settings import Settings
 from supportbot.tables import Message, Ticket
-from supportbot.tickets import intake, sending, states
+from supportbot.tickets import intake, states
 from supportbot.web.app import create_app
 from tests import servers, shops
 

@@ -13,9 +13,9 @@ from sqlalchemy.orm import Session
 from channels.mail.servers import TIMEOUT_SECONDS
 from channels.messages import ChannelError, Finding
 from supportbot.connections import forms, progress
-from supportbot.connections.doctor import examine
 from supportbot.connections.mail_sign_in import MailSignIn
 from supportbot.connections.stored_settings import store
+from supportbot.operations.doctor import examine
 from supportbot.preferences import change_preferences, preferences_of
 from supportbot.translation import N_, _
 from supportbot.web.forms import field, refused, save

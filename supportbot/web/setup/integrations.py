@@ -9,8 +9,8 @@ from sqlalchemy.orm import Session
 
 from supportbot import accounts, audit
 from supportbot.errors import UserError
-from supportbot.notices import webhooks
 from supportbot.tables import ApiToken, Webhook
+from supportbot.tickets import webhooks
 from supportbot.translation import _
 from supportbot.web.forms import field, found, reveal, save
 from supportbot.web.services import services

@@ -9,10 +9,10 @@ from pydantic import SecretStr
 from channels.mail import imap
 from channels.messages import ChannelError
 from supportbot import accounts
-from supportbot.connections import inbox, progress, sorting
+from supportbot.connections import inbox, progress, sending, sorting
 from supportbot.connections.channels import Channels
 from supportbot.tables import State, StoredMail, Ticket
-from supportbot.tickets import outbox, sending, states
+from supportbot.tickets import outbox, states
 from supportbot.web.app import create_app
 from tests.mail_servers import PASSWORD, bounce, mail
 from tests.shops import later, submit

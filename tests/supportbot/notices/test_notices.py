@@ -7,12 +7,11 @@ from standardwebhooks import Webhook, WebhookVerificationError
 from supportbot import accounts
 from supportbot.connections import inbox
 from supportbot.errors import UserError
-from supportbot.notices import webhooks
 from supportbot.notices.alerts import raise_alerts
 from supportbot.notices.delivery import send_notices
 from supportbot.reports.weekly import mail_weekly_report
 from supportbot.tables import Notice
-from supportbot.tickets import states
+from supportbot.tickets import states, webhooks
 from tests.mail_servers import mail
 from tests.shops import HAMMER, PERSON, later, on_sqlite
 from tests.stand_ins import StandIn

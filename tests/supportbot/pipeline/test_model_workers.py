@@ -10,12 +10,11 @@ from routing.tiers import Tier
 from supportbot import clock
 from supportbot.answering.drafts import Decision
 from supportbot.models.files import ModelFiles, Pair
-from supportbot.operations import workers
-from supportbot.pipeline import leases, sweep
+from supportbot.operations.tasks import Tasks
+from supportbot.pipeline import leases, sweep, workers
 from supportbot.pipeline.escalation import Escalation
 from supportbot.pipeline.queue import make_celery
 from supportbot.pipeline.runtime import Runtime
-from supportbot.pipeline.tasks import Tasks
 from supportbot.pipeline.triage import Triage
 from supportbot.tables import State, Worker
 from supportbot.tickets import states

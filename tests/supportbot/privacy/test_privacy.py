@@ -7,13 +7,12 @@ from sqlalchemy import select
 from channels.messages import Enclosure
 from supportbot import audit
 from supportbot.connections import inbox
-from supportbot.notices import webhooks
 from supportbot.pipeline.replies import Introduction
 from supportbot.privacy.erasure import apply_retention
 from supportbot.reports.figures import compute
 from supportbot.reports.period import Period
 from supportbot.tables import Base, Identity
-from supportbot.tickets import intake, notes, outbox, search, states
+from supportbot.tickets import intake, notes, outbox, search, states, webhooks
 from tests import shops
 from tests.mail_servers import bounce, mail
 from tests.servers import PUBLIC

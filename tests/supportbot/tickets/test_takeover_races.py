@@ -10,8 +10,9 @@ from routing.tiers import Tier
 from supportbot import accounts
 from supportbot.answering.drafts import Answer, Decision, Draft, Line, Plan
 from supportbot.answering.facts import Facts
+from supportbot.connections import sending
 from supportbot.pipeline import leases, replies
-from supportbot.tickets import actions, intake, sending, states
+from supportbot.tickets import actions, intake, states
 from tests import shops
 
 RACES = int(os.environ.get("RACES", 100))  # on each database

@@ -13,13 +13,12 @@ from celery.signals import worker_shutdown
 
 from supportbot.database import Database
 from supportbot.models.idle_fit import IdleFit
-from supportbot.operations import workers
 from supportbot.operations.pulse import Pulse
+from supportbot.operations.tasks import Tasks
 from supportbot.operations.watchdog import start_watchdog
-from supportbot.pipeline import sweep
+from supportbot.pipeline import sweep, workers
 from supportbot.pipeline.queue import QUEUES, make_celery, own_queue
 from supportbot.pipeline.runtime import Runtime
-from supportbot.pipeline.tasks import Tasks
 from supportbot.settings import Settings
 
 EVERY = {

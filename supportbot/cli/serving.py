@@ -7,12 +7,12 @@ from subprocess import Popen, TimeoutExpired
 
 from filelock import FileLock, Timeout
 
+from supportbot.children import start_child
+from supportbot.cli.web_server import stop_signal, web_server
 from supportbot.database import Database
 from supportbot.errors import UserError
 from supportbot.models.idle_fit import IdleFit
-from supportbot.operations.children import start_child
 from supportbot.operations.health import ROLES
-from supportbot.operations.web_server import stop_signal, web_server
 from supportbot.pipeline.queue import check_broker
 from supportbot.settings import Settings
 

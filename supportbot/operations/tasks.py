@@ -9,14 +9,14 @@ from sqlalchemy import select
 from channels.messages import EMAIL
 from supportbot import clock
 from supportbot.connections import arrivals, inbox, whatsapp
+from supportbot.connections.sending import send_queued
 from supportbot.errors import UserError
 from supportbot.knowledge import links
 from supportbot.knowledge.folders import import_changes
 from supportbot.notices.alerts import mail_held_sheets, raise_alerts
 from supportbot.notices.delivery import send_notices
-from supportbot.operations import workers
 from supportbot.operations.backups import back_up_nightly
-from supportbot.pipeline import sweep
+from supportbot.pipeline import sweep, workers
 from supportbot.pipeline.queue import delete_queue, own_queue, tidy_embedded_broker, wake, wake_for_message
 from supportbot.pipeline.runtime import Runtime
 from supportbot.pipeline.suggesting import write_suggestions
@@ -25,7 +25,6 @@ from supportbot.reports.weekly import mail_weekly_report
 from supportbot.tables import Ticket
 from supportbot.tickets import search
 from supportbot.tickets.idle import close_idle_tickets
-from supportbot.tickets.sending import send_queued
 
 SEND_MAIL_EXPIRES = 60  # the sweep calls again
 TYPING_SECONDS = 20  # the indicator lasts 25
