@@ -8,11 +8,11 @@ from supportbot.knowledge.reader import read_file
 from tests import shops
 
 
-def desk_of(shop, files, classifier, encoder, now=shops.NOW):
+def desk_of(shop, files, classifier, encoder, now=shops.NOW, edits=None):
     """`files` maps each name to its text or bytes."""
     contents = {name: content.encode() if isinstance(content, str) else content for name, content in files.items()}
     readings = [read_file(name, content, now.date()) for name, content in contents.items()]
-    return Desk(assemble(shop, readings, {0: now}, {}), classifier, encoder)
+    return Desk(assemble(shop, readings, {0: now}, edits or {}), classifier, encoder)
 
 
 def plans_for(desk, texts, sender=shops.CUSTOMER, now=shops.NOW):

@@ -68,7 +68,9 @@ def add_quotes(enquiry: Enquiry, draft: Draft, numbers: Sequence[int]) -> Draft:
     for passage, _ in passages:
         text = passage.wordings.get(draft.language) or text_of(passage)
         # "Yes" answers the FAQ's question, which may be the opposite of the customer's, or about another case.
-        leans_on_question = passage.question and (_LEANS_ON_QUESTION.match(text) or premise_of(passage))
+        # An added answer's question may be another customer's own words.
+        has_public_question = passage.question and not passage.is_added
+        leans_on_question = has_public_question and (_LEANS_ON_QUESTION.match(text) or premise_of(passage))
         if leans_on_question and draft.language not in passage.wordings:
             text = f"_{passage.question}_\n{text}"
         draft.add_text(text, passage)
@@ -122,6 +124,9 @@ def _key_terms(enquiry: Enquiry) -> set[str]:
 
 def speaks_to(enquiry: Enquiry, hit: Hit) -> bool:
     """Whether a passage shares the question's topic, and not merely "price" or "sell"."""
+    things = terms_of(token for token in enquiry.asked if token.kind is Kind.NOUN)
+    if enquiry.desk.quotable[hit.number].is_added and not things <= enquiry.desk.passages.terms[hit.number]:
+        return False  # it was written for one question, about one thing
     if enquiry.is_about("availability") and enquiry.asks("stock") and not hit.shared & terms_of(read("stock sell")):
         return False
     if enquiry.unlisted and enquiry.is_about("price", "availability") and not has(enquiry.rest, cues.POLICY):

@@ -4,28 +4,19 @@ from datetime import timedelta
 import pytest
 
 from routing.language import detect_language
-from supportbot.answering.desk import Desk
-from supportbot.answering.facts import Facts
-from supportbot.answering.planner import Turn, plan_reply
 from supportbot.answering.wording import templates
-from supportbot.knowledge.assembly import assemble
-from supportbot.knowledge.reader import read_file
 from supportbot.knowledge.shop import read_shop
-from tests import shops
+from tests import chats, shops
 
 
 @pytest.fixture(scope="module")
 def chat(tmp_path_factory, classifier, encoder):
     shop = read_shop(shops.write_shop(tmp_path_factory.mktemp("shop")))
-    readings = [read_file(name, text.encode(), shops.NOW.date()) for name, text in shops.FILES.items()]
-    desk = Desk(assemble(shop, readings, {0: shops.NOW}, {}), classifier, encoder)
+    desk = chats.desk_of(shop, shops.FILES, classifier, encoder)
 
     def converse(*texts, now=shops.NOW):
-        facts = Facts()
-        for count, text in enumerate(texts):
-            plan = plan_reply(desk, Turn(text, now, facts, texts[:count], [shops.CUSTOMER]))
-            draft, facts = plan.answer.options[0].draft, plan.facts
-            facts.note_reply(draft.outcome, draft.focus)
+        for plan in chats.plans_for(desk, texts, now=now):
+            draft = plan.answer.options[0].draft
             assert draft.fault() is None
             assert not any(secret in repr(plan) for secret in shops.PRIVATE)
         converse.plan = plan

@@ -68,3 +68,13 @@ def test_her_own_advice_and_number_are_given_beside_999():
     draft = by_rules(shop, "my gum will not stop bleeding", "en").options[0].draft
     assert [text in draft.text for text in ("gauze", "call 999", "012-0000999", "doctor")] == [True, True, True, False]
     assert draft.fault() is None
+
+
+def test_an_added_answer_keeps_its_question_private_and_stays_on_its_subject(classifier, encoder):
+    added = {"question": "I am Rohana. How much is a cushion cover?", "text": "RM25 each.", "wordings": {}}
+    desk = chats.desk_of(Shop(name="Rekaan"), FILES, classifier, encoder, edits={("added", "abcdef"): added})
+    cover, mattress = (
+        chats.plans_for(desk, [text])[0].answer.options[0].draft.text
+        for text in ("how much is a cushion cover?", "How much is the king mattress?")
+    )
+    assert ("RM25" in cover, "Rohana" in cover, "RM25" in mattress) == (True, False, False)
