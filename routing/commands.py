@@ -8,7 +8,6 @@ from enum import StrEnum, auto
 from itertools import pairwise
 
 from routing.facets import FacetIndex
-from routing.labels import FIGURES
 from routing.lexicon import Kind, lexicon
 from routing.mentions import Mention, mentions_in
 from routing.tokens import Token, gloss_of
@@ -16,6 +15,7 @@ from routing.tokens import Token, gloss_of
 NAMING = (Kind.NOUN, Kind.ATTRIBUTE, Kind.UNKNOWN, Kind.CODE, Kind.NUMBER)
 CLAUSE_ENDS = (",", "-")
 _OF_DURATION = ("how long", "day", "hour", "week", "ready")
+SMALLEST_BARE_BUDGET = 20  # "less 3" is a number of things
 _MOST = ("most", "paling", "最")
 
 
@@ -151,7 +151,7 @@ def _clauses(tokens: Sequence[Token]) -> Iterator[range]:
 def _budget(tokens: Sequence[Token]) -> Token | None:
     """ "Under RM250", "bajet 250" or "250以下"."""
     for position, token in enumerate(tokens):
-        is_money = token.kind is Kind.MONEY or (token.kind in FIGURES and not token.unit)
+        is_money = token.kind is Kind.MONEY or (token.kind is Kind.NUMBER and token.value >= SMALLEST_BARE_BUDGET)
         beside = tokens[max(position - 2, 0) : position + 2]
         if is_money and any(near.gloss == "less" or near.text in ("budget", "bajet", "预 算") for near in beside):
             return token

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from routing.facets import FacetIndex, Rows
 from routing.labels import FIGURES, Clue
 from routing.lexicon import Kind
-from routing.tokens import Token
+from routing.tokens import ORDINAL, Token
 from routing.words import Word, words_in
 
 JOINERS = frozenset({"and", "or", "vs", "+", "&", "、"})  # what follows one is another thing
@@ -15,7 +15,7 @@ PAUSES = frozenset({",", "-", "but"})  # what follows one may go on describing t
 LARGEST_SMALL_NUMBER = 12  # beside a name, a number up to this is more often a count than a size
 MANY = 4  # rows
 WEAK_WEIGHT, NAME_BONUS = 0.6, 0.1
-_WANTING = frozenset({"want", "must", "take", "buy", "order", "get", "for", "all"})
+_WANTING = frozenset({"want", "must", "take", "buy", "order", "get", "for", "all", "extra", "other"})
 _REMOVING = ("instead of", "remove", "selain")
 _ASKING_NOT = ("tak", "x", "tk", "tidak", "no", "belum", "blm", "不", "没")  # these also make a question, or an answer
 
@@ -62,6 +62,8 @@ def mentions_in(tokens: Sequence[Token], index: FacetIndex) -> Mentions:
         _give_amounts(found, things, figures, tokens)
         for thing in things:
             _add(found.things, thing)
+        if found.things and not things and _ends_in_a_refusal(tokens, part, found.things[-1]):
+            found.things[-1].is_refused = True
     return found
 
 
@@ -88,6 +90,12 @@ def _refuses(tokens: Sequence[Token], position: int) -> bool:
     is_other_than = token.text == "than" and _glosses(tokens[position - 1 : position]) == ["other"]
     is_refusal = token.gloss == "not" and token.text not in _ASKING_NOT
     return is_refusal or token.gloss in ("no need", "exclude") or is_other_than or token.text in _REMOVING
+
+
+def _ends_in_a_refusal(tokens: Sequence[Token], part: range, before: Mention) -> bool:
+    """ "Hammer tak nak" refuses what stands before it."""
+    is_bare = not any(token.terms for token in tokens[part.start : part.stop])
+    return tokens[part.start].gloss == "no need" and before.part.stop == part.start and is_bare
 
 
 def _parts(tokens: Sequence[Token], inside_words: set[int]) -> Iterator[range]:
@@ -129,6 +137,8 @@ def _is_wanted(tokens: Sequence[Token], position: int) -> bool:
 
 def _is_an_amount(tokens: Sequence[Token], position: int, things: Sequence[Mention]) -> bool:
     """A bare number may be a price, a date or an age, unless it is wanted or stands beside its thing."""
+    if tokens[position].unit == ORDINAL:
+        return False
     if tokens[position].kind is not Kind.NUMBER:
         return "all" not in _glosses(tokens[position + 1 : position + 3])  # "两个都" is "both"
     edges = {edge for thing in things for word in thing.words for edge in (word.start - 1, word.end)}
@@ -159,7 +169,8 @@ def _without_strays(things: list[Mention], tokens: Sequence[Token], index: Facet
         return things  # each has its own amount
     shares = [index.share_named(thing.rows, thing.clues) for thing in things]
     kept = [thing for thing, share in zip(things, shares, strict=True) if _strong_words(thing) > 1 or share == 1]
-    best = things[shares.index(max(shares))]
+    are_nouns = [tokens[thing.words[0].start].kind is not Kind.ATTRIBUTE for thing in things]
+    best = things[max(range(len(things)), key=lambda n: (are_nouns[n], shares[n]))]
     is_theirs = "my" in _glosses(tokens[max(best.words[0].start - 2, 0) : best.words[0].start])
     kept = kept or ([] if is_theirs and len(best.rows) > MANY else [best])
     for position, thing in enumerate(kept):

@@ -12,7 +12,7 @@ LARGEST_BARE_QUANTITY = 999
 
 def is_quantity(token: Token) -> bool:
     if token.kind is Kind.NUMBER:
-        return token.value == int(token.value) and 0 < token.value <= LARGEST_BARE_QUANTITY
+        return not token.unit and token.value == int(token.value) and 0 < token.value <= LARGEST_BARE_QUANTITY
     return token.kind is Kind.COUNT and token.unit != "person" and token.value > 0
 
 

@@ -18,6 +18,7 @@ BASE_UNITS = {
 }
 SILENT = (Kind.FUNCTION, Kind.PAUSE, Kind.STOP)
 LONGEST_NUMBER = 15
+ORDINAL = "ordinal"  # the unit of "25th", which counts nothing
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,7 +157,7 @@ def _with_unit(number: Token, words: list[str], start: int, before: list[Token])
         before.pop()
         unit = "unit"
     if not unit:
-        return number, ordinal
+        return (replace(number, unit=ORDINAL) if ordinal else number), ordinal
     # In "2 kotak kek" the counter is the start of the product's name.
     named, named_length = _longest_concept(words, start, "ms") if start < len(words) else (None, 0)
     if named and named_length > length > 0 and (unit in COUNTERS or named.kind is Kind.NOUN):

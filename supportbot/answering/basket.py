@@ -9,6 +9,7 @@ from routing.lexicon import Kind
 from routing.quantities import is_quantity
 from routing.tokens import read, terms_of
 from supportbot.answering.enquiry import Enquiry, Item
+from supportbot.conversation.state import Amount
 from supportbot.conversation.totals import count_of
 
 LARGEST_QUANTITY = 100_000
@@ -40,6 +41,10 @@ def quantity_of(enquiry: Enquiry, item: Item) -> int:
     elif item.amount.unit == "unit":
         pieces = next((t.value for t in read(enquiry.desk.products[number].pack) if t.unit == "unit" and t.value), 1)
         wanted = Decimal(math.ceil(wanted / pieces)) if wanted >= pieces else wanted
+    offer = enquiry.desk.products[number].offer
+    is_converted = item.amount.kind is Kind.MEASURE or wanted != item.amount.value
+    if not is_converted and item.amount.unit != "pack" and count_of(Amount.of(item.amount), offer) != wanted:
+        raise NeedsStaff("the quantity is unusual")
     if wanted != int(wanted) or not 0 < wanted <= LARGEST_QUANTITY:
         raise NeedsStaff("the quantity is unusual")
     return int(wanted)

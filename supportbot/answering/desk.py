@@ -15,6 +15,7 @@ from routing.tokens import read, terms_of
 from supportbot import clock
 from supportbot.answering import flat
 from supportbot.conversation.catalogue import Catalogue, Tables
+from supportbot.conversation.charges import added_taxes, is_on_everything
 from supportbot.knowledge.base import Knowledge
 from supportbot.knowledge.model import FacetKind, Passage, Record, Source, key_of
 
@@ -38,6 +39,8 @@ class Desk:
         self.catalogue = Catalogue([product.offer for product in self.products], knowledge.nicknames)
         self.tables = Tables(knowledge.entries)
         self.names = self.catalogue.index.names | self.tables.index.names
+        self.taxes = added_taxes(knowledge.charges)
+        self.tax = self.taxes[0] if len(self.taxes) == 1 and is_on_everything(self.taxes[0]) else None
         self.grid_cells = {offer.source for offer in self.catalogue.offers if offer.labels(FacetKind.COLUMN)}
         self.tier_prices = {(each.offer_key, each.tier.casefold()): each for each in knowledge.tier_prices}
         self.numbers = self.catalogue.numbers

@@ -10,12 +10,12 @@ from routing.tiers import Tier
 from supportbot.answering.facts import Facts, Want
 from supportbot.answering.flat import DeliveryRate, Product, Rule
 from supportbot.answering.wording import say
-from supportbot.knowledge.model import Closure, Entry, Passage, Record, Source
+from supportbot.knowledge.model import Charge, Closure, Entry, Passage, Record, Source
 from supportbot.knowledge.values.amounts import money
 from supportbot.translation import N_
 
 Outcome = Literal["answer", "ask", "human", "decline", "silent"]
-Cited = Product | Record | DeliveryRate | Passage | Rule | Closure | Entry
+Cited = Product | Record | DeliveryRate | Passage | Rule | Closure | Entry | Charge
 
 
 POLICY_APPLIED, COMPARISON = N_("a policy applied to a situation"), N_("a comparison or advice")
@@ -48,6 +48,7 @@ class Draft:
     lines: list[Line] = field(default_factory=list)
     sources: list[Source] = field(default_factory=list)
     focus: list[Want] | None = None  # what "it" means from here on, if this draft settles that
+    is_total: bool = False
 
     def add(self, key: str, /, *basis: Cited | Decimal | str, **slots: object) -> Self:
         """Append a sentence. `basis` is what it may take figures from: rows, passages and computed amounts."""

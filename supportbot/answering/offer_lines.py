@@ -1,6 +1,7 @@
 """The sentences for each result of a question on offers."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 
 from routing.tokens import read
 from supportbot.answering.drafts import Draft
@@ -28,7 +29,11 @@ def draft_of(enquiry: Enquiry, result: Result, *, is_stock_asked: bool) -> Draft
         return question.options[0].draft if question else enquiry.for_staff("no source")
     elif isinstance(result, Quotation):
         _add_parts(enquiry, draft.add("quote_intro"), result.parts)
+        if result.tax:
+            added = result.total - result.subtotal
+            draft.add("quote_tax", result.tax, added, percent=plain(result.tax.amount or Decimal(0)), amount=added)
         draft.add("quote_total", result.total, amount=result.total)
+        draft.is_total = True
         _add_shortages(enquiry, draft, result, is_stock_asked)
     elif isinstance(result, Difference):
         _add_parts(enquiry, draft.add("compare_intro"), [*result.cheaper.parts, *result.dearer.parts])

@@ -1,14 +1,14 @@
 """Answers from `supportbot.conversation`: it reads the request, updates the state, and resolves it to a result."""
 
 from routing.commands import Ask, Request
-from routing.tokens import read, terms_of
+from routing.tokens import COUNTERS, terms_of
 from supportbot.answering.drafts import Answer
 from supportbot.answering.enquiry import Enquiry, Item, is_question
 from supportbot.answering.offer_lines import add_durations, draft_of
 from supportbot.answering.offer_reading import MOST_KEPT, Reading, wants_in
+from supportbot.conversation.charges import earns_a_discount
 from supportbot.conversation.check import is_sound
-from supportbot.conversation.discounts import may_be_discounted
-from supportbot.conversation.doubts import may_lack_a_line
+from supportbot.conversation.doubts import leaves_something_out
 from supportbot.conversation.handlers import Choice, Listing, Terms, Unpriced, resolve
 from supportbot.conversation.state import State
 from supportbot.conversation.totals import Quotation, count_of
@@ -24,12 +24,15 @@ def answer_offers(enquiry: Enquiry) -> Answer | None:
         return None
     tiers = (enquiry.tier_price(desk.products[row]) for line in state.lines for row in sorted(line.rows)[:MOST_KEPT])
     own_prices = {tier.offer_key: tier.price for tier in tiers if tier}
-    result = resolve(state, desk.catalogue, Terms(enquiry.now.date(), own_prices, request.budget))
+    result = resolve(state, desk.catalogue, Terms(enquiry.now.date(), own_prices, request.budget, desk.tax))
+    is_measured = any(line.amount and line.amount.unit not in ("", *COUNTERS) for line in state.lines)
+    if result is Unpriced.FOR_STAFF and is_measured and not reading.is_in_a_grid:
+        return None  # the handlers for flat lists can turn kilos into packs
     if isinstance(result, Quotation):
-        if _has_more_to_it(enquiry, reading, result):
-            return None
-        if may_lack_a_line(request) or not is_sound(result, enquiry.now.date(), own_prices):
+        if leaves_something_out(request, state) or not is_sound(result, enquiry.now.date(), own_prices):
             result = Unpriced.FOR_STAFF
+        elif _has_more_to_it(enquiry, reading, result):
+            return None
     draft = draft_of(enquiry, result, is_stock_asked=Ask.STOCK in state.asks or _asks_whether(enquiry, request))
     if Ask.DURATION in request.asks and not add_durations(enquiry, draft, result):
         return None
@@ -69,16 +72,9 @@ def _has_more_to_it(enquiry: Enquiry, reading: Reading, quotation: Quotation) ->
     facts, said = enquiry.facts, terms_of(t for tokens in (*enquiry.earlier_tokens, enquiry.tokens) for t in tokens)
     is_delivered = bool(facts.place) and not facts.collects
     has_work = bool(facts.add_ons) or bool(enquiry.desk.rules("install") and "instal" in said)
-    is_discounted = may_be_discounted(quotation, enquiry.desk.knowledge.charges, said)
+    is_discounted = earns_a_discount(quotation, enquiry.desk.knowledge.charges)
     is_counted_earlier = bool(facts.quantity) and enquiry.says("all") and not any(x.amount for x in reading.state.lines)
-    is_in_documents = _may_be_free(enquiry, reading) or _may_be_an_extra(enquiry, reading)
-    return is_delivered or has_work or is_discounted or is_counted_earlier or is_in_documents
-
-
-def _may_be_an_extra(enquiry: Enquiry, reading: Reading) -> bool:
-    """ "With gift wrapping" may be a charge that only her documents state."""
-    unread = terms_of(reading.request.tokens[position] for position in reading.request.unread)
-    return any(unread & terms_of(read(charge.when.goods)) for charge in enquiry.desk.knowledge.charges if charge.quote)
+    return is_delivered or has_work or is_discounted or is_counted_earlier or _may_be_free(enquiry, reading)
 
 
 def _may_be_free(enquiry: Enquiry, reading: Reading) -> bool:

@@ -123,5 +123,7 @@ def _add_percentage(
             amount=price + share,
             months=products[0].warranty_months + int(rule.threshold),
         )
+    elif any(tax.quote == rule.quote for tax in enquiry.desk.taxes):
+        draft.add("quote_total", price + share, amount=price + share)
     elif not rule.threshold:
         draft.add("percent_leaves", price - share, amount=price - share)

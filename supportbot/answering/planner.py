@@ -35,6 +35,7 @@ from supportbot.answering.reading import read_enquiry
 from supportbot.answering.requests import answer_request
 from supportbot.answering.summary import summarise
 from supportbot.answering.timetables import answer_timetable
+from supportbot.answering.vetting import vetted
 from supportbot.answering.warranty import answer_warranty
 from supportbot.knowledge.model import key_of
 from supportbot.translation import N_
@@ -157,7 +158,7 @@ def _understood(enquiry: Enquiry) -> Answer | None:
         return None
     answer = answer_timetable(enquiry) if not reading.request.asks else None
     answer = answer or _with_other_clauses(enquiry, answer_offers(enquiry))
-    return with_added_answer(enquiry, answer) if answer else None
+    return with_added_answer(enquiry, vetted(enquiry, answer)) if answer else None
 
 
 def _is_about_their_own(enquiry: Enquiry) -> bool:
@@ -168,9 +169,7 @@ def from_files(enquiry: Enquiry) -> Answer | None:
     answer = _from_knowledge(enquiry)
     if answer is None or answer.options[0].draft.outcome == "ask" or _gives_no_row(enquiry, answer):
         answer = _with_other_clauses(enquiry, answer_offers(enquiry)) or answer
-    if answer and _guesses_in_a_grid(enquiry, answer):
-        answer = Answer.of(enquiry.for_staff("no source"))
-    return with_added_answer(enquiry, answer)
+    return with_added_answer(enquiry, answer and vetted(enquiry, answer))
 
 
 def _gives_no_row(enquiry: Enquiry, answer: Answer) -> bool:
@@ -183,14 +182,6 @@ def _gives_no_row(enquiry: Enquiry, answer: Answer) -> bool:
         or draft.reason == "no price"
         or (bool(request.things) and set(draft.sources) <= passages and answer.intent != "order_status")
     )
-
-
-def _guesses_in_a_grid(enquiry: Enquiry, answer: Answer) -> bool:
-    """The handlers for flat lists can settle on a cell whose column nobody named."""
-    draft, catalogue = answer.options[0].draft, enquiry.desk.catalogue
-    meant = {catalogue.offers[row].source for line in enquiry.offers.state.lines for row in line.rows}
-    cited = enquiry.desk.grid_cells.intersection(draft.sources)
-    return draft.outcome == "answer" and bool(cited) and not (enquiry.offers.is_safe and cited <= meant)
 
 
 def _with_other_clauses(enquiry: Enquiry, answer: Answer | None) -> Answer | None:

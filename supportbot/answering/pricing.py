@@ -1,14 +1,16 @@
 """One itemised quotation. Code does all the arithmetic, and staff get any quotation with a part that has no price."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from decimal import ROUND_HALF_UP, Decimal
 from functools import partial
 
+from routing.commands import NAMING
+from routing.labels import FIGURES
 from routing.lexicon import Kind
 from routing.quantities import is_quantity
-from routing.tokens import read, split_at, terms_of
+from routing.tokens import Token, read, split_at, terms_of
 from supportbot.answering import cues
 from supportbot.answering.add_ons import count_of_old, may_need_more_length, requested_add_ons, rules_for
 from supportbot.answering.basket import NeedsStaff, quantity_of, weight_of
@@ -27,9 +29,14 @@ from supportbot.answering.enquiry import Enquiry, Item, has
 from supportbot.answering.facts import Want
 from supportbot.answering.flat import ADD_ONS, DeliveryRate, Rule
 from supportbot.answering.goods import add_stock, add_warranty, is_sold_out
+from supportbot.answering.offers import items_of
 from supportbot.answering.wording import lead_time
+from supportbot.conversation.doubts import CHANGING, NEAR, leaves_something_out, opens_an_item
 from supportbot.knowledge.model import LARGE_ITEMS, FacetKind
 from supportbot.knowledge.values.amounts import plain
+
+_CHANGING = {*CHANGING, "more", "extra", "day", "bought"}
+_EXTRAS = f"{cues.DELIVERY}|{cues.ADD_ON}|stair|lift|pickup"
 
 
 def percent_of(amount: Decimal, percent: Decimal) -> Decimal:
@@ -40,6 +47,26 @@ def _require_on(rule: Rule) -> None:
     """Her documents still state a charge that she has switched off, so no total may quietly leave it out."""
     if not rule.is_on or rule.amount is None:
         raise NeedsStaff("a charge that applies is switched off")
+
+
+def _has_stray_words(enquiry: Enquiry, is_ours: Callable[[Token], bool]) -> bool:
+    """In a short message about goods alone, any word with no role may change the total."""
+    request = enquiry.offers.request
+    is_a_list = sum(thing.amount is not None for thing in request.things) > 2
+    if (enquiry.is_long and not is_a_list) or enquiry.asks(_EXTRAS) or enquiry.place:
+        return False
+    is_read_alike = bool(enquiry.items) and items_of(enquiry) == enquiry.items
+    if is_read_alike and not request.topics:
+        return leaves_something_out(request, enquiry.offers.state)
+    ours = {position for position, token in enumerate(enquiry.tokens) if is_ours(token)}
+    for position, token in enumerate(enquiry.tokens):
+        if position in ours or token.gloss == "1":
+            continue
+        is_near = not ours.isdisjoint(range(position - NEAR, position + NEAR + 1))
+        is_unknown = token.kind in NAMING and (is_near or opens_an_item(request, position))
+        if token.kind in (*FIGURES, Kind.CODE) or (ours and (is_unknown or token.gloss in _CHANGING)):
+            return True
+    return False
 
 
 def quote(enquiry: Enquiry, items: Sequence[Item]) -> Draft:
@@ -68,6 +95,7 @@ class _Quotation:
             self._add_stairs()
             self._add_delivery(rate, goods)
         self.draft.add("quote_total", self._total, amount=self._total)
+        self.draft.is_total = True
         self._add_notes(rate)
         self.draft.focus = [Want((enquiry.desk.products[n].key,), count) for n, count in self._counts.items()]
 
@@ -75,9 +103,8 @@ class _Quotation:
         enquiry, tokens = self._enquiry, self._enquiry.asked
         if enquiry.says("(?<!not )member|voucher|dealer|trade in"):
             raise NeedsStaff("a discount to be decided")
-        has_untested_discount = self._rules("percent_deducted") and not self._rules("bulk_discount", "spend_discount")
-        if enquiry.asks("discount") and has_untested_discount:
-            raise NeedsStaff("a discount to be decided")
+        if _has_stray_words(enquiry, self._is_ours):
+            raise NeedsStaff("a quantity belongs to no listed product")
         is_explained = has(tokens, f"{cues.ADD_ON}|each")
         for before, token in zip([None, *tokens], tokens, strict=False):
             is_listed_with = before is not None and before.gloss in ("and", "+", "&", "with", ",", "、")

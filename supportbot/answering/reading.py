@@ -82,7 +82,7 @@ def read_enquiry(
 def _prefer_the_fuller_reading(enquiry: Enquiry) -> None:
     """`find_items` knows no grids, and takes a long list for a story of which only the end matters."""
     items = items_of(enquiry)
-    is_longer_list = len(items) > len(enquiry.items) and all(item.amount for item in items)
+    is_longer_list = len(items) > len(enquiry.items) and all(item.quantity for item in items)
     if items and (enquiry.offers.is_in_a_grid or is_longer_list):
         enquiry.items = items
         enquiry.unlisted = [token for token in enquiry.unlisted if not any(token in item.tokens for item in items)]

@@ -18,7 +18,7 @@ from supportbot.database import open_database
 from supportbot.errors import UserError
 from supportbot.knowledge import library, links, previews, versions
 from supportbot.knowledge.changes import changes
-from supportbot.knowledge.choices import EVERY_TAB, Choices, Role, header_key
+from supportbot.knowledge.choices import EVERY_TAB, Choices, Role, column_key, header_key
 from supportbot.knowledge.model import Offer, Price
 from supportbot.knowledge.reader import file_content, read_file, require_facts
 from supportbot.knowledge.reading import Kind, Reading
@@ -38,6 +38,13 @@ def _chosen(columns: tuple[str, ...]) -> Choices:
     return Choices({EVERY_TAB: {header: Role(role) for header, role in chosen.items()}} if chosen else {})
 
 
+def _warn_of_unknown_columns(columns: tuple[str, ...], reading: Reading) -> None:
+    headers = {column_key(column.header, column.number) for layout in reading.layouts for column in layout.columns}
+    for header in (column.rpartition("=")[0] for column in columns):
+        if header_key(header) not in headers:
+            tell(f'Warning: no column is headed "{header}", so that --column changed nothing.')
+
+
 @click.group()
 def knowledge() -> None:
     """Preview, import and undo the files that the bot answers from."""
@@ -51,6 +58,7 @@ def preview(columns: tuple[str, ...], file: Path) -> None:
     """Print the public rows and passages understood from FILE, importing nothing."""
     today = clock.now().astimezone(ZoneInfo(USUAL_ZONE)).date()
     reading = read_file(file.name, file_content(file), today, _chosen(columns))
+    _warn_of_unknown_columns(columns, reading)
     for layout in reading.layouts:
         for column in layout.columns:
             doubt = f" ({column.doubt.text})" if column.doubt else ""
@@ -107,6 +115,7 @@ def import_(columns: tuple[str, ...], keep_others: bool, file: Path) -> None:
     database = open_database(load_settings())
     content = file_content(file)
     read = previews.read_with_choices(database, file.name, content, _chosen(columns))
+    _warn_of_unknown_columns(columns, read.reading)
     file_id = previews.store(database, file.name, content, read, keeps_others=keep_others)
     _report(versions.accept(database, file_id, COMMAND_LINE, read.reading))
 

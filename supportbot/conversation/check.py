@@ -9,7 +9,8 @@ from supportbot.knowledge.model import Price
 
 def is_sound(quotation: Quotation, day: date, own_prices: dict[str, Price]) -> bool:
     are_priced = all(_is_priced(part, day, own_prices.get(part.offer.key)) for part in quotation.parts)
-    return are_priced and quotation.total == sum((part.amount for part in quotation.parts), Decimal(0))
+    rate = (quotation.tax and quotation.tax.amount) or Decimal(0)
+    return are_priced and abs(quotation.subtotal * (1 + rate / 100) - quotation.total) <= SEN / 2
 
 
 def _is_priced(part: Part, day: date, own_price: Price | None) -> bool:

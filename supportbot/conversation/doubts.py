@@ -5,13 +5,17 @@ from routing.labels import Label
 from routing.lexicon import Kind
 from routing.mentions import JOINERS, Mention
 from routing.text import stem
+from routing.tokens import Token
 from supportbot.conversation.catalogue import Catalogue
 from supportbot.conversation.narrowing import touches
 from supportbot.conversation.state import State
 from supportbot.knowledge.model import FacetKind
 
 MOST_WITH_UNREAD = 2  # offers in a line, where the message has words that we do not know
+NEAR = 2  # tokens from a name or an amount, within which an unknown word may qualify it
 USUAL_WORK = 0.2  # the share of a shop's offers that name a kind of work, if that is its trade
+# Beside a thing, each of these may take it out of a total or change its number.
+CHANGING = frozenset({"not", "without", "no need", "just", "already", "have", "each", "less", "originally"})
 _WORK_ON_GOODS = {"service", "repair", "wash", "check", "labour"}
 
 
@@ -58,27 +62,68 @@ def _may_ask_for_work(request: Request, state: State, catalogue: Catalogue) -> b
     return False
 
 
-def may_lack_a_line(request: Request) -> bool:
-    """A part of a list that names nothing of ours may be a thing that we did not find."""
-    listed = {position for thing in request.things for position in thing.part}
-    for position in set(request.unread) - listed:
-        token, before = request.tokens[position], position - 1
-        while before >= 0 and request.tokens[before].gloss in ("the", "1"):
-            before -= 1
-        opens_an_item = before >= 0 and (request.tokens[before].gloss in JOINERS or "\n" in request.tokens[before].text)
-        if opens_an_item or token.kind is Kind.NUMBER or (token.kind is Kind.NOUN and len(request.things) > 1):
+def leaves_something_out(request: Request, state: State) -> bool:
+    """A total needs every word that could change it to have a role: "sehari", "reduce", or a thing that we lack."""
+    tokens = request.tokens
+    named = {position for thing in request.things for position in thing.part}
+    used = {position for thing in request.things for word in thing.words for position in range(word.start, word.end)}
+    amounts = {id(amount) for amount in (*request.amounts, *(thing.amount for thing in request.things))}
+    roles = used | {position for position, token in enumerate(tokens) if id(token) in amounts}
+    for position in request.unread:
+        is_near = not roles.isdisjoint(range(position - NEAR, position + NEAR + 1))
+        if is_near or tokens[position].kind in (Kind.NUMBER, Kind.CODE) or opens_an_item(request, position):
             return True
-    return any(request.tokens[position].kind is Kind.NUMBER for position in request.unread)
+    if request.says(r"1 of|1 and (?:the )?\d"):  # "one of them", or "one and a half"
+        return True
+    used |= {position for position, token in enumerate(tokens) if token.text == "x"}  # times, and not Malay for "no"
+    understood = {"each"} if len(state.lines) > 1 else set()
+    understood |= {"no need", "not"} if any(thing.is_refused for thing in request.things) else set()
+    understood |= {"less"} if request.budget else set()
+    return any(tokens[position].gloss in CHANGING - understood - _asking(request) for position in named - used)
+
+
+def _asking(request: Request) -> set[str]:
+    """In "ada tak?" they only ask."""
+    return {"have", "not"} if request.says("have not|have lah|have \\?") else set()
+
+
+def opens_an_item(request: Request, position: int) -> bool:
+    before = position - 1
+    while before >= 0 and request.tokens[before].gloss in ("the", "1"):
+        before -= 1
+    separator = request.tokens[before] if before >= 0 else None
+    is_listed = separator is not None and (separator.gloss in JOINERS or "\n" in separator.text)
+    return is_listed or (request.tokens[position].kind is Kind.NOUN and len(request.things) > 1)
+
+
+def names_another(thing: Mention, request: Request, catalogue: Catalogue) -> bool:
+    """ "Drill battery", "set B" or "Phone 15": what follows the name makes it another thing."""
+    for token in _unread_beside(request, {word.end for word in thing.words}):
+        is_letter = len(token.text) == 1 and token.text.isascii() and token.kind is Kind.UNKNOWN
+        if is_letter or (token.kind is Kind.NOUN and token.text.isascii()):
+            return True
+    return _is_half_named(thing, request, catalogue)
+
+
+def is_described_further(thing: Mention, request: Request) -> bool:
+    """ "White cement" may or may not be the cement that the shop lists."""
+    edges = {position for word in thing.words for position in (word.start - 1, word.end)}
+    return any(token.kind in (Kind.NOUN, Kind.ATTRIBUTE) for token in _unread_beside(request, edges))
+
+
+def _unread_beside(request: Request, positions: set[int]) -> list[Token]:
+    return [request.tokens[position] for position in positions.intersection(request.unread)]
 
 
 def _is_half_named(thing: Mention, request: Request, catalogue: Catalogue) -> bool:
     """ "Phone 15" is not the Phone 13: a code or number beside it is unknown, where its own label has one unsaid."""
     tokens, index = request.tokens, catalogue.index
     said = {term for clue in thing.clues for term in clue}
+    if any(tokens[position].kind is Kind.CODE for position in request.unread if position in thing.part):
+        return all(any(_has_unsaid_model(label, said) for label in index.labels[row]) for row in thing.rows)
     for word in (word for word in thing.words if word.end < len(tokens)):
         following = tokens[word.end]
-        is_strange = following is thing.amount and following.kind is Kind.NUMBER
-        if is_strange or (following.kind is Kind.CODE and word.end in request.unread):
+        if following.kind is Kind.NUMBER and (following is thing.amount or word.end in request.unread):
             labels = [label for row in thing.rows for label in index.labels[row] if touches([word.clue], label)]
             if labels and all(_has_unsaid_model(label, said) for label in labels):
                 return True

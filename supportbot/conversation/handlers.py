@@ -7,10 +7,11 @@ from decimal import Decimal
 from enum import Enum, auto
 
 from routing.commands import Ask
+from routing.tokens import COUNTERS
 from supportbot.conversation.catalogue import Catalogue
 from supportbot.conversation.state import Line, State
 from supportbot.conversation.totals import Part, Quotation, count_of, parts_of, quotation_of
-from supportbot.knowledge.model import Offer, Price
+from supportbot.knowledge.model import Charge, Offer, Price
 
 MOST_LISTED = 4  # offers; among more, one question is sooner read
 
@@ -22,6 +23,7 @@ class Terms:
     day: date
     own_prices: Mapping[str, Price] = field(default_factory=dict)  # of the customer's tier, by an offer's key
     budget: Decimal | None = None
+    tax: Charge | None = None  # a percentage that is added to every price
 
 
 @dataclass(frozen=True)
@@ -53,13 +55,17 @@ def resolve(state: State, catalogue: Catalogue, terms: Terms) -> Result:
         return _difference(state, catalogue, terms)
     if len(lines) == 1 and (state.asks & {Ask.CHEAPEST, Ask.DEAREST} or terms.budget):
         return _by_price(state, catalogue, terms)
-    is_total = Ask.TOTAL in state.asks or any(line.amount and line.amount.value != 1 for line in lines)
+    is_total = Ask.TOTAL in state.asks or any(_is_counted(line) for line in lines)
     widest = max(lines, key=lambda line: len(line.rows))
     if len(widest.rows) > (1 if is_total else MOST_LISTED):
         return Choice(_offers(widest, catalogue))
     if is_total:
         return _quotation([(_offers(line, catalogue)[0], line) for line in lines], terms) or Unpriced.FOR_STAFF
     return Listing([offer for line in lines for offer in _offers(line, catalogue)])
+
+
+def _is_counted(line: Line) -> bool:
+    return line.amount is not None and (line.amount.value != 1 or line.amount.unit not in ("", *COUNTERS))
 
 
 def _sold_by_its_unit(line: Line, catalogue: Catalogue) -> Line:
@@ -83,7 +89,7 @@ def _quotation(wanted: Sequence[tuple[Offer, Line]], terms: Terms) -> Quotation 
         if (priced := parts_of(offer, count, terms.day, terms.own_prices.get(offer.key))) is None:
             return None
         parts += priced
-    return quotation_of(parts)
+    return quotation_of(parts, terms.tax)
 
 
 def _ranked(lines: Sequence[Line], catalogue: Catalogue, terms: Terms) -> list[Quotation]:

@@ -63,7 +63,9 @@ def update(state: State, request: Request, catalogue: Catalogue) -> State:
     else:
         lines = _referred_to(state, request)
     lines = _less(lines, NO_ROWS.union(*(thing.rows for thing in refused)))
-    return replace(state, lines=_with_loose_amount(lines, request), clues=remembered(state, request), asks=asks)
+    return replace(
+        state, lines=_merged(_with_loose_amount(lines, request)), clues=remembered(state, request), asks=asks
+    )
 
 
 def _lines_of(state: State, request: Request, things: Sequence[Mention], catalogue: Catalogue) -> list[Line]:
@@ -97,6 +99,10 @@ def _without_context(lines: Sequence[Line], things: Sequence[Mention]) -> list[L
     return [line for n, line in enumerate(kept) if line.amount or line.rows not in [each.rows for each in kept[:n]]]
 
 
+def adds(request: Request) -> bool:
+    return request.says("extra|more") or any(token.text in ("another", "also", "再 加") for token in request.tokens)
+
+
 def _with_earlier_lines(state: State, request: Request, named: list[Line]) -> list[Line]:
     """An answer to our question, or "plus a lid", keeps the lines that were there."""
     old = list(state.lines)
@@ -106,8 +112,12 @@ def _with_earlier_lines(state: State, request: Request, named: list[Line]) -> li
                 return [*old[:position], Line(rows, named[0].amount or line.amount), *old[position + 1 :]]
     is_totalling = Ask.TOTAL in request.asks | state.asks
     opens_with_joiner = request.things[0].follows_joiner and Ask.TOTAL in request.asks
-    if is_totalling and (opens_with_joiner or request.says("extra|also")):
-        return [line for line in old if all(line.rows != new.rows for new in named)] + named
+    if is_totalling and (opens_with_joiner or adds(request)):
+        return [*old, *named]  # a thing that is on two lines is counted on both
+    refused = NO_ROWS.union(*(thing.rows for thing in request.things if thing.is_refused))
+    if is_totalling and any(line.rows <= refused for line in old):  # "a brush instead of the hammer"
+        swapped = next(line for line in old if line.rows <= refused)
+        return [*old, *(Line(line.rows, line.amount or swapped.amount) for line in named)]
     if len(named) == 1 and len(old) > 1 and Ask.TOTAL in state.asks and any(named[0].rows == o.rows for o in old):
         return [named[0] if line.rows == named[0].rows and named[0].amount else line for line in old]
     amounts = {line.rows: line.amount for line in (*state.earlier, *old)} if Ask.TOTAL in request.asks else {}
@@ -142,13 +152,31 @@ def _referred_to(state: State, request: Request) -> list[Line]:
 
 def _with_loose_amount(lines: Sequence[Line], request: Request) -> tuple[Line, ...]:
     """An amount that names no thing goes to the one line that this request did not name."""
+    amounts = [line.amount for line in lines if line.amount]
+    if request.says("each") and len(lines) > 1:
+        given = [*map(Amount.of, request.amounts), *(amounts if request.things else ())]
+        return tuple(Line(line.rows, given[0]) for line in lines) if len(given) == 1 else ()
     if not request.amounts:
         return tuple(lines)
+    if adds(request) and not request.things:  # "another 5"
+        is_clear = len(lines) == len(request.amounts) == 1
+        return (*lines, Line(lines[0].rows, Amount.of(request.amounts[0]))) if is_clear else ()
     named = [thing.rows for thing in request.things if not thing.is_refused]
     unnamed = [line for line in lines if not any(line.rows <= rows for rows in named)]
-    if len(request.amounts) == 1 and request.says("each"):
-        return tuple(Line(line.rows, Amount.of(request.amounts[0])) for line in lines)
     takers = unnamed or [line for line in lines if not line.amount and len(lines) == 1]
     if len(request.amounts) > 1 or len(takers) != 1:
         return ()
     return tuple(Line(line.rows, Amount.of(request.amounts[0])) if line is takers[0] else line for line in lines)
+
+
+def _merged(lines: Sequence[Line]) -> tuple[Line, ...]:
+    """Lines for one thing in one unit are added up. Pieces and packs are both only counts of it."""
+    totals: dict[tuple[Rows, str], Line] = {}
+    for line in lines:
+        amount = line.amount or Amount(Decimal(1))
+        key = line.rows, "" if amount.unit in ("unit", "pack") else amount.unit
+        if earlier := totals.get(key):
+            before = earlier.amount or Amount(Decimal(1))
+            line = Line(line.rows, Amount(before.value + amount.value, before.unit or amount.unit))
+        totals[key] = line
+    return tuple(totals.values())

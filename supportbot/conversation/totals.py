@@ -7,9 +7,10 @@ from decimal import ROUND_HALF_UP, Decimal
 
 from routing.tokens import COUNTERS, read
 from supportbot.conversation.state import Amount
-from supportbot.knowledge.model import Offer, Price
+from supportbot.knowledge.model import Charge, Offer, Price
 
 SEN = Decimal("0.01")
+MANY_PACKS = Decimal(20)
 LARGEST_QUANTITY = 100_000
 
 
@@ -27,6 +28,11 @@ class Part:
 class Quotation:
     parts: tuple[Part, ...]
     total: Decimal
+    tax: Charge | None = None
+
+    @property
+    def subtotal(self) -> Decimal:
+        return _sum(self.parts)
 
 
 def _unit_of(price: Price) -> Amount:
@@ -45,6 +51,10 @@ def count_of(amount: Amount | None, offer: Offer) -> Decimal | None:
         is_one_thing = unit.unit in ("", "month", *COUNTERS) or offer.price.unit[:1].isdigit()
         return Decimal(1) if is_one_thing else None
     if not 0 < amount.value <= LARGEST_QUANTITY:
+        return None
+    pieces = [token.value for token in read(offer.title) if token.unit == "unit" and not token.text.isdigit()]
+    may_be_pieces = amount.unit == "unit" or (not amount.unit and amount.value >= min([*pieces, MANY_PACKS]))
+    if pieces and pieces[0] > 1 and may_be_pieces:  # and the price is for a pack of them
         return None
     if amount.unit == unit.unit:
         count = amount.value / unit.value
@@ -67,7 +77,8 @@ def parts_of(offer: Offer, count: Decimal, day: date, own_price: Price | None = 
     """`own_price` is that of the customer's tier. None if only staff can price it."""
     regular, others = offer.price_on(day), [*offer.others_on(day), *filter(None, [own_price])]
     earned = [price for price in (regular, *others) if price is regular or count >= price.from_quantity]
-    if not all(price.is_plain for price in earned) or regular.is_set:
+    has_a_gift = count > 1 and any(token.gloss == "free" for token in read(offer.remark))  # "buy 2, free 1"
+    if not all(price.is_plain for price in earned) or regular.is_set or has_a_gift:
         return None
     singly = min((price for price in earned if not price.is_set), key=lambda price: price.amount or 0)
     ways = [[_part(offer, singly, count)]]
@@ -84,5 +95,6 @@ def _sum(parts: Sequence[Part]) -> Decimal:
     return sum((part.amount for part in parts), Decimal(0))
 
 
-def quotation_of(parts: Sequence[Part]) -> Quotation:
-    return Quotation(tuple(parts), _sum(parts))
+def quotation_of(parts: Sequence[Part], tax: Charge | None = None) -> Quotation:
+    rate = (tax and tax.amount) or Decimal(0)
+    return Quotation(tuple(parts), _sum(parts) + (_sum(parts) * rate / 100).quantize(SEN, ROUND_HALF_UP), tax)

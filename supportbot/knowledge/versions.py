@@ -51,6 +51,7 @@ class Prospect:
     def displacing(self, *, keeps_others: bool) -> dict[KnowledgeFile, list[str]]:
         """The current files that would lose their place, each with the kinds of its content that would go."""
         displaced = {}
+        is_put_back = self.file.status in OUT_OF_USE  # it had no quarrel with a list of other things that came later
         for other, theirs in self._current.items():
             in_use = [kind for kind in other.kinds if kind not in other.retired]
             shared = [kind for kind in in_use if kind in self.file.kinds]
@@ -61,7 +62,7 @@ class Prospect:
             kinds = [
                 kind
                 for kind in shared
-                if (kind in ONE_AT_A_TIME and not keeps_others)
+                if (kind in ONE_AT_A_TIME and not keeps_others and not (is_put_back and other.keeps_others))
                 or _overlap(self.reading, theirs, kind) > SAME_FILE_OVERLAP
             ]
             if is_a_version or kinds:

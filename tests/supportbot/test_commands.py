@@ -55,3 +55,11 @@ def test_mail_inspect_goes_on_past_a_file_that_is_no_mail(tmp_path):
     read = json.loads(result.stdout)
     assert (read["kind"], read["from"], read["enquiry"]) == ("message", "nurul@pelanggan.example", "Berapa?")
     assert (read["text"], read["attachments"][0]["name"]) == ("Berapa?\n\nSent from my iPhone", "a.txt")
+
+
+def test_a_mistyped_column_is_pointed_out(shop_folder):
+    arguments = ["--column", "Modal=private", "--column", "Mdoal=private", shop_folder / "files" / "harga.csv"]
+    warnings = [
+        line for line in supportbot({}, "knowledge", "preview", *arguments).stderr.splitlines() if "Warn" in line
+    ]
+    assert warnings == ['Warning: no column is headed "Mdoal", so that --column changed nothing.']

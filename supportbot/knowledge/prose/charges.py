@@ -6,6 +6,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from routing.lexicon import Kind
+from routing.products import WORK
 from routing.tokens import gloss_of, read, split_at
 from supportbot.knowledge.model import (
     EVERY_ITEM,
@@ -95,17 +96,22 @@ def _percentages(sentence: Sentence, blank: Charge) -> Iterator[Charge]:
             yield replace(charge, unit=MONTH, when=when)
         return
     counts = [token.value for token in sentence.tokens if token.kind is Kind.COUNT]
-    if sentence.is_about("discount|bulk") and counts and sentence.says("more|minimum"):
-        goods = "" if sentence.says("same") else goods_in(sentence.tokens)
+    is_discount = sentence.is_about("discount") or bool(re.search(r"(?i)% ?off\b", sentence.text))
+    if (is_discount or sentence.is_about("bulk")) and counts and sentence.says("more|minimum"):
+        goods = "" if sentence.says("same") else goods_in(sentence.tokens) or _work_in(sentence)
         yield replace(charge, is_deduction=True, when=Condition(goods, from_quantity=counts[0]))
-    elif sentence.says("discount") and sentence.says("more|minimum") and len(spend) == 1:
+    elif is_discount and sentence.says("more|minimum") and len(spend) == 1:
         yield replace(charge, is_deduction=True, when=Condition(goods_in(sentence.tokens), from_subtotal=spend[0]))
-    elif sentence.says("deduct") or sentence.is_about("discount") or re.search(r"(?i)% ?off\b", sentence.text):
+    elif is_discount or sentence.says("deduct"):
         yield replace(charge, is_deduction=True)
     elif months and sentence.says("warranty"):
         yield replace(charge, unit=MONTH, when=Condition(to_quantity=months[0]))
     else:
         yield charge
+
+
+def _work_in(sentence: Sentence) -> str:
+    return ", ".join(token.gloss for token in sentence.tokens if token.gloss in WORK)
 
 
 def _amounts(sentence: Sentence, blank: Charge) -> Iterator[Charge]:

@@ -33,7 +33,7 @@ LONG_AGO = date(2000, 1, 1)  # stands for the last day of a promotion that only 
 
 
 def mentions_promotion(text: str) -> bool:
-    return bool(re.search(PROMOTION, plain_text(text)))
+    return bool(re.search(rf"{PROMOTION}|\d ?% ?off\b|diskaun \d+ ?%", plain_text(text)))
 
 
 def period_of(text: str, today: date) -> Period | None:
@@ -72,7 +72,9 @@ def _without_dates(text: str) -> str:
 
 def quantity_price_in(text: str, regular: Price) -> Price | None:
     """ "3 for RM10" or "10 pcs ke atas RM4.50", when that is all that the text says."""
-    found = _QUANTITY.fullmatch(plain_text(text).strip(" .()*"))
+    # "RM20 each for 5 and above" says the same with its halves the other way round.
+    text = re.sub(rf"^((?:{CURRENCY}).+?) (?:for|untuk|if|jika) (\d.+)$", r"\2 \1", plain_text(text).strip(" .()*"))
+    found = _QUANTITY.fullmatch(text)
     price = found and parse_price(found["price"])
     if not found or not price or price.amount is None or regular.amount is None or int(found["count"]) < 2:
         return None

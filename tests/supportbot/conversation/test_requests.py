@@ -5,7 +5,7 @@ import pytest
 from routing.commands import Ask, read_request
 from routing.tokens import read
 from supportbot.conversation.catalogue import Catalogue
-from supportbot.conversation.doubts import is_safe, may_lack_a_line
+from supportbot.conversation.doubts import is_safe, leaves_something_out
 from supportbot.conversation.state import State, update
 from tests import sheets
 
@@ -88,7 +88,7 @@ def test_what_may_mean_something_else_is_not_priced(catalogue, turns):
 @pytest.mark.parametrize("unlisted", ["2 hammocks", "a quokka", "3 zzyzx"])
 def test_a_list_with_something_unlisted_has_no_total(catalogue, unlisted):
     request, state = converse(catalogue, f"2 latex pillow and {unlisted} and 1 cement, total?")
-    assert may_lack_a_line(request) or not is_safe(request, state, catalogue)
+    assert leaves_something_out(request, state) or not is_safe(request, state, catalogue)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from routing.commands import read_request
 from routing.tokens import read
 from supportbot.conversation.catalogue import Catalogue
 from supportbot.conversation.check import is_sound
-from supportbot.conversation.doubts import is_safe, may_lack_a_line
+from supportbot.conversation.doubts import is_safe, leaves_something_out
 from supportbot.conversation.handlers import Choice, Difference, Listing, Terms, Unpriced, resolve
 from supportbot.conversation.state import State, update
 from supportbot.conversation.totals import Quotation
@@ -40,7 +40,7 @@ def catalogue():
 def result_of(catalogue, text):
     request = read_request(read(text), catalogue.index)
     state = update(State(), request, catalogue)
-    if not is_safe(request, state, catalogue) or may_lack_a_line(request):
+    if not is_safe(request, state, catalogue) or leaves_something_out(request, state):
         return None
     return resolve(state, catalogue, Terms(TODAY, budget=request.budget))
 

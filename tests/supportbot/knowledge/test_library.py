@@ -138,3 +138,12 @@ def test_a_watched_folder_picks_up_changes_and_reports_a_bad_file_once(database,
     assert ["bad.xlsx" in refusal for refusal in folders.import_changes(database, watched)] == [True]
     assert folders.import_changes(database, watched) == []
     assert [record.status for record in knowledge_of(database).records] == ["Selesai", "Selesai"]
+
+
+def test_putting_a_list_back_leaves_a_list_of_other_things_in_use(counter, database):
+    first = shops.imported(database, "harga.csv", "Item,Price\nHammer,20\n")
+    shops.imported(database, "harga.csv", "Item,Price\nHammer,25\n")
+    shops.imported(database, "plants.csv", "Item,Price\nFern,9\n", keeps_others=True)
+    versions.accept(database, first.file.id, "owner")
+    prices = {offer.title: offer.price.amount for offer in shops.knowledge_of(database).offers}
+    assert (prices["Hammer"], prices["Fern"]) == (20, 9)
