@@ -46,20 +46,32 @@ class Label:
     terms: frozenset[str]
     words: tuple[frozenset[str], ...]  # the terms of each word that a customer would say to name it in full
     spans: tuple[Span, ...]
+    versions: tuple[tuple[frozenset[str], ...], ...]  # its words again, in Chinese and in Latin letters if it has both
 
     def holds(self, term: str) -> bool:
         return term in self.terms or any(span.covers(term) for span in self.spans)
 
     def share_said(self, said: Set[str]) -> float:
-        return sum(not terms.isdisjoint(said) for terms in self.words) / max(len(self.words), 1)
+        """Either language of a label names it in full."""
+        shares = (sum(not terms.isdisjoint(said) for terms in words) / len(words) for words in self.versions)
+        return max(shares, default=0)
 
 
 def label_of(text: str, language: str) -> Label:
     names = [name.casefold() for name in _SHORT_NAME.findall(text)]
     tokens, plain = read(text, language, names), normalise(text)
-    words = [frozenset(_terms_of_token(token)) for token in tokens]
-    terms = set().union(*words, _chinese_terms(plain), (word.replace("-", "") for word in _HYPHENATED.findall(plain)))
-    return Label(frozenset(terms), tuple(filter(None, words)), tuple(_spans(plain, language)))
+    words = [(token, terms) for token in tokens for terms in _words_of(token)]
+    terms = set().union(
+        *(terms for _, terms in words),
+        _chinese_terms(plain),
+        (word.replace("-", "") for word in _HYPHENATED.findall(plain)),
+    )
+    latin = tuple(terms for token, terms in words if token.text.isascii())
+    chinese = tuple(frozenset([run]) for run in HAN_RUN.findall(plain))
+    named = tuple(terms for _, terms in words)
+    is_bilingual = bool(chinese and re.search("[a-z]{3}", plain))
+    versions = (named, latin, chinese) if is_bilingual else (named, chinese) if not latin else (named,)
+    return Label(frozenset(terms), named, tuple(_spans(plain, language)), tuple(filter(None, versions)))
 
 
 def _in_minutes(token: Token) -> tuple[Decimal, str]:
@@ -77,6 +89,14 @@ def digits_of(token: Token) -> list[str]:
     """As they were written, before any change of unit."""
     written = re.findall(r"\d+(?:\.\d+)?", token.text.replace(",", "")) or [token.value]
     return [f"{Decimal(number).normalize():f}" for number in written]
+
+
+def _words_of(token: Token) -> list[frozenset[str]]:
+    """ "Timing belt" is one token, but someone who says "time" has named only half of it."""
+    terms, spelt = _terms_of_token(token), set(map(stem, re.findall("[a-z]+", token.text)))
+    if token.kind in (*FIGURES, Kind.CODE) or len(spelt) < 2:
+        return [frozenset(terms)] if terms else []
+    return [frozenset(terms - spelt | {word}) for word in sorted(spelt & terms)]
 
 
 def _terms_of_token(token: Token) -> set[str]:

@@ -8,7 +8,8 @@ from routing.language import detect_language
 from supportbot.answering import handover
 from supportbot.answering.desk import Desk, text_of
 from supportbot.answering.drafts import Draft
-from supportbot.answering.planner import LONGEST_MESSAGE, Turn, from_files
+from supportbot.answering.from_files import from_files
+from supportbot.answering.planner import LONGEST_MESSAGE, Turn
 from supportbot.answering.policy import WEAKEST, best_passages
 from supportbot.answering.reading import read_enquiry
 from supportbot.knowledge.model import Passage

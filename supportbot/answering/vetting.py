@@ -19,7 +19,7 @@ def vetted(enquiry: Enquiry, answer: Answer) -> Answer:
     for thing, rows in _priced_in_spite_of_unread(enquiry, draft):
         if names_another(thing, request, catalogue):
             return ask_which(enquiry, [Item(rows, is_exact=False)]) or answer
-        if is_described_further(thing, request):
+        if is_described_further(thing, request, catalogue):
             draft.lead_with(enquiry.draft().add("closest"))
     if draft.is_total and _leaves_out_a_charge(enquiry, draft):
         return Answer.of(enquiry.for_staff("no price", "quote_for_staff"), intent="quotation")

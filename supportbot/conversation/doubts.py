@@ -6,8 +6,9 @@ from routing.lexicon import Kind
 from routing.mentions import JOINERS, Mention
 from routing.text import stem
 from routing.tokens import Token
+from routing.words import Word
 from supportbot.conversation.catalogue import Catalogue
-from supportbot.conversation.narrowing import touches
+from supportbot.conversation.narrowing import closest, touches
 from supportbot.conversation.state import State
 from supportbot.knowledge.model import FacetKind
 
@@ -43,7 +44,9 @@ def _is_named(thing: Mention, request: Request, catalogue: Catalogue) -> bool:
     words = [word for word in thing.words if not word.is_weak]
     if not unread:
         return True
-    if Kind.NOUN in unread and (len(thing.rows) > 1 or all(word.clue[0][0] in "#~" for word in words)):
+    if Kind.NOUN in unread and (
+        len(closest(thing.rows, thing.clues, catalogue)) > 1 or all(word.clue[0][0] in "#~" for word in words)
+    ):
         return False
     is_whole = catalogue.index.share_named(thing.rows, thing.clues) == 1
     is_in_a_grid = bool(catalogue.offers[min(thing.rows)].labels(FacetKind.COLUMN))
@@ -98,17 +101,23 @@ def opens_an_item(request: Request, position: int) -> bool:
 
 def names_another(thing: Mention, request: Request, catalogue: Catalogue) -> bool:
     """ "Drill battery", "set B" or "Phone 15": what follows the name makes it another thing."""
-    for token in _unread_beside(request, {word.end for word in thing.words}):
+    for token in _unread_beside(request, {word.end for word in _naming_words(thing, catalogue)}):
         is_letter = len(token.text) == 1 and token.text.isascii() and token.kind is Kind.UNKNOWN
         if is_letter or (token.kind is Kind.NOUN and token.text.isascii()):
             return True
     return _is_half_named(thing, request, catalogue)
 
 
-def is_described_further(thing: Mention, request: Request) -> bool:
+def is_described_further(thing: Mention, request: Request, catalogue: Catalogue) -> bool:
     """ "White cement" may or may not be the cement that the shop lists."""
-    edges = {position for word in thing.words for position in (word.start - 1, word.end)}
+    edges = {position for word in _naming_words(thing, catalogue) for position in (word.start - 1, word.end)}
     return any(token.kind in (Kind.NOUN, Kind.ATTRIBUTE) for token in _unread_beside(request, edges))
+
+
+def _naming_words(thing: Mention, catalogue: Catalogue) -> list[Word]:
+    """Not those of a size or a column: in "long hair", the second word only says what is long."""
+    names = catalogue.index.labels[min(thing.rows)][:1]
+    return [word for word in thing.words if any(touches([word.clue], name) for name in names)]
 
 
 def _unread_beside(request: Request, positions: set[int]) -> list[Token]:

@@ -45,7 +45,8 @@ def closest(rows: Rows, clues: Sequence[Clue], catalogue: Catalogue) -> Rows:
         return rows
     said = {term for clue in clues for term in clue}
     labels = catalogue.index.labels
-    return frozenset(row for row in rows if not any(_is_wider(labels[row], labels[other], said) for other in rows))
+    rows = frozenset(row for row in rows if not any(_is_wider(labels[row], labels[other], said) for other in rows))
+    return frozenset(row for row in rows if not any(_is_said_less_fully(labels[row], labels[n], said) for n in rows))
 
 
 def _is_wider(ours: Sequence[Label], theirs: Sequence[Label], said: set[str]) -> bool:
@@ -55,3 +56,21 @@ def _is_wider(ours: Sequence[Label], theirs: Sequence[Label], said: set[str]) ->
         return False
     changed = [label for label in theirs if label not in ours]
     return all(terms & said for label in changed for terms in label.words[-1:])
+
+
+def _is_said_less_fully(ours: Sequence[Label], theirs: Sequence[Label], said: set[str]) -> bool:
+    """ "Long" is not "特长 Extra Long", where the other's label is "长发 Long"."""
+    differing = [(own, other) for own, other in zip(ours, theirs, strict=False) if own is not other]
+    if len(ours) != len(theirs) or len(differing) != 1:
+        return False
+    [(own, other)] = differing
+    return own.terms & said <= other.terms and 0 < own.share_said(said) < other.share_said(said) == 1
+
+
+def drops_a_facet(before: Rows, after: Rows, catalogue: Catalogue) -> bool:
+    """They had settled on a level that is not offered with what they now ask for, so no other level is meant."""
+    old, new = ([catalogue.index.labels[row] for row in rows] for rows in (before, after))
+    if len({len(labels) for labels in (*old, *new)}) > 1:
+        return False
+    columns = zip(zip(*old, strict=True), zip(*new, strict=True), strict=True)
+    return any(len(set(settled)) == 1 < len(set(now)) and settled[0] not in now for settled, now in columns)

@@ -11,7 +11,7 @@ from routing.lexicon import Kind
 from routing.mentions import Mention
 from routing.tokens import Token
 from supportbot.conversation.catalogue import Catalogue
-from supportbot.conversation.narrowing import closest, may_change_more, with_clues
+from supportbot.conversation.narrowing import closest, drops_a_facet, may_change_more, with_clues
 
 MOST_CLUES = 30
 
@@ -79,6 +79,8 @@ def _lines_of(state: State, request: Request, things: Sequence[Mention], catalog
             known = [line.rows for line in (*state.lines, *reversed(state.earlier)) if line.rows < rows]
             rows = known[0] if known and _points_back(thing, request) else rows
         said = [*thing.clues, *shared, *state.clues]
+        if rows != thing.rows and len(state.lines) == 1 and drops_a_facet(state.lines[0].rows, rows, catalogue):
+            return []
         lines.append(Line(closest(rows, said, catalogue), Amount.of(thing.amount)))
     return _without_context(lines, things)
 
@@ -106,6 +108,8 @@ def adds(request: Request) -> bool:
 def _with_earlier_lines(state: State, request: Request, named: list[Line]) -> list[Line]:
     """An answer to our question, or "plus a lid", keeps the lines that were there."""
     old = list(state.lines)
+    if not named:
+        return []
     if state.is_asking and len(named) == 1:
         for position, line in enumerate(old):
             if len(line.rows) > 1 and (rows := line.rows & named[0].rows):

@@ -35,7 +35,7 @@ _SIZE = re.compile(
 )
 _PERSON = re.compile(
     r"\b(?:bin|binti|bt|bte|a/[lp])\b|"
-    r"^(?:mr|mrs|ms|mdm|madam|miss|en|encik|pn|puan|cik|tuan|hj|hjh|kak|pak|ah)\b\.? \w|先生|女士|小姐"
+    r"^(?:mr|mrs|ms|mdm|madam|miss|en|encik|pn|puan|cik|tuan|hj|hjh|kak|pak|ah)\b\.? \w|(?:先生|女士|小姐)(?!\w)"
 )
 _COMPANY = re.compile(r"\bsdn\.? ?bhd\b|\b(?:trading|enterprise|ent|supplies|supply|agensi|syarikat)\b|有限公司")
 _IDENTITY_CARD = re.compile(r"\d{6}-\d\d-\d{4}")

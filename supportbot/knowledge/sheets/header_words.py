@@ -40,7 +40,7 @@ COUNT = (
     r"\b(?:total|jumlah|amount|amaun|value|nilai|sold|terjual|sales(?! price)|"
     r"revenue|hasil|reorder|low stock|min stock|paid|dibayar|"
     r"received|bar ?code|points?|mata|rating|capacity|muatan|kapasiti|year(?!ly)|age|umur|marks?|markah|score)\b|"
-    r"总|合计|金额|销量|条码"
+    r"总(?:[数额计价共]|$)|合计|金额|销量|条码"
 )
 # How a customer pays, or who does: a header with one of these is a price even beside the main one.
 PAID_BY_CUSTOMER = (

@@ -3,6 +3,7 @@
 import re
 
 from routing.text import HAN
+from supportbot.knowledge.values.amounts import CURRENCY
 
 MEASURES = (
     r"kgs?|kilo(?:gram)?s?|g|gm|grams?|tan|tons?|tonnes?|kati|lbs?|oz|l|ml|lit(?:re|er)s?|m|m2|m3|met(?:re|er)s?|cm|mm|km|"
@@ -57,5 +58,6 @@ def unit_in_title(text: str) -> str | None:
     """In "Daily wear (RM per kg)" the brackets give the unit, and "By piece / set" gives no one unit."""
     if re.search(rf"(?<![a-z])(?:{UNITS}) ?/ ?(?:{UNITS})(?![a-z])", text):
         return None
-    units = (take_unit(part, is_header=True)[0] for part in (*re.findall(r"\([^)]*\)", text), text))
+    priced = [part for part in re.findall(r"\([^)]*\)", text) if re.search(CURRENCY, part)]
+    units = (take_unit(part, is_header=True)[0] for part in (*priced, text))
     return next((unit for unit in units if unit is not None), None)

@@ -44,6 +44,7 @@ from tests.sheets import TODAY, prices, public_part, read, saved, told
         ("Pakej,Pellets,Small group,Large group\nA,100,RM50,RM46\n", {"A Small group": 50, "A Large group": 46}),
         ("Item;Price\nSofa;1520,00\nBed;1 250.50\n", {"Sofa": 1520, "Bed": 1250.5}),
         ("Battery,Screen,Model\n120,90,Zenko\n", {"Zenko Battery": 120, "Zenko Screen": 90}),
+        ("项目,普通,总监\n女士剪发,RM42,RM58\n", {"女士剪发 普通": 42, "女士剪发 总监": 58}),
         ("Item,Price,Ref\nTOOLS,,r1\nSaw,25,r2\nPAINT,,r3\nRed,9,r4\n", {"Saw": 25, "Red": 9}),
     ],
 )
@@ -315,7 +316,14 @@ def test_a_rate_on_a_second_tab_is_private_unless_something_calls_it_a_price():
     assert [column.name for _layout, column in reading.doubts] == ["Per bag"]
 
 
-@pytest.mark.parametrize(("title", "unit"), [("PAKAIAN HARIAN (RM sekilo)", "kilo"), ("HARGA IKUT HELAI / SET", "")])
+@pytest.mark.parametrize(
+    ("title", "unit"),
+    [
+        ("PAKAIAN HARIAN (RM sekilo)", "kilo"),
+        ("HARGA IKUT HELAI / SET", ""),
+        ("Yuran sebulan (kelas seminggu sekali)", "bulan"),
+    ],
+)
 def test_a_title_gives_a_unit_only_if_it_names_one(title, unit):
     [offer] = read("a.csv", f"{title},\nServis,Harga\nLipat,4\n").offers
     assert offer.price.unit == unit
