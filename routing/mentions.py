@@ -158,9 +158,10 @@ def _things(words: list[Word], part: range, index: FacetIndex) -> Iterator[Menti
         candidates = frozenset().union(*(word.rows for word in naming))
         best = max(scores[row] for row in candidates)
         rows = frozenset(row for row in candidates if scores[row] == best)
-        explained = [word for word in words if min(rows) in word.rows]
+        first = min(rows)
+        explained = [word for word in words if first in word.rows]
         yield Mention(explained, rows.intersection(*(word.rows for word in explained)), part, is_leftover=is_leftover)
-        words, is_leftover = [word for word in words if word not in explained], True
+        words, is_leftover = [word for word in words if first not in word.rows], True
 
 
 def _without_strays(things: list[Mention], tokens: Sequence[Token], index: FacetIndex) -> list[Mention]:

@@ -22,6 +22,7 @@ CLASSIFIERS = ("machine", "powder", "plant", "set")
 _PARTS = """remote battery filter cover case bag box jug blade hose tube pipe bracket stand holder charger cable
     adapter lid strap belt pad protector refill cartridge cleaner brush rack frame kit oil"""
 PARTS = {stem(part) for part in _PARTS.split()}
+LONGEST_MENTION = 20  # tokens; each further one is compared with all of them
 WIDEST_GAP = 2  # unmatched words that one mention may span
 
 
@@ -190,7 +191,11 @@ class ProductIndex:
             elif not (fits := self.matching(token)):
                 gap += 0.5 if token.kind is Kind.FUNCTION else 1
             else:
-                if gap <= WIDEST_GAP and self._continues(runs[-1], token, fits):
+                if (
+                    gap <= WIDEST_GAP
+                    and len(runs[-1].tokens) < LONGEST_MENTION
+                    and self._continues(runs[-1], token, fits)
+                ):
                     runs[-1].tokens.append(token)
                     runs[-1].end, runs[-1].fits = position + 1, runs[-1].fits & fits
                 else:
