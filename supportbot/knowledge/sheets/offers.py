@@ -40,6 +40,11 @@ LONGEST_SIZE = 20  # characters; a longer one is a description, unless rows need
 _NAMELESS_TAB = re.compile(
     rf"(?:sheet|helaian|table|工作表|copy|new|baru|latest|final|price|list|senarai|harga|v|{words.MONTH}|[\d\W])*"
 )
+_DIMENSIONS = re.compile(r"\d ?x ?\d")
+# Most labels start otherwise, and so are spared a longer test.
+_MAY_BE_PRIVATE = re.compile(
+    r"(?i)harga|kos|cost|modal|margin|untung|profit|komis|commis|sto[ck]|agen|ejen|dealer|[^\x00-\x7f]"
+)
 
 
 def read_offers(cells: Cells) -> None:
@@ -54,6 +59,7 @@ class _OfferReader:
         self._prices = RowPrices(cells)
         self._names, self._sizes = cells.columns(Role.BRAND, Role.NAME), cells.columns(Role.SIZE)
         names = [row.cells[column] for row in self._table.items for column in cells.columns(Role.NAME)[:1]]
+        self._detailing = cells.columns(Role.DETAILS)
         self._needs_sizes = len(set(names)) < len(names) or not names
         tab = self._table.grid.name
         self._tab = () if _NAMELESS_TAB.fullmatch(header_key(tab)) else (Facet(FacetKind.TAB, tab),)
@@ -127,13 +133,14 @@ class _OfferReader:
         details = []
         for column in self._sizes:
             size = self._label(row, column)
-            is_description = len(size) > LONGEST_SIZE or bool(re.search(r"\d ?x ?\d", size))
+            is_description = len(size) > LONGEST_SIZE or bool(_DIMENSIONS.search(size))
             is_in_name = len(size) > 2 and size.casefold() in " ".join(texts).casefold()
             if size and (is_in_name or (is_description and not self._needs_sizes)):
                 details.append(size)
             elif size:
                 labels.append(Facet(FacetKind.SIZE, size, headers[column]))
-        return labels, ", ".join(filter(None, [*details, self._details(row)]))
+        details += [self._label(row, column) for column in self._detailing]
+        return labels, ", ".join(filter(None, details))
 
     def _label(self, row: Row, column: int) -> str:
         """A bare number takes its meaning from its header."""
@@ -143,9 +150,6 @@ class _OfferReader:
         if unit := re.search(rf"\(({UNITS})\)|^(pax)$", header_key(header)):
             return f"{text} {unit[1] or unit[2]}"
         return text if says("size|saiz", header) and self._names else f"{header} {text}"
-
-    def _details(self, row: Row) -> str:
-        return ", ".join(filter(None, (self._label(row, column) for column in self._cells.columns(Role.DETAILS))))
 
     def _with_subject(self, labels: list[Facet]) -> list[Facet]:
         """ "Queen" or "45 minit" names nothing by itself, so the heading above it becomes its name."""
@@ -179,9 +183,7 @@ def _without_price_words(title: str) -> str:
 
 
 def _heads_private_figures(label: str) -> bool:
-    if len(label) > 25 or not re.match(
-        r"(?i)harga|kos|cost|modal|margin|untung|profit|komis|commis|sto[ck]|agen|ejen|dealer|[^\x00-\x7f]", label
-    ):
+    if len(label) > 25 or not _MAY_BE_PRIVATE.match(label):
         return False
     rest = re.sub(rf"{words.COST}|{words.TIER}|{words.PRICE}|\brm\b|\bsto(?:ck|k)\b|库存|\W", "", header_key(label))
     return not rest and price_header(label).money is not Money.PRICE

@@ -16,6 +16,7 @@ PROMOTION = (
     r"\b(?:on|flash|year[- ]end|mega) sale\b|^sale$|特价|促销|优惠"
 )
 UNTIL = r"\b(?:valid|sah|till?|until|(?:se)?hingga|sampai|tamat|end(?:s|ed)|expired?)\b|[至止]"
+_PROMOTING = re.compile(rf"{PROMOTION}|\d ?% ?off\b|diskaun \d+ ?%")
 _ENDED = re.compile(r"\b(?:ended|expired|over|(?:dah|sudah|telah) (?:tamat|habis)|tamat\W*$)|已?结束|过期")
 _MONEY = re.compile(rf"(?:{CURRENCY}) ?(?:{NUMBER})")
 _BARE_PROMOTION = re.compile(
@@ -33,7 +34,7 @@ LONG_AGO = date(2000, 1, 1)  # stands for the last day of a promotion that only 
 
 
 def mentions_promotion(text: str) -> bool:
-    return bool(re.search(rf"{PROMOTION}|\d ?% ?off\b|diskaun \d+ ?%", plain_text(text)))
+    return bool(text and _PROMOTING.search(plain_text(text)))
 
 
 def period_of(text: str, today: date) -> Period | None:
