@@ -58,9 +58,10 @@ def _may_ask_for_work(request: Request, state: State, catalogue: Catalogue) -> b
     offers = [catalogue.offers[min(line.rows)] for line in state.lines]
     are_goods = any(offer.stock for offer in offers)
     is_a_grid = all(offer.labels(FacetKind.COLUMN) for offer in offers)
+    is_named = all(catalogue.index.share_named(thing.rows, thing.clues) == 1 for thing in request.things)
     for work in request.qualifiers & _WORK_ON_GOODS:
         is_its_trade = len(catalogue.index.holding((stem(work),))) >= USUAL_WORK * len(catalogue.offers)
-        if are_goods or not (is_a_grid or is_its_trade):
+        if are_goods or not ((is_a_grid and is_named) or is_its_trade):
             return True
     return False
 

@@ -48,6 +48,7 @@ def verdict(desk, case):
         ("laundry", 61, 6),
         ("printer", 71, 4),
         ("salon", 52, 12),
+        ("dental", 49, 10),
     ],
 )
 def test_a_labelled_shop_is_answered_as_well_as_before(classifier, encoder, name, right, wrong):
