@@ -31,7 +31,7 @@ from supportbot.answering.flat import ADD_ONS, DeliveryRate, Rule
 from supportbot.answering.goods import add_stock, add_warranty, is_sold_out
 from supportbot.answering.offers import items_of
 from supportbot.answering.wording import lead_time
-from supportbot.conversation.doubts import CHANGING, NEAR, leaves_something_out, opens_an_item
+from supportbot.conversation.doubts import CHANGING, is_near, leaves_something_out, opens_an_item
 from supportbot.knowledge.model import LARGE_ITEMS, FacetKind
 from supportbot.knowledge.values.amounts import plain
 
@@ -62,8 +62,8 @@ def _has_stray_words(enquiry: Enquiry, is_ours: Callable[[Token], bool]) -> bool
     for position, token in enumerate(enquiry.tokens):
         if position in ours or token.gloss == "1":
             continue
-        is_near = not ours.isdisjoint(range(position - NEAR, position + NEAR + 1))
-        is_unknown = token.kind in NAMING and (is_near or opens_an_item(request, position))
+        may_matter = is_near(enquiry.tokens, position, ours) or opens_an_item(request, position)
+        is_unknown = token.kind in NAMING and may_matter
         if token.kind in (*FIGURES, Kind.CODE) or (ours and (is_unknown or token.gloss in _CHANGING)):
             return True
     return False

@@ -1,11 +1,13 @@
 """Whether a request may mean something other than what was found for it. A wrong price is worse than none."""
 
+from collections.abc import Sequence, Set
+
 from routing.commands import Ask, Request
-from routing.labels import Label
+from routing.labels import FIGURES, Label
 from routing.lexicon import Kind
 from routing.mentions import JOINERS, Mention
 from routing.text import stem
-from routing.tokens import Token
+from routing.tokens import Token, split_at
 from routing.words import Word
 from supportbot.conversation.catalogue import Catalogue
 from supportbot.conversation.narrowing import closest, touches
@@ -13,7 +15,7 @@ from supportbot.conversation.state import State
 from supportbot.knowledge.model import FacetKind
 
 MOST_WITH_UNREAD = 2  # offers in a line, where the message has words that we do not know
-NEAR = 2  # tokens from a name or an amount, within which an unknown word may qualify it
+NEAR = 2  # tokens
 USUAL_WORK = 0.2  # the share of a shop's offers that name a kind of work, if that is its trade
 # Beside a thing, each of these may take it out of a total or change its number.
 CHANGING = frozenset({"not", "without", "no need", "just", "already", "have", "each", "less", "originally"})
@@ -74,8 +76,11 @@ def leaves_something_out(request: Request, state: State) -> bool:
     amounts = {id(amount) for amount in (*request.amounts, *(thing.amount for thing in request.things))}
     roles = used | {position for position, token in enumerate(tokens) if id(token) in amounts}
     for position in request.unread:
-        is_near = not roles.isdisjoint(range(position - NEAR, position + NEAR + 1))
-        if is_near or tokens[position].kind in (Kind.NUMBER, Kind.CODE) or opens_an_item(request, position):
+        if (
+            is_near(tokens, position, roles)
+            or tokens[position].kind in (Kind.NUMBER, Kind.CODE)
+            or opens_an_item(request, position)
+        ):
             return True
     if request.says(r"1 of|1 and (?:the )?\d"):  # "one of them", or "one and a half"
         return True
@@ -91,13 +96,31 @@ def _asking(request: Request) -> set[str]:
     return {"have", "not"} if request.says("have not|have lah|have \\?") else set()
 
 
+def is_near(tokens: Sequence[Token], position: int, roles: Set[int]) -> bool:
+    """Whether it stands close enough to a name or an amount, in the same sentence, to qualify it."""
+    return any(
+        all(token.kind is not Kind.STOP for token in tokens[min(position, other) : max(position, other)])
+        for other in range(position - NEAR, position + NEAR + 1)
+        if other in roles
+    )
+
+
 def opens_an_item(request: Request, position: int) -> bool:
+    is_above_the_list = all(thing.amount and position < thing.part.start for thing in request.things)
+    if is_above_the_list and request.tokens[position].kind is not Kind.NOUN and _is_a_heading(request, position):
+        return False
     before = position - 1
     while before >= 0 and request.tokens[before].gloss in ("the", "1"):
         before -= 1
     separator = request.tokens[before] if before >= 0 else None
     is_listed = separator is not None and (separator.gloss in JOINERS or "\n" in separator.text)
     return is_listed or (request.tokens[position].kind is Kind.NOUN and len(request.things) > 1)
+
+
+def _is_a_heading(request: Request, position: int) -> bool:
+    """Its line has no figure."""
+    line = next(run for run in split_at(request.tokens, Kind.STOP) if any(t is request.tokens[position] for t in run))
+    return "\n" in line[-1].text and not any(token.kind in FIGURES for token in line)
 
 
 def names_another(thing: Mention, request: Request, catalogue: Catalogue) -> bool:
