@@ -9,6 +9,7 @@ from supportbot.answering.facts import Facts, Want
 from supportbot.conversation.catalogue import Catalogue
 from supportbot.conversation.doubts import is_safe
 from supportbot.conversation.state import Amount, Line, State, update
+from supportbot.conversation.totals import count_of
 from supportbot.knowledge.model import FacetKind
 
 MOST_KEPT = 50  # offers of an unclear line
@@ -48,6 +49,9 @@ def wants_in(state: State, catalogue: Catalogue) -> list[Want]:
     wants = []
     for line in state.lines:
         keys = tuple(catalogue.offers[row].key for row in sorted(line.rows)[:MOST_KEPT])
-        amount = line.amount if line.amount and line.amount.value == int(line.amount.value) else None
+        amount = line.amount
+        if amount and len(keys) == 1 and (count := count_of(amount, catalogue.offers[min(line.rows)])):
+            amount = Amount(count)  # later turns multiply the price by it, so 500 g at a price for 100 g is kept as 5
+        amount = amount if amount and amount.value == int(amount.value) else None
         wants.append(Want(keys, int(amount.value), amount.unit) if amount else Want(keys))
     return wants

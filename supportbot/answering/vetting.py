@@ -21,7 +21,8 @@ def vetted(enquiry: Enquiry, answer: Answer) -> Answer:
             return ask_which(enquiry, [Item(rows, is_exact=False)]) or answer
         if is_described_further(thing, request, catalogue):
             draft.lead_with(enquiry.draft().add("closest"))
-    if draft.is_total and _leaves_out_a_charge(enquiry, draft):
+    totals = [option.draft for option in answer.options if option.draft.is_total]  # a model may pick any of them
+    if any(_leaves_out_a_charge(enquiry, total) for total in totals):
         return Answer.of(enquiry.for_staff("no price", "quote_for_staff"), intent="quotation")
     if answer.intent == "price" and not draft.is_total:
         for tax in enquiry.desk.taxes:

@@ -117,7 +117,9 @@ def _with_earlier_lines(state: State, request: Request, named: list[Line]) -> li
     is_totalling = Ask.TOTAL in request.asks | state.asks
     opens_with_joiner = request.things[0].follows_joiner and Ask.TOTAL in request.asks
     if is_totalling and (opens_with_joiner or adds(request)):
-        return [*old, *named]  # a thing that is on two lines is counted on both
+        # "And the hammer" only names it again, while "and 2 hammers" or "another hammer" adds to it.
+        known = [line.rows for line in old]
+        return [*old, *(line for line in named if line.amount or adds(request) or line.rows not in known)]
     refused = NO_ROWS.union(*(thing.rows for thing in request.things if thing.is_refused))
     if is_totalling and any(line.rows <= refused for line in old):  # "a brush instead of the hammer"
         swapped = next(line for line in old if line.rows <= refused)

@@ -14,6 +14,7 @@ Nail,kg,7,
 Rope,meter,2,
 Wall Plug (100 pcs),box,6,
 Donut,dozen,18,
+Saffron,100g,12,
 Heater HX28,pc,300,
 Cleaner,pc,30,20% off until 31/12/2026
 Filter,pc,25,RM20 each for 5 and above
@@ -39,6 +40,8 @@ def total_for(classifier, encoder):
         (f"{BASKET} || add 5 more cement", "RM366"),
         (f"{BASKET} || add another hammer", "RM274"),
         (f"{BASKET} || hammer tak nak, jumlah?", "RM220"),
+        (f"{BASKET} || and the hammer, total?", "RM256"),
+        ("saffron 500g total", "RM60"),
         ("5 hammer total || another 5", "RM180"),
         ("cement and hammer 3 each total", "RM120"),
         ("100 cement total", "RM2,090"),
@@ -84,3 +87,7 @@ def test_a_word_that_could_change_it_leaves_no_total(total_for, turns):
 )
 def test_tax_is_added_only_where_it_is_on_every_price(total_for, terms, total):
     assert total_for("2 hammer total", terms) == total
+
+
+def test_a_weight_is_not_forgotten_when_a_line_is_added(total_for):
+    assert total_for("saffron 500g total || add 2 hammer") in ("RM96", None)
