@@ -10,7 +10,7 @@ from itertools import pairwise
 from routing.facets import FacetIndex
 from routing.lexicon import Kind, lexicon
 from routing.mentions import Mention, mentions_in
-from routing.tokens import Token, gloss_of
+from routing.tokens import Token, has
 
 NAMING = (Kind.NOUN, Kind.ATTRIBUTE, Kind.UNKNOWN, Kind.CODE, Kind.NUMBER)
 CLAUSE_ENDS = (",", "-")
@@ -60,11 +60,7 @@ class Request:
     tokens: Sequence[Token]
 
     def says(self, pattern: str) -> bool:
-        return _says(self.tokens, pattern)
-
-
-def _says(tokens: Sequence[Token], pattern: str) -> bool:
-    return bool(re.search(rf"(?<!\w)(?:{pattern})(?!\w)", gloss_of(tokens)))
+        return has(self.tokens, pattern)
 
 
 def read_request(tokens: Sequence[Token], index: FacetIndex) -> Request:
@@ -73,7 +69,7 @@ def read_request(tokens: Sequence[Token], index: FacetIndex) -> Request:
     found.used.update(n for n, token in enumerate(tokens) if token.text in _MOST or token.gloss == "1")
     named = {word.start for thing in found.things for word in thing.words if not word.is_weak}
     topical = {n for n, token in enumerate(tokens) if n not in found.used and _raises_a_topic(token)}
-    if found.things and _says(tokens, _ASKED_BY[Ask.DURATION]):
+    if found.things and has(tokens, _ASKED_BY[Ask.DURATION]):
         topical = {position for position in topical if tokens[position].gloss not in _OF_DURATION}
     own: list[int] = []
     other: list[int] = []
@@ -87,7 +83,7 @@ def read_request(tokens: Sequence[Token], index: FacetIndex) -> Request:
         thing.amount = thing.amount if id(thing.amount) in kept and thing.amount is not limit else None
     unused = [position for position in own if position not in found.used and tokens[position] is not limit]
     return Request(
-        frozenset(ask for ask, pattern in _ASKED_BY.items() if _says(_with_superlatives(said), pattern)),
+        frozenset(ask for ask, pattern in _ASKED_BY.items() if has(_with_superlatives(said), pattern)),
         found.things,
         [amount for amount in found.amounts if id(amount) in kept and amount is not limit],
         limit.value if limit else None,
@@ -125,7 +121,7 @@ def _asks_something_else(tokens: Sequence[Token], clause: range, used: set[int])
     """A question of its own about something that is in no label: "do you have a lady teacher?"."""
     part = tokens[clause.start : clause.stop]
     has_subject = any(tokens[position].kind in NAMING and position not in used for position in clause)
-    return has_subject and _says(part, "have|can") and not _says(part, "|".join(_ASKED_BY.values()))
+    return has_subject and has(part, "have|can") and not has(part, "|".join(_ASKED_BY.values()))
 
 
 def _raises_a_topic(token: Token) -> bool:
@@ -136,13 +132,13 @@ def _raises_a_topic(token: Token) -> bool:
 
 def _adds_to_a_total(tokens: Sequence[Token], clause: range) -> bool:
     """ "With delivery" asks no question of its own."""
-    return _says(tokens[clause.start : clause.stop], "total|include|with|quotation")
+    return has(tokens[clause.start : clause.stop], "total|include|with|quotation")
 
 
 def _clauses(tokens: Sequence[Token]) -> Iterator[range]:
     start = 0
     for position, token in enumerate(tokens, 1):
-        opens_a_question = _says(tokens[position : position + 2], "(?:and|so) (?:what|when|where|time|can|do|how long)")
+        opens_a_question = has(tokens[position : position + 2], "(?:and|so) (?:what|when|where|time|can|do|how long)")
         if token.kind is Kind.STOP or token.gloss in CLAUSE_ENDS or opens_a_question or position == len(tokens):
             yield range(start, position)
             start = position

@@ -44,6 +44,11 @@ def gloss_of(tokens: Iterable[Token]) -> str:
     return " ".join(token.gloss for token in tokens if token.gloss != "lah")
 
 
+def has(tokens: Sequence[Token], pattern: str) -> bool:
+    """Whether their gloss holds the pattern, as whole words."""
+    return bool(re.search(rf"(?<!\w)(?:{pattern})(?!\w)", gloss_of(tokens)))
+
+
 def terms_of(tokens: Iterable[Token]) -> set[str]:
     return {term for token in tokens for term in token.terms}
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 
 from routing.lexicon import Kind
-from routing.tokens import gloss_of, read
+from routing.tokens import gloss_of, has, read
 from supportbot.answering import cues
 from supportbot.answering.desk import text_of
 from supportbot.answering.drafts import Answer
-from supportbot.answering.enquiry import Enquiry, has
+from supportbot.answering.enquiry import Enquiry
 from supportbot.answering.flat import ADD_ONS, Rule
 from supportbot.answering.policy import add_quotes
 

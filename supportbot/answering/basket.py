@@ -10,9 +10,7 @@ from routing.quantities import is_quantity
 from routing.tokens import read, terms_of
 from supportbot.answering.enquiry import Enquiry, Item
 from supportbot.conversation.state import Amount
-from supportbot.conversation.totals import count_of
-
-LARGEST_QUANTITY = 100_000
+from supportbot.conversation.totals import LARGEST_QUANTITY, count_of
 
 
 class NeedsStaff(Exception):

@@ -7,10 +7,10 @@ from decimal import Decimal
 
 from routing.lexicon import Kind
 from routing.quantities import is_quantity
-from routing.tokens import read, terms_of
+from routing.tokens import has, read, terms_of
 from supportbot.answering import cues
 from supportbot.answering.drafts import Answer, Draft
-from supportbot.answering.enquiry import Enquiry, Item, has
+from supportbot.answering.enquiry import Enquiry, Item
 from supportbot.answering.flat import DeliveryRate, RateCharge
 from supportbot.answering.policy import add_quotes, answer_policy
 from supportbot.answering.wording import lead_time

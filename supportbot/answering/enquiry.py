@@ -8,7 +8,7 @@ from functools import cached_property
 
 from routing.intents import Prediction
 from routing.lexicon import Kind
-from routing.tokens import Token, gloss_of, read, split_at, terms_of
+from routing.tokens import Token, has, read, split_at, terms_of
 from supportbot.answering import cues
 from supportbot.answering.desk import Desk
 from supportbot.answering.drafts import Draft, Outcome
@@ -23,10 +23,6 @@ QUESTION_WORDS = frozenset(
     {"?", "how much", "how many", "how long", "what", "which", "when", "where", "how", "can", "price", "total"}
 )
 _PARTICLES = re.compile(r"\b(ke|kah|tak|x|ka|or not|meh)\W*$|[吗嗎呢]")
-
-
-def has(tokens: Sequence[Token], pattern: str) -> bool:
-    return bool(re.search(rf"(?<!\w)(?:{pattern})(?!\w)", gloss_of(tokens)))
 
 
 def is_question(tokens: Sequence[Token]) -> bool:

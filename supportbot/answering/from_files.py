@@ -8,14 +8,14 @@ from routing import guards
 from routing.lexicon import Kind
 from routing.products import PARTS
 from routing.text import HAN
-from routing.tokens import read, terms_of
+from routing.tokens import has, read, terms_of
 from supportbot.answering import cues, handover
 from supportbot.answering.add_ons import answer_add_on
 from supportbot.answering.added import with_added_answer
 from supportbot.answering.advice import answer_advice
 from supportbot.answering.delivery import answer_delivery
 from supportbot.answering.drafts import Answer
-from supportbot.answering.enquiry import Enquiry, Item, clauses, has, is_question
+from supportbot.answering.enquiry import Enquiry, Item, clauses, is_question
 from supportbot.answering.goods import add_price, answer_goods, ask_which, facts_draft
 from supportbot.answering.hours import answer_hours
 from supportbot.answering.offers import answer_offers

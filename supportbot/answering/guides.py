@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from routing.lexicon import Kind
-from routing.tokens import Token, gloss_of, read, split_at
+from routing.tokens import Token, gloss_of, has, read, split_at
 from supportbot.answering.desk import text_of
-from supportbot.answering.enquiry import Enquiry, clauses, has, is_question
+from supportbot.answering.enquiry import Enquiry, clauses, is_question
 from supportbot.knowledge.model import Passage
 
 MOST_CONDITIONS = 2  # each doubles the number of drafts

@@ -7,10 +7,10 @@ from itertools import groupby
 
 from routing.text import normalise
 from routing.tiers import Tier
-from routing.tokens import Token
+from routing.tokens import Token, has
 from supportbot.answering import cues
 from supportbot.answering.drafts import EARLIER_TURNS, Answer, Draft, Option
-from supportbot.answering.enquiry import Enquiry, has
+from supportbot.answering.enquiry import Enquiry
 from supportbot.answering.handover import SURE
 from supportbot.answering.policy import answer_policy
 from supportbot.answering.wording import say, weekday_name

@@ -6,9 +6,9 @@ from dataclasses import replace
 from routing.lexicon import Kind
 from routing.products import WORK, Mention
 from routing.quantities import assign_quantities, is_quantity
-from routing.tokens import Token, latin_votes, read, split_at, terms_of
+from routing.tokens import Token, has, latin_votes, read, split_at, terms_of
 from supportbot.answering import cues
-from supportbot.answering.enquiry import Enquiry, Item, clauses, has
+from supportbot.answering.enquiry import Enquiry, Item, clauses
 from supportbot.answering.facts import MOST_REMEMBERED, Want
 
 MOST_CANDIDATES = 50

@@ -12,11 +12,11 @@ from routing.lexicon import Kind
 from routing.quantities import is_quantity
 from routing.text import HAN
 from routing.tiers import Tier
-from routing.tokens import read
+from routing.tokens import has, read
 from supportbot.answering import cues, handover
 from supportbot.answering.desk import Desk
 from supportbot.answering.drafts import Answer, Plan
-from supportbot.answering.enquiry import Enquiry, Item, has, is_question
+from supportbot.answering.enquiry import Enquiry, Item, is_question
 from supportbot.answering.facts import Facts, Want
 from supportbot.answering.from_files import from_files, understood
 from supportbot.answering.goods import ask_which

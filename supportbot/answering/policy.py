@@ -7,11 +7,11 @@ from dataclasses import replace
 from routing.lexicon import Kind
 from routing.passages import Hit
 from routing.tiers import Tier
-from routing.tokens import Token, read, terms_of
+from routing.tokens import Token, has, read, terms_of
 from supportbot.answering import cues
 from supportbot.answering.desk import text_of
 from supportbot.answering.drafts import POLICY_APPLIED, Answer, Draft, Option
-from supportbot.answering.enquiry import Enquiry, clauses, has, is_question
+from supportbot.answering.enquiry import Enquiry, clauses, is_question
 from supportbot.answering.guides import premise_of
 from supportbot.answering.wording import say
 

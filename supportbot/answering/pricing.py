@@ -10,7 +10,7 @@ from routing.commands import NAMING
 from routing.labels import FIGURES
 from routing.lexicon import Kind
 from routing.quantities import is_quantity
-from routing.tokens import Token, read, split_at, terms_of
+from routing.tokens import Token, has, read, split_at, terms_of
 from supportbot.answering import cues
 from supportbot.answering.add_ons import count_of_old, may_need_more_length, requested_add_ons, rules_for
 from supportbot.answering.basket import NeedsStaff, quantity_of, weight_of
@@ -25,7 +25,7 @@ from supportbot.answering.delivery import (
     rates_for,
 )
 from supportbot.answering.drafts import Cited, Draft
-from supportbot.answering.enquiry import Enquiry, Item, has
+from supportbot.answering.enquiry import Enquiry, Item
 from supportbot.answering.facts import Want
 from supportbot.answering.flat import ADD_ONS, DeliveryRate, Rule
 from supportbot.answering.goods import add_stock, add_warranty, is_sold_out

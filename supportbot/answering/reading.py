@@ -5,10 +5,10 @@ from datetime import datetime
 
 from routing.lexicon import Kind
 from routing.quantities import is_quantity
-from routing.tokens import Token, read
+from routing.tokens import Token, has, read
 from supportbot.answering import cues
 from supportbot.answering.desk import Desk
-from supportbot.answering.enquiry import Enquiry, clauses, has, question_part
+from supportbot.answering.enquiry import Enquiry, clauses, question_part
 from supportbot.answering.facts import Facts, Want
 from supportbot.answering.items import find_items, wants_of
 from supportbot.answering.offer_reading import read_offers, wants_in

@@ -3,8 +3,9 @@
 from datetime import date
 from decimal import Decimal
 
-from supportbot.conversation.totals import SEN, Part, Quotation
+from supportbot.conversation.totals import Part, Quotation
 from supportbot.knowledge.model import Price
+from supportbot.knowledge.values.amounts import SEN
 
 
 def is_sound(quotation: Quotation, day: date, own_prices: dict[str, Price]) -> bool:

@@ -8,8 +8,8 @@ from decimal import ROUND_HALF_UP, Decimal
 from routing.tokens import COUNTERS, read
 from supportbot.conversation.state import Amount
 from supportbot.knowledge.model import Charge, Offer, Price
+from supportbot.knowledge.values.amounts import SEN
 
-SEN = Decimal("0.01")
 MANY_PACKS = Decimal(20)
 LARGEST_QUANTITY = 100_000
 
