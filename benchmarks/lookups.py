@@ -10,14 +10,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from routing.lexicon import Kind, lexicon
+from routing.dictionary import everyday_things
 
 PRODUCTS, QUESTIONS = 20_000, 100
 
 
 def main(folder):
     chance = random.Random(0)
-    goods = sorted({c.gloss for senses in lexicon().senses.values() for c in senses.values() if c.kind is Kind.NOUN})
+    goods = everyday_things()
     goods = chance.sample(goods, 200)
     names = [f"{brand} {good} {size}cm" for brand in ("Zarko", "Velmi") for good in goods for size in range(11, 61)]
     (folder / "files").mkdir()

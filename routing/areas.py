@@ -2,15 +2,18 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 
 from routing.lexicon import Kind, lexicon
-from routing.text import atoms, normalise
-from routing.tokens import Token, read
+from routing.text import HAN, atoms, normalise
+from routing.tokens import NAMING, Token, read
 
+LONGEST_NAME = 5  # tokens
 EAST_MALAYSIA = ("sabah", "sarawak", "labuan")
 ABROAD = ("singapore", "brunei", "thailand", "indonesia")
+# A place may be given twice, in Chinese and in Latin letters.
+_BETWEEN_NAMES = re.compile(rf"[,;/()&、，（）]| and | dan |(?<=[{HAN}]) ?(?=[A-Za-z])|(?<=[A-Za-z]) ?(?=[{HAN}])")
 _REGIONS = {
     "west": re.compile(r"semenanjung|peninsul|west malaysia|西马"),
     "east": re.compile(r"east malaysia|malaysia timur|borneo|东马"),
@@ -34,7 +37,7 @@ class AreaIndex:
         self._own_names: dict[str, str] = {}  # places that the built-in list lacks, by spelling
         for row, area in enumerate(areas):
             names = {region for region, pattern in _REGIONS.items() if pattern.search(normalise(area))}
-            for part in re.split(r"[,;/()&、，（）]| and | dan ", area):
+            for part in _BETWEEN_NAMES.split(area):
                 tokens = [token for token in read(part) if token.kind is not Kind.STOP]
                 places = [token.gloss for token in tokens if token.kind is Kind.PLACE]
                 # "Bandar Kota Bharu" is Kota Bharu, but "Pulau Ketam Klang" is not all of Klang.
@@ -48,14 +51,32 @@ class AreaIndex:
             for name in names:
                 self._rows[name].append(row)
 
-    def places_in(self, tokens: Sequence[Token]) -> list[Place]:
-        places, position = [], 0
+    def _runs(self, tokens: Sequence[Token]) -> Iterator[tuple[int, Sequence[Token], str]]:
+        """Each token's position, itself and nothing; or those of one of the table's own names, and that name."""
+        position = 0
         while position < len(tokens):
-            spans = ((n, " ".join(t.text for t in tokens[position : position + n])) for n in (5, 4, 3, 2, 1))
-            length, name = next(((n, text) for n, text in spans if text in self._own_names), (1, ""))
-            if name or tokens[position].kind is Kind.PLACE:
-                places.append(Place(self._own_names.get(name, tokens[position].gloss), position))
-            position += length
+            runs = (tokens[position : position + length] for length in range(LONGEST_NAME, 0, -1))
+            named = ((run, self._own_names.get(" ".join(token.text for token in run), "")) for run in runs)
+            run, name = next((each for each in named if each[1]), (tokens[position : position + 1], ""))
+            yield position, run, name
+            position += len(run)
+
+    def with_own_places(self, tokens: Sequence[Token], names: Container[str]) -> list[Token]:
+        """Many villages are named after things, which the customer does not want. `names` are of the shop's things."""
+        marked: list[Token] = []
+        for _, run, name in self._runs(tokens):
+            if name and all(token.kind in NAMING for token in run) and not all(t.text in names for t in run):
+                marked.append(Token(Kind.PLACE, name, " ".join(token.text for token in run)))
+            else:
+                marked += run
+        return marked
+
+    def places_in(self, tokens: Sequence[Token]) -> list[Place]:
+        places = [
+            Place(name or run[0].gloss, position)
+            for position, run, name in self._runs(tokens)
+            if name or run[0].kind is Kind.PLACE
+        ]
         # In "Kuching, Sarawak" the state only says where the town is.
         states = {lexicon().states.get(p.name) for p in places if lexicon().states.get(p.name) != p.name}
         return [place for place in places if place.name not in states]

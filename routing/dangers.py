@@ -20,6 +20,7 @@ _SIGNS = {
         r"\b(bunuh diri|cederakan diri|didera|kena dera|diculik|dicabul|kena pukul|ugut (nak )?bunuh)\b",
         r"\banak (saya |sy )?hilang\b",
         r"自杀|自残|不想活|轻生|被打|虐待|绑架|非礼|(孩子|儿子|女儿)(不见|失踪)",
+        "தற்கொலை|சாகப் ?போ|உயிரை மாய்|என்னை அடி|தாக்கப்பட்ட|கொலை மிரட்ட|வன்கொடுமை|கடத்தப்பட்ட",
     ),
     Danger.HAZARD: any_of(
         r"\b(smok(e|es|ing)(?! (alarm|detector))|spark(s|ed|ing)?|explod\w+|explosion|flames?)\b",
@@ -37,6 +38,7 @@ _SIGNS = {
         r"\b(bau gas|gas bocor|bocor gas|bau hangus|(plug|palam|wayar) (\w+ )?cair)\b",
         r"冒烟|出烟|火花|[着著]火|起火|爆炸|[烧焦]焦|焦味|烧味|烧[掉起黑]|触电|漏电|电到|被电",
         r"漏气|漏煤气|煤气味|瓦斯味|短路|(插头|电线).{0,3}[融熔溶]|玻璃碎|碎玻璃|刹车.{0,2}失灵",
+        "தீ ?(ப்)?(பிடி|பற்ற|விபத்|பொறி)|கருக|புகை வரு|வெடித்த|மின் ?(ன|அ)திர்ச்சி|மின் ?கசிவ|ஷாக் அடி|(வாயு|கேஸ்) ?கசி",
     ),
     Danger.MEDICAL: any_of(
         r"\b(injur\w+|bleeding|scalded|choking|choked|poison(ed|ing)|vomit\w*|allergic reaction|swollen)\b",
@@ -45,11 +47,12 @@ _SIGNS = {
         r"\b(cant|cannot|hard to|difficulty|not) breath",
         r"\b(burnt|burned|cut) (my|his|her) (hand|finger|arm|leg|face|foot|skin|scalp|ear)",
         r"\bin (the )?hospital\b",
-        r"\b(cedera|berdarah|melecur|tercekik|keracunan|muntah|cirit|bengkak|ruam|pengsan|tertelan|sawan)\b",
+        r"\b(cedera|berdarah|melecur|tercekik|keracunan|muntah|cirit|bengkak|ruam|pengsan|pitam|tertelan|sawan)\b",
         r"\b(sesak nafas|susah bernafas|masuk hospital|sakit dada|dada (\w+ )?(sakit|sesak)|tak sedar(kan diri)?)\b",
-        r"\bdarah (\w+ )?(tak|x|tidak) (\w+ )?berhenti\b",
+        r"\bdarah (\w+ )?(tak|x|tidak) (\w+ )?berh?enti\b",
         r"受伤|流血|血流不止|出血|烫伤|割伤|噎|中毒|呕吐|上吐|拉肚子|泻肚|呼吸困难|喘不过|胸口?[痛闷疼]|心脏病发|中风",
         r"红肿|肿起|红疹|晕倒|昏迷|抽搐|误食|吞[了下]|进医院",
+        "ரத்தம் (வ|கொட்ட|நி)|(நெஞ்சு|மார்பு) ?வலி|மாரடைப்|மூச்சு(த்)? ?(திணற|விட முடிய)|மயங்கி|வலிப்பு|விஷம்|தீக்காய",
     ),
 }
 ASKS_PRICE = any_of(r"\b(price|how much|fees?|costs?|harga|berapa|brp|caj)\b|多少|几钱|价|收费")

@@ -11,4 +11,7 @@ Vectors = NDArray[np.float32]
 
 class Encoder(Protocol):
     def encode(self, texts: Sequence[str]) -> Vectors:
-        """One row of unit length for each text."""
+        """One row of unit length for each text. The vectors may be kept on disk."""
+
+    def encode_once(self, texts: Sequence[str]) -> Vectors:
+        """Likewise, for customers' words, of which nothing may be kept."""

@@ -8,7 +8,7 @@ from functools import cache
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from routing.dictionary import sound_of
+from routing.dictionary import english, is_short_for, skeleton_of, sound_of
 from routing.labels import Clue, Label, Span, label_of
 from routing.lexicon import lexicon
 from routing.tokens import latin_votes
@@ -23,6 +23,7 @@ class Row:
     labels: Sequence[str]  # they make up its name
     aliases: Sequence[str] = ()  # other ways to pick it out: a code, nicknames, or what its description lists
     around: Sequence[str] = ()  # its section and tab, which many rows share
+    is_goods: bool = False  # it has stock or a warranty
 
 
 class FacetIndex:
@@ -32,14 +33,25 @@ class FacetIndex:
         parse = cache(lambda text: label_of(text, language))
         self.labels = [tuple(map(parse, row.labels)) for row in rows]
         self.aliases = [tuple(map(parse, filter(None, row.aliases))) for row in rows]
+        self.goods = frozenset(number for number, row in enumerate(rows) if row.is_goods)
+        self._by_label = defaultdict(list)
+        for number, labels in enumerate(self.labels):
+            for label in labels:
+                self._by_label[label].append(number)
         self._named = _Postings(self.labels)
         self._aliased = _Postings(self.aliases)
         self._around = _Postings([tuple(map(parse, row.around)) for row in rows])
+        self._postings = (self._named, self._aliased, self._around)
         spellings = {*self._named.terms, *self._aliased.terms}
         self._spellings = sorted(word for word in spellings if word.isascii() and word.isalpha())
         self.names = frozenset(self._spellings)
-        # A word that the vocabulary knows is matched by its meaning, and "bell" is no spelling of "ball".
         self._by_sound = {sound_of(word): word for word in self._spellings if word not in lexicon().words}
+        self._by_skeleton = defaultdict(list)
+        for word in self._spellings:
+            self._by_skeleton[skeleton_of(word)].append(word)
+
+    def sharing(self, label: Label) -> Rows:
+        return frozenset(self._by_label[label])
 
     def naming(self, clue: Clue) -> Rows:
         """The rows that have it in their own labels."""
@@ -53,6 +65,11 @@ class FacetIndex:
         """Those, and the rows that stand under it."""
         return _common(self.describing((term,)) | self._around.holding(term) for term in clue)
 
+    def faintly_holding(self, clue: Clue) -> Rows:
+        """The rows that have it by a lesser meaning alone."""
+        faint = NO_ROWS.union(*(each.faint.get(term, ()) for each in self._postings for term in clue))
+        return faint - _common(NO_ROWS.union(*(each.firm.get(t, ()) for each in self._postings)) for t in clue)
+
     def share_named(self, rows: Rows, clues: Sequence[Clue]) -> float:
         """How much of one of their labels or aliases the clues say, at best."""
         said = {term for clue in clues for term in clue}
@@ -61,6 +78,10 @@ class FacetIndex:
 
     def respelt(self, word: str) -> str | None:
         """The shop's word that an unknown one is short for, sounds like, or is one slip from."""
+        if full := next(
+            (full for full in self._by_skeleton.get(skeleton_of(word), ()) if is_short_for(word, full)), None
+        ):
+            return full
         if len(word) < SHORTEST_GUESSED:
             return None
         longer = [known for known in self._spellings if known.startswith(word)]
@@ -72,20 +93,25 @@ class FacetIndex:
         return self.sounding_like(word)
 
     def sounding_like(self, word: str) -> str | None:
-        return self._by_sound.get(sound_of(word)) if len(word) >= SHORTEST_GUESSED else None
+        """Of two English words, neither is a spelling of the other: "bell" is not "ball"."""
+        alike = self._by_sound.get(sound_of(word)) if len(word) >= SHORTEST_GUESSED else None
+        return None if alike and english(alike) and english(word) else alike
 
 
 class _Postings:
     def __init__(self, labels_by_row: Sequence[Sequence[Label]]) -> None:
-        by_term: dict[str, set[int]] = defaultdict(set)
+        self.firm: dict[str, set[int]] = defaultdict(set)
+        self.faint: dict[str, set[int]] = defaultdict(set)
         self._by_span: dict[Span, set[int]] = defaultdict(set)
         for number, labels in enumerate(labels_by_row):
             for label in labels:
                 for term in label.terms:
-                    by_term[term].add(number)
+                    (self.faint if term in label.faint else self.firm)[term].add(number)
                 for span in label.spans:
                     self._by_span[span].add(number)
-        self.terms = {term: frozenset(rows) for term, rows in by_term.items()}
+        self.terms = {
+            term: NO_ROWS.union(self.firm.get(term, ()), self.faint.get(term, ())) for term in (*self.firm, *self.faint)
+        }
 
     def holding(self, term: str) -> Rows:
         rows = self.terms.get(term, NO_ROWS)

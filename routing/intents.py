@@ -6,6 +6,7 @@ gives a real out-of-scope, and its leave-one-out scores have a closed form, whic
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,14 @@ import numpy as np
 from routing.encoding import Encoder, Vectors
 from routing.guards import guarded_intent
 from routing.text import normalise
-from routing.tokens import gloss_of, read
+from routing.tokens import gloss_of, read, written_out
 
 MOST_EXAMPLES = 12_000  # the kernel matrix grows with the square
 RIDGE = 0.1
 SHARPNESS = 4.0
 ENCODER_SHARE = 0.7
+
+Views = tuple[Sequence[str], Sequence[str]]  # some texts as they were written, and their English glosses
 
 
 @dataclass(frozen=True)
@@ -34,16 +37,18 @@ class Prediction:
     confidence: float
     scores: dict[str, float]  # near 1 for a sure match and near 0 for none
 
-    def blended_with(self, other: "Prediction") -> "Prediction":
-        """For a long message and the question at its end: the two count equally."""
-        scores = {intent: (score + other.scores[intent]) / 2 for intent, score in self.scores.items()}
-        best = max(scores, key=lambda intent: scores[intent])
-        return Prediction(best, sum(p.confidence for p in (self, other) if p.intent == best) / 2, scores)
+
+def _example_files() -> list[Path]:
+    return sorted((Path(__file__).parent / "data" / "intents").glob("*.txt"))
+
+
+@cache
+def built_in_intents() -> list[str]:
+    return [path.stem for path in _example_files()]
 
 
 def built_in_examples() -> list[Example]:
-    paths = sorted((Path(__file__).parent / "data" / "intents").glob("*.txt"))
-    lines = ((path.stem, line) for path in paths for line in path.read_text(encoding="utf-8").splitlines())
+    lines = ((path.stem, line) for path in _example_files() for line in path.read_text(encoding="utf-8").splitlines())
     return [Example(line, intent) for intent, line in lines if line.strip() and not line.startswith("#")]
 
 
@@ -64,10 +69,9 @@ class IntentClassifier:
             TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True, dtype=np.float32),
             TfidfVectorizer(token_pattern=r"\S+", ngram_range=(1, 2), sublinear_tf=True, dtype=np.float32),
         ]
-        texts = [example.text for example in examples]
-        for counter, view in zip(self._counters, self._views(texts), strict=True):
-            counter.fit(view)
-        self._counts, self._vectors = self._features(texts)
+        views = self._views([example.text for example in examples])
+        self._counts = [counter.fit_transform(view) for counter, view in zip(self._counters, views, strict=True)]
+        self._vectors = self._encoded(views)
         self._counts_by_term = [counts.T.tocsr() for counts in self._counts]
         targets = np.array([[e.intent == intent for intent in self.intents] for e in examples], dtype=np.float32)
         kernel = self._kernel(self._counts, self._vectors)
@@ -78,10 +82,21 @@ class IntentClassifier:
         self._calibrate(held_out_scores, targets)
 
     def predict(self, text: str) -> Prediction:
-        return self.predict_many([text])[0]
+        views = self._views([text])
+        return self.predictions([text], self.scores(views, self._encoded(views, is_private=True)))[0]
 
     def predict_many(self, texts: Sequence[str]) -> list[Prediction]:
-        scores = self._kernel(*self._features(texts)) @ self._weights
+        """For the shop's own texts, whose vectors may be kept."""
+        views = self._views(texts)
+        return self.predictions(texts, self.scores(views, self._encoded(views)))
+
+    def scores(self, views: Views, vectors: Sequence[Vectors]) -> Vectors:
+        """[texts, intents]. `vectors` has the encoder's for each view, if there is an encoder."""
+        counts = [counter.transform(view) for counter, view in zip(self._counters, views, strict=True)]
+        scores: Vectors = self._kernel(counts, vectors) @ self._weights
+        return scores
+
+    def predictions(self, texts: Sequence[str], scores: Vectors) -> list[Prediction]:
         confidences = self._calibration.predict_proba(_evidence(scores))[:, 1]
         predictions = []
         for text, row, confidence in zip(texts, scores, confidences, strict=True):
@@ -103,20 +118,20 @@ class IntentClassifier:
         outcomes = np.concatenate([right, np.zeros(len(scores)), [1]])
         self._calibration = LogisticRegression(C=10).fit(evidence, outcomes, sample_weight=weights)
 
-    @staticmethod
-    def _views(texts: Sequence[str]) -> tuple[list[str], list[str]]:
-        return [normalise(text) or "." for text in texts], [gloss_of(read(text)) or "." for text in texts]
+    def _views(self, texts: Sequence[str]) -> Views:
+        runs = [read(text) for text in texts]
+        written = map(written_out, runs) if self._is_built_in else map(normalise, texts)
+        return [text or "." for text in written], [gloss_of(run) or "." for run in runs]
 
-    def _features(self, texts: Sequence[str]) -> tuple[list[Any], list[Vectors]]:
-        views = self._views(texts)
-        counts = [counter.transform(view) for counter, view in zip(self._counters, views, strict=True)]
+    def _encoded(self, views: Views, *, is_private: bool = False) -> list[Vectors]:
+        if not self._encoder:
+            return []
         # The encoder knows little Malay shorthand, so it also reads the English gloss.
         encoded = views if self._is_built_in else views[:1]
-        if not self._encoder:
-            return counts, []
-        return counts, np.split(self._encoder.encode([text for view in encoded for text in view]), len(encoded))
+        encode = self._encoder.encode_once if is_private else self._encoder.encode
+        return np.split(encode([text for view in encoded for text in view]), len(encoded))
 
-    def _kernel(self, counts: list[Any], vectors: list[Vectors]) -> Vectors:
+    def _kernel(self, counts: list[Any], vectors: Sequence[Vectors]) -> Vectors:
         kernel: Vectors = np.zeros((counts[0].shape[0], self._counts[0].shape[0]), dtype=np.float32)
         share = ENCODER_SHARE if vectors else 0
         for new, known in zip(counts, self._counts_by_term, strict=True):

@@ -5,18 +5,21 @@ A figure has up to three: `#45 minute` with its unit, `#45` where the label give
 
 import re
 from collections.abc import Iterator, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import lru_cache
+from itertools import pairwise
 
-from routing.dictionary import LONGEST_WORD, chinese_words, meanings_of
-from routing.lexicon import Kind
+from routing.dictionary import LONGEST_WORD
+from routing.lexicon import Kind, lexicon
 from routing.text import HAN, normalise, stem
-from routing.tokens import SILENT, Token, read, terms_of
+from routing.tokens import SILENT, Token, read
 
 Clue = tuple[str, ...]  # terms that must all be held
 FIGURES = (Kind.NUMBER, Kind.COUNT, Kind.MEASURE)
 TELLING_FUNCTION_WORDS = ("same", "just")  # as in "same day" and "ironing only"
 MINUTES_IN_HOUR = 60
+MOST_SENSES = 4
 HAN_RUN = re.compile(f"[{HAN}]+")
 _SHORT_NAME = re.compile(r"\b[A-Z][A-Za-z]{2,3}\b")  # "Lim" is not short for "lima"
 _HYPHENATED = re.compile(r"\b[a-z]+(?:-[a-z]+)+\b")
@@ -44,6 +47,7 @@ class Span:
 @dataclass(frozen=True, slots=True, eq=False)
 class Label:
     terms: frozenset[str]
+    faint: frozenset[str]  # those that only a lesser meaning gives it, or a meaning of what she has translated herself
     words: tuple[frozenset[str], ...]  # the terms of each word that a customer would say to name it in full
     spans: tuple[Span, ...]
     versions: tuple[tuple[frozenset[str], ...], ...]  # its words again, in Chinese and in Latin letters if it has both
@@ -64,6 +68,8 @@ def label_of(text: str, language: str) -> Label:
     terms = set().union(
         *(terms for _, terms in words),
         _chinese_terms(plain),
+        (" ".join(first.terms + second.terms) for first, second in pairwise(tokens) if first.terms and second.terms),
+        (counted(number, word) for number, word in pairwise(tokens) if number.kind is Kind.NUMBER),
         (word.replace("-", "") for word in _HYPHENATED.findall(plain)),
     )
     latin = tuple(terms for token, terms in words if token.text.isascii())
@@ -71,7 +77,16 @@ def label_of(text: str, language: str) -> Label:
     named = tuple(terms for _, terms in words)
     is_bilingual = bool(chinese and re.search("[a-z]{3}", plain))
     versions = (named, latin, chinese) if is_bilingual else (named, chinese) if not latin else (named,)
-    return Label(frozenset(terms), named, tuple(_spans(plain, language)), tuple(filter(None, versions)))
+    own = [token for token in tokens if token.text.isascii() or not is_bilingual]
+    firm = set().union(*(_terms_of_token(replace(token, senses=())) for token in own))
+    meant = set().union(*map(_terms_of_token, tokens))
+    faint = frozenset(term for term in meant - firm if term.isascii() and term[0].isalpha())
+    return Label(frozenset(terms), faint, named, tuple(_spans(plain, language)), tuple(filter(None, versions)))
+
+
+def counted(number: Token, word: Token) -> str:
+    """The term for a number with the word that follows it, as in "2 seater"."""
+    return f"{number.gloss}|{stem(word.gloss)}"
 
 
 def _in_minutes(token: Token) -> tuple[Decimal, str]:
@@ -94,7 +109,7 @@ def digits_of(token: Token) -> list[str]:
 def _words_of(token: Token) -> list[frozenset[str]]:
     """ "Timing belt" is one token, but someone who says "time" has named only half of it."""
     terms, spelt = _terms_of_token(token), set(map(stem, re.findall("[a-z]+", token.text)))
-    if token.kind in (*FIGURES, Kind.CODE) or len(spelt) < 2:
+    if token.kind in (*FIGURES, Kind.CODE) or len(spelt) < 2 or token.negated:
         return [frozenset(terms)] if terms else []
     return [frozenset(terms - spelt | {word}) for word in sorted(spelt & terms)]
 
@@ -106,12 +121,23 @@ def _terms_of_token(token: Token) -> set[str]:
         return {token.gloss, *(f"{mark}{digits}" for digits in digits_of(token) for mark in "#~")}
     if token.gloss in TELLING_FUNCTION_WORDS:
         return {token.gloss}
-    if token.kind in (*SILENT, Kind.MONEY) or is_lone_character(token):
+    if token.kind in (*SILENT, Kind.MONEY):
         return set()
+    if is_lone_character(token):
+        return {token.text, *(stem(sense) for sense in token.senses[:1] if sense.isalpha())}
     if token.negated:
         return {f"no {term}" for term in token.terms}
-    # "黑油" is engine oil, and so an oil, but it is no engine.
-    return {" ".join(token.terms), *token.terms[-1:], *map(stem, re.findall("[a-z]+", token.text))} - {""}
+    # A rice cooker is a cooker, but it is no rice.
+    meanings = [token.terms, *map(terms_in, token.senses[:MOST_SENSES])]
+    meant = {term for terms in meanings for term in (" ".join(terms), *terms[-1:])}
+    return {*meant, *map(stem, re.findall("[a-z]+", token.text))} - {""}
+
+
+@lru_cache(maxsize=50_000)
+def terms_in(meaning: str) -> Clue:
+    """Of a dictionary's meaning, which may be a word that the built-in vocabulary has another gloss for."""
+    known = lexicon().look_up((meaning,), "en")
+    return tuple(map(stem, re.findall("[a-z]+", known.gloss if known and known.kind is Kind.WORD else meaning)))
 
 
 def is_lone_character(token: Token) -> bool:
@@ -119,13 +145,10 @@ def is_lone_character(token: Token) -> bool:
 
 
 def _chinese_terms(plain: str) -> Iterator[str]:
-    """Every run of two characters or more, and the English for each word unless the label gives its own."""
+    """Every character and every run of them, since a customer's words may be cut differently."""
     for run in HAN_RUN.findall(plain):
         for start in range(len(run)):
-            yield from (run[start:end] for end in range(start + 2, min(start + LONGEST_WORD, len(run)) + 1))
-        for word in () if re.search("[a-z]{3}", plain) else chinese_words(run):
-            for meaning in meanings_of(word)[:2]:
-                yield from terms_of(read(meaning))
+            yield from (run[start:end] for end in range(start + 1, min(start + LONGEST_WORD, len(run)) + 1))
 
 
 def _spans(plain: str, language: str) -> Iterator[Span]:

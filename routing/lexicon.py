@@ -1,6 +1,8 @@
-"""The built-in vocabulary: each concept's English, Malay and Chinese forms, and its one English gloss."""
+"""The words that any business uses: each one's forms in our languages, and its one English gloss.
 
-import re
+What is bought and sold is not here. Those words come from `routing.dictionary`.
+"""
+
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,20 +10,19 @@ from enum import StrEnum
 from functools import cache
 from pathlib import Path
 
+from routing.dictionary import is_short_for, malay_roots, skeleton_of
 from routing.text import atoms, normalise, stem
 
 FOLDER = Path(__file__).parent / "data" / "vocabulary"
 LANGUAGES = ("en", "ms", "zh")
-MODIFIERS = ("attributes", "everyday")
-MALAY_PREFIXES = ("", "di", "ber", "ter", "se", "me", "mem", "men", "meng")
-MALAY_SUFFIXES = ("", "nya", "kan", "lah", "kah", "kn", "an")
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 Form = tuple[str, ...]
 
 
 class Kind(StrEnum):
-    NOUN = "noun"  # something that a shop might sell
-    ATTRIBUTE = "attribute"  # tells variants apart
+    NOUN = "noun"  # a thing, by the dictionary
+    ATTRIBUTE = "attribute"  # any other word of the dictionary
     WORD = "word"  # the language of trade: price, deliver, refund
     FUNCTION = "function"
     PLACE = "place"
@@ -46,29 +47,24 @@ def _form(text: str) -> Form:
 
 
 def _entries(text: str) -> Iterator[tuple[str, str, Form]]:
-    """(gloss, language, form) for every form in lines of `English | Malay | Chinese`."""
+    """(gloss, language, form) for every form in lines of `English | Malay | Chinese | Tamil`."""
     for line in text.splitlines():
         if line.strip() and not line.startswith("#"):
             columns = [[form.strip() for form in column.split(",")] for column in line.split("|")]
-            for language, forms in zip(LANGUAGES, columns, strict=False):
+            for language, forms in zip((*LANGUAGES, "ta"), columns, strict=False):
                 yield from ((columns[0][0], language, _form(form)) for form in forms if form)
-
-
-def _skeleton(word: str) -> str:
-    return word[0] + re.sub("[aeiou]", "", word[1:])
 
 
 class Lexicon:
     def __init__(self) -> None:
         self.senses: dict[Form, dict[str, Concept]] = {}
         self.forms: dict[str, list[Form]] = defaultdict(list)
+        self.in_full: dict[str, str] = {}  # the first Malay form of a line, for each of its other words
         self.states: dict[str, str] = {}
         self.units = {form: gloss for gloss, _, form in _entries(self._read("units.txt"))}
         # The first file to give a form keeps it.
         for name, kind in (("function", Kind.FUNCTION), ("numbers", Kind.NUMBER), ("shop", Kind.WORD)):
             self._add(self._read(f"{name}.txt"), kind)
-        for path in sorted(FOLDER.glob("goods/*.txt"), key=lambda path: (path.stem != "attributes", path.stem)):
-            self._add(path.read_text(encoding="utf-8"), Kind.ATTRIBUTE if path.stem in MODIFIERS else Kind.NOUN)
         for paragraph in self._read("places.txt").split("\n\n"):
             self._add(paragraph, Kind.PLACE)
             places = [gloss for gloss, _, _ in _entries(paragraph)]
@@ -78,17 +74,20 @@ class Lexicon:
         self._english_stems: dict[Form, Concept] = {}
         self._malay_skeletons: dict[str, list[str]] = defaultdict(list)
         for form, senses in self.senses.items():
-            if "en" in senses and senses["en"].kind in (Kind.NOUN, Kind.ATTRIBUTE, Kind.WORD):
+            if "en" in senses and senses["en"].kind is Kind.WORD:
                 self._english_stems.setdefault((*form[:-1], stem(form[-1])), senses["en"])
             if "ms" in senses and len(form) == 1:
-                self._malay_skeletons[_skeleton(form[0])].append(form[0])
+                self._malay_skeletons[skeleton_of(form[0])].append(form[0])
 
     @staticmethod
     def _read(name: str) -> str:
         return (FOLDER / name).read_text(encoding="utf-8")
 
     def _add(self, text: str, kind: Kind) -> None:
+        first_in_malay: dict[str, str] = {}
         for gloss, language, form in _entries(text):
+            if language == "ms":
+                self.in_full.setdefault(" ".join(form), first_in_malay.setdefault(gloss, " ".join(form)))
             self.senses.setdefault(form, {}).setdefault(language, Concept(kind, gloss))
             self.forms[gloss].append(form)
 
@@ -97,27 +96,18 @@ class Lexicon:
         if senses := self.senses.get(form):
             return senses.get(language) or next(iter(senses.values()))
         last = form[-1]
-        if len(form) == 1 and not last.isascii():  # compounds drop these endings: 黑(色), 盖(子)
-            return next((self.senses[last, end]["zh"] for end in "色子" if (last, end) in self.senses), None)
         if last.endswith(("s", "ed", "ing")):
-            concept = self._english_stems.get((*form[:-1], stem(last)))
-            # "Canned" is not a can, but "cans" are.
-            if concept and (concept.kind is Kind.WORD or last.endswith("s")):
-                return concept
+            return self._english_stems.get((*form[:-1], stem(last)))
         return None
 
-    def malay_spelling(self, word: str) -> str | None:
-        """The known word behind an affixed or shortened one: "dihantarkan", "hantr", "kene"."""
-        for prefix in MALAY_PREFIXES:
-            for suffix in MALAY_SUFFIXES:
-                root = word.removeprefix(prefix).removesuffix(suffix)
-                if len(root) >= 4 and "ms" in self.senses.get((root,), ()):
-                    return root
-        if len(word) < 3:
-            return None
-        pattern = "[aeiou]*".join(word[:-1]) + "[aeiou]*" + ("[ae]" if word[-1] == "e" else word[-1]) + "[aeiou]?"
+    def malay_root(self, word: str) -> str | None:
+        """The known word behind an affixed one: "dihantarkan"."""
+        return next((root for root in malay_roots(word) if "ms" in self.senses.get((root,), ())), None)
+
+    def spelt_out(self, word: str) -> str | None:
+        """The known Malay word behind a shortened one: "hantr", "kene"."""
         return next(
-            (full for full in self._malay_skeletons.get(_skeleton(word), ()) if re.fullmatch(pattern, full)), None
+            (full for full in self._malay_skeletons.get(skeleton_of(word), ()) if is_short_for(word, full)), None
         )
 
 

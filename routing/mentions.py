@@ -1,20 +1,22 @@
 """Groups a message's words into the things that it names. Each token has one role: a facet, an amount, or neither."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from routing.facets import FacetIndex, Rows
-from routing.labels import FIGURES, Clue
+from routing.labels import FIGURES, Clue, counted
 from routing.lexicon import Kind
 from routing.tokens import ORDINAL, Token
 from routing.words import Word, words_in
 
 JOINERS = frozenset({"and", "or", "vs", "+", "&", "、"})  # what follows one is another thing
 PAUSES = frozenset({",", "-", "but"})  # what follows one may go on describing the same thing
+LINKS = frozenset({"with", "so", "extra", "include"})  # what follows one is another thing, if no row has both sides
 LARGEST_SMALL_NUMBER = 12  # beside a name, a number up to this is more often a count than a size
 MANY = 4  # rows
-WEAK_WEIGHT, NAME_BONUS = 0.6, 0.1
+WEAK_WEIGHT, FAINT_WEIGHT, NAME_BONUS = 0.6, 0.5, 0.1
 _WANTING = frozenset({"want", "must", "take", "buy", "order", "get", "for", "all", "extra", "other"})
 _REMOVING = ("instead of", "remove", "selain")
 _ASKING_NOT = ("tak", "x", "tk", "tidak", "no", "belum", "blm", "不", "没")  # these also make a question, or an answer
@@ -46,7 +48,7 @@ def mentions_in(tokens: Sequence[Token], index: FacetIndex) -> Mentions:
     found = Mentions(used={position for position in range(len(tokens)) if _is_no_amount(tokens, position)})
     words = {word.start: word for word in words_in(tokens, index) if word.start not in found.used}
     inside_words = {position for word in words.values() for position in range(word.start, word.end)}
-    for part in _parts(tokens, inside_words):
+    for part in (each for whole in _parts(tokens, inside_words) for each in _unlinked(whole, tokens, words)):
         found.used.update([part.start] if _refuses(tokens, part.start) else [])
         own = [words[position] for position in part if position in words]
         own = [word for word in own if _may_be_a_facet(word, own, tokens, index)]
@@ -110,12 +112,29 @@ def _parts(tokens: Sequence[Token], inside_words: set[int]) -> Iterator[range]:
         yield range(start, len(tokens))
 
 
+def _unlinked(part: range, tokens: Sequence[Token], words: Mapping[int, Word]) -> Iterator[range]:
+    """ "A hammer with a saw" is two things, and "a hammer with a steel handle" may be one."""
+    links = [position for position in part[1:] if tokens[position].gloss in LINKS and position not in words]
+    start = part.start
+    for link, end in pairwise([*links[:MANY], part.stop]):
+        sides = [
+            [words[n].rows for n in side if n in words and not words[n].is_weak]
+            for side in (range(start, link), range(link, end))
+        ]
+        if all(sides) and not frozenset.intersection(*sides[0], *sides[1]):
+            yield range(start, link)
+            start = link
+    yield range(start, part.stop)
+
+
 def _may_be_a_facet(word: Word, words: Sequence[Word], tokens: Sequence[Token], index: FacetIndex) -> bool:
     """A small bare number is a facet only beside a word of its own label, as in "grade 4" or "四级"."""
     token = tokens[word.start]
     if word.clue[0][0] != "~" or len(word.clue) > 1:
         return True
-    if token.value > LARGEST_SMALL_NUMBER:
+    if word.end < len(tokens) and index.naming((counted(token, tokens[word.end]),)):
+        return True
+    if token.value > LARGEST_SMALL_NUMBER or token.value != int(token.value):
         return len(words) > 1 or not _is_wanted(tokens, word.start)
     beside = [
         other
@@ -154,7 +173,8 @@ def _things(words: list[Word], part: range, index: FacetIndex) -> Iterator[Menti
         scores = Counter[int]()
         for word in words:
             weight, named = WEAK_WEIGHT if word.is_weak else 1, index.naming(word.clue)
-            scores.update({row: round(10 * (weight + NAME_BONUS * (row in named))) for row in word.rows})
+            weights = {row: min(weight, FAINT_WEIGHT) if row in word.faint else weight for row in word.rows}
+            scores.update({row: round(10 * (own + NAME_BONUS * (row in named))) for row, own in weights.items()})
         candidates = frozenset().union(*(word.rows for word in naming))
         best = max(scores[row] for row in candidates)
         rows = frozenset(row for row in candidates if scores[row] == best)
@@ -193,6 +213,8 @@ def _is_a_whole_label(word: Word, words: Sequence[Word], index: FacetIndex) -> b
 def _free_amounts(thing: Mention, tokens: Sequence[Token], index: FacetIndex) -> None:
     """In "cement 50", the number is no size if all the cement is 50 kg."""
     for word in [word for word in thing.words if tokens[word.start].kind is Kind.NUMBER and word.is_weak]:
+        if word.end < len(tokens) and index.naming((counted(tokens[word.start], tokens[word.end]),)) & thing.rows:
+            continue
         others = [other for other in thing.words if other is not word]
         is_unitless = bool(index.describing((word.clue[0].replace("~", "#"),)) & thing.rows)
         if others and not is_unitless and frozenset.intersection(*(other.rows for other in others)) == thing.rows:

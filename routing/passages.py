@@ -1,28 +1,25 @@
-"""Ranks FAQ answers and policy clauses by shared glosses and by the encoder's similarity."""
+"""Measures how near a question is to each FAQ answer and policy clause, by shared words and by the encoder."""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from routing.encoding import Encoder, Vectors
+from routing.labels import terms_in
 from routing.lexicon import Kind
-from routing.tokens import Token, gloss_of, read, terms_of
+from routing.text import sentences, stem
+from routing.tokens import NAMING, Token, gloss_of, has, read, read_own
 
-TITLE_WEIGHT = 1.4
-SECTION_WEIGHT = 0.6
+TITLE_WEIGHT, SECTION_WEIGHT, SENSE_WEIGHT = 1.4, 0.6, 0.7
 # Products are named in passing far more often than they are the point of a policy question.
-KIND_WEIGHTS = {
-    Kind.NOUN: 0.8,
-    Kind.ATTRIBUTE: 0.6,
-    Kind.UNKNOWN: 0.7,
-    Kind.NUMBER: 0.2,
-    Kind.COUNT: 0.2,
-    Kind.PLACE: 0.4,
-}
-LEXICAL_SHARE = 0.55
+KIND_WEIGHTS = {Kind.NOUN: 0.9, Kind.ATTRIBUTE: 0.8, Kind.UNKNOWN: 0.7, Kind.NUMBER: 0.2, Kind.COUNT: 0.2}
+MOST_SENTENCES = 8  # of a passage, that are encoded on their own
+_NO = "not|cannot|without"
+PERIODS = ("minute", "hour", "day", "week", "month")
 
 
 @dataclass(frozen=True)
@@ -33,71 +30,115 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Hit:
-    number: int
-    score: float  # about 1 for a restatement of the title, and under 0.3 for a stranger
-    shared: frozenset[str]
+class Overlap:
+    """Between some tokens and every passage."""
+
+    by_token: Vectors  # [tokens, passages]: each token's weight, where the passage holds it
+    denied: Vectors  # the same, where it holds it in a sentence that says no
+    possible: Vectors  # [tokens]
+
+    def share(self, positions: Sequence[int]) -> Vectors:
+        # A fixed amount in the divisor keeps one shared word from counting as a perfect match.
+        shares: Vectors = self.by_token[list(positions)].sum(0) / (self.possible[list(positions)].sum() + 2)
+        return shares
 
 
-def search_terms(tokens: Sequence[Token]) -> dict[str, float]:
-    weights = {term: KIND_WEIGHTS.get(t.kind, 1) / len(t.terms) ** 0.5 for t in tokens for term in t.terms}
-    # "30 days" also answers "how many days" and "how long".
-    weights |= {token.unit: 0.5 for token in tokens if token.kind is Kind.MEASURE}
-    if any(token.unit in ("hour", "day", "week", "month") for token in tokens):
-        weights.setdefault("how long", 0.5)
-    return weights
+@lru_cache(maxsize=20_000)
+def terms_of_own(text: str) -> frozenset[str]:
+    """Every way to find a word of one of the shop's own texts."""
+    return frozenset(term for token in read_own(text) for term in search_terms(token))
+
+
+def search_terms(token: Token) -> dict[str, float]:
+    """The ways in which a token may be found, each with how far it can be trusted."""
+    terms = {term: SENSE_WEIGHT for sense in token.senses for term in terms_in(sense)[-1:]}
+    terms |= dict.fromkeys(token.terms, 1 if len(token.terms) == 1 else SENSE_WEIGHT)
+    if token.kind in NAMING:
+        terms |= {" ".join(token.terms): 1, stem(token.spelling): 1}
+        terms |= {character: 0.4 for character in token.spelling if not character.isascii() and character not in terms}
+    if token.kind is Kind.MEASURE:  # "30 days" also answers "how many days" and "how long"
+        terms |= {token.unit: 0.5} | ({"how long": 0.5} if token.unit in PERIODS else {})
+    return terms
 
 
 class PassageIndex:
     def __init__(self, entries: Sequence[Entry], encoder: Encoder | None) -> None:
-        self._encoder = encoder
-        self._size = len(entries)
+        self.entries = entries
         self._postings: dict[str, dict[int, float]] = defaultdict(dict)
-        self.terms: list[set[str]] = []
-        self.glosses: list[str] = []
-        titles = []
+        self.titles = [read(entry.title) for entry in entries]
+        self.texts = [read(entry.text) for entry in entries]
         for number, entry in enumerate(entries):
-            title, text = read(entry.title), read(entry.text)
-            fields = ((read(entry.section), SECTION_WEIGHT), (text, 1), (title, TITLE_WEIGHT))
-            damping = 1 / (0.85 + 0.15 * len(terms_of(text)) / 15)
-            repeats = Counter(term for token in text for term in token.terms)
+            fields = (read(entry.section), SECTION_WEIGHT), (self.texts[number], 1), (self.titles[number], TITLE_WEIGHT)
             for tokens, weight in fields:
-                for term in search_terms(tokens):
-                    self._postings[term][number] = weight * damping * (1.15 if repeats[term] > 1 else 1)
-            self.terms.append(terms_of(title + text))
-            self.glosses.append(gloss_of(title + text))
-            titles.append(gloss_of(title or text))
+                for term, trust in (pair for token in tokens for pair in search_terms(token).items()):
+                    self._postings[term][number] = max(self._postings[term].get(number, 0), weight * trust)
+        self._denials = [_denied_in(entry) for entry in entries]
+        headings = [title or text for title, text in zip(self.titles, self.texts, strict=True)]
+        found = [[search_terms(token) for token in tokens if token.terms] for tokens in headings]
+        self._title_words = [[(max(map(self.rarity, terms)), tuple(terms)) for terms in words] for words in found]
         self._vectors: list[Vectors] = []
         if encoder and entries:
-            originals = [f"{entry.title} {entry.text}" for entry in entries], [e.title or e.text for e in entries]
-            self._vectors = [encoder.encode(texts) for texts in (*originals, self.glosses, titles)]
+            pairs = list(zip(self.titles, self.texts, strict=True))
+            views = (
+                [f"{entry.title or entry.section} {entry.text}" for entry in entries],
+                [entry.title or entry.text for entry in entries],
+                [gloss_of(title + text) for title, text in pairs],
+                [gloss_of(title or text) for title, text in pairs],
+            )
+            self._vectors = [encoder.encode(texts) for texts in views]
+            parts = [sentences(entry.text)[:MOST_SENTENCES] or ["."] for entry in entries]
+            self._first_sentences = np.cumsum([0, *map(len, parts[:-1])])
+            self._sentence_vectors = encoder.encode([sentence for own in parts for sentence in own])
 
     def rarity(self, term: str) -> float:
         held = len(self._postings.get(term, ()))
-        return math.log(1 + (self._size + 10) / (held + 0.5)) if held else 0
+        return math.log(1 + (len(self.entries) + 10) / (held + 0.5)) if held else 0
 
     def holders(self, term: str) -> int:
         return len(self._postings.get(term, ()))
 
-    def search(self, text: str, tokens: Sequence[Token], faint: Collection[str] = (), limit: int = 8) -> list[Hit]:
-        """Terms in `faint` count for half."""
-        lexical = np.zeros(self._size, dtype=np.float32)
-        # A fixed amount in the divisor keeps one shared word from counting as a perfect match.
-        possible = 2.0
-        terms = {term: weight / 2 if term in faint else weight for term, weight in search_terms(tokens).items()}
-        for term, weight in terms.items():
-            possible += weight * (self.rarity(term) or 1)
-            for number, strength in self._postings.get(term, {}).items():
-                lexical[number] += weight * self.rarity(term) * strength
-        scores = lexical / possible
-        if self._encoder and self._vectors:
-            original, gloss = self._encoder.encode([text, gloss_of(tokens)])
-            whole, title, whole_gloss, title_gloss = self._vectors
-            similarity = np.maximum(whole @ original, title @ original) + np.maximum(
-                whole_gloss @ gloss, title_gloss @ gloss
-            )
-            scores = LEXICAL_SHARE * scores + (1 - LEXICAL_SHARE) * similarity / 2
-        best = np.argsort(-scores, kind="stable")[:limit]
-        return [
-            Hit(int(n), float(scores[n]), frozenset(t for t in terms if n in self._postings.get(t, ()))) for n in best
-        ]
+    def weights_of(self, token: Token) -> dict[str, float]:
+        return {term: trust * self.rarity(term) for term, trust in search_terms(token).items()}
+
+    def overlap(self, tokens: Sequence[Token]) -> Overlap:
+        by_token = np.zeros((len(tokens), len(self.entries)), dtype=np.float32)
+        denied, possible, seen = np.zeros_like(by_token), np.zeros(len(tokens), dtype=np.float32), set()
+        for position, token in enumerate(tokens):
+            if not token.terms or token.terms in seen:
+                continue
+            seen.add(token.terms)
+            weights = self.weights_of(token)
+            possible[position] = KIND_WEIGHTS.get(token.kind, 1) * max(*weights.values(), 1.5)
+            for term, weight in weights.items():
+                for number, strength in self._postings.get(term, {}).items():
+                    found = KIND_WEIGHTS.get(token.kind, 1) * weight * strength
+                    by_token[position, number] = max(by_token[position, number], found)
+                    if term in self._denials[number]:
+                        denied[position, number] = by_token[position, number]
+        return Overlap(by_token, denied, possible)
+
+    def share_of_title(self, number: int, tokens: Sequence[Token]) -> float:
+        """How much of the passage's own question they have asked."""
+        said = {term for token in tokens for term in search_terms(token)}
+        words = self._title_words[number]
+        return sum(weight for weight, terms in words if not said.isdisjoint(terms)) / (sum(w for w, _ in words) + 1)
+
+    def similarity(self, written: Vectors | None, glossed: Vectors | None) -> Vectors:
+        """[6, passages]: to the whole passage and to its title, as they were written and then as they are glossed.
+
+        The last two are the written and the glossed question's, to the nearest of its sentences.
+        """
+        if not self._vectors or written is None or glossed is None:
+            return np.zeros((6, len(self.entries)), dtype=np.float32)
+        queries = (written, written, glossed, glossed)
+        whole = [vectors @ query for vectors, query in zip(self._vectors, queries, strict=True)]
+        nearest = [np.maximum.reduceat(self._sentence_vectors @ q, self._first_sentences) for q in (written, glossed)]
+        return np.stack([*whole, *nearest])
+
+
+def _denied_in(entry: Entry) -> set[str]:
+    """The terms of its sentences that say no, and of its question if the answer opens with one."""
+    parts = [read(sentence) for sentence in sentences(entry.text)]
+    denials = [tokens for tokens in parts if has(tokens, _NO)]
+    denials += [read(entry.title)] if parts and has(parts[0][:3], _NO) else []
+    return {term for tokens in denials for token in tokens if token.kind in NAMING for term in search_terms(token)}

@@ -8,7 +8,7 @@ from typing import Any
 import opencc
 import snowballstemmer
 
-HAN = "\u3400-\u9fff"
+HAN, TAMIL = "\u3400-\u9fff", "\u0b80-\u0bff"
 
 _ATOM = re.compile(
     rf"""(?P<link>(?:https?://|www\.)[!-~]+|[a-z0-9._+-]{{1,64}}@[a-z0-9.-]+\.[a-z]+)
@@ -18,7 +18,7 @@ _ATOM = re.compile(
     |(?P<times>x(?=\d))
     |(?P<code>(?:[a-z]{{1,4}}-)?[a-z]{{1,3}}-?\d[a-z0-9]*(?:-\d+)*)
     |(?P<number>\d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?|\d+(?:\.\d+)?)
-    |(?P<word>[a-z]+|[{HAN}]|["%])
+    |(?P<word>[a-z]+|[{TAMIL}]+|[{HAN}]|["%])
     |(?P<stop>[.!?。;\n]+)
     |(?P<pause>[,、:()/+&]|(?<=[{HAN}])\ +(?=[{HAN}]))""",
     re.VERBOSE,

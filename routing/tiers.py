@@ -1,6 +1,6 @@
 """Who answers, as pure functions that give their reasons."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
 
 
@@ -12,12 +12,6 @@ class Tier(StrEnum):
 
 
 SURE_MARGIN = 0.02  # between the two best options, once the small model's opinion is added
-
-
-def available_tier(wanted: Tier, models: Collection[Tier]) -> Tier:
-    """The lowest tier at or above the wanted one whose model is switched on."""
-    order = list(Tier)
-    return next(tier for tier in order[order.index(wanted) :] if tier in (*models, Tier.LOOKUP, Tier.HUMAN))
 
 
 def is_sure(scores: Sequence[float]) -> bool:

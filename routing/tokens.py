@@ -4,10 +4,12 @@ import re
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import lru_cache
 
+from routing import dictionary
 from routing.lexicon import Concept, Kind, lexicon
 from routing.numerals import is_numeral, numeral_value
-from routing.text import atoms, normalise, stem
+from routing.text import HAN, atoms, normalise, stem
 
 COUNTERS = ("unit", "pack", "carton", "pair", "person")
 BASE_UNITS = {
@@ -17,7 +19,9 @@ BASE_UNITS = {
     "dozen": ("unit", Decimal(12)),
 }
 SILENT = (Kind.FUNCTION, Kind.PAUSE, Kind.STOP)
+_BETWEEN_CHINESE = re.compile(f"(?<=[{HAN}]) (?=[{HAN}])")
 LONGEST_NUMBER = 15
+NAMING = (Kind.NOUN, Kind.ATTRIBUTE, Kind.UNKNOWN)
 ORDINAL = "ordinal"  # the unit of "25th", which counts nothing
 
 
@@ -29,19 +33,37 @@ class Token:
     value: Decimal = Decimal(0)
     unit: str = ""
     negated: bool = False
+    senses: tuple[str, ...] = ()  # what else a dictionary says that it may mean
+
+    @property
+    def spelling(self) -> str:
+        """As it was written, with no spaces between Chinese characters."""
+        return self.text if self.text.isascii() else self.text.replace(" ", "")
 
     @property
     def terms(self) -> tuple[str, ...]:
         """What an index stores and looks up for this token."""
         if self.kind in SILENT:
             return ()
-        if self.kind in (Kind.NOUN, Kind.ATTRIBUTE, Kind.UNKNOWN):
+        if self.kind in NAMING:
             return tuple(stem(word) for word in re.findall(r"[^\s-]+", self.gloss))
         return (stem(self.gloss) if self.kind is Kind.WORD else self.gloss,)
 
 
 def gloss_of(tokens: Iterable[Token]) -> str:
     return " ".join(token.gloss for token in tokens if token.gloss != "lah")
+
+
+def written_out(tokens: Iterable[Token]) -> str:
+    """In their own languages, but with Malay shorthand in full, which a model knows far better."""
+    words = []
+    for token in tokens:
+        is_short = (
+            token.text in lexicon().in_full and " " not in token.text and not dictionary.is_only_malay(token.text)
+        )
+        is_english = "en" in lexicon().senses.get((token.text,), ())
+        words.append(lexicon().in_full[token.text] if is_short and not is_english else token.spelling)
+    return _BETWEEN_CHINESE.sub("", " ".join(words))
 
 
 def has(tokens: Sequence[Token], pattern: str) -> bool:
@@ -72,6 +94,8 @@ def latin_votes(words: Iterable[str]) -> dict[str, float]:
             [(language, concept)] = senses.items()
             if language in votes and concept.kind is not Kind.PLACE and concept.gloss not in ("lah", "boss", "ok"):
                 votes[language] += 1 if concept.kind is Kind.FUNCTION or language == "ms" else 0.3
+        elif not senses and len(word) > 3 and dictionary.is_only_malay(word):
+            votes["ms"] += 0.5
     return votes
 
 
@@ -94,10 +118,21 @@ def read(text: str, language: str = "en", names: Container[str] = ()) -> list[To
     return tokens
 
 
+@lru_cache(maxsize=20_000)
+def read_own(text: str) -> Sequence[Token]:
+    """For the shop's own texts, which are read again for every message. A customer's must not be kept."""
+    return tuple(read(text))
+
+
 def _respell(kind: str, word: str) -> str:
-    if kind == "word" and word.isascii() and word.isalpha() and word not in lexicon().words:
-        return lexicon().malay_spelling(word) or word
-    return word
+    if kind != "word" or not word.isascii() or not word.isalpha() or word in lexicon().words:
+        return word
+    if dictionary.is_an_everyday_thing(word):  # "masakan" does not come from "masa"
+        return word
+    if root := lexicon().malay_root(word):
+        return root
+    is_a_word = dictionary.malay(word) or (len(word) > 3 and dictionary.english(word))
+    return word if is_a_word else lexicon().spelt_out(word) or word
 
 
 def _negates(before: list[Token]) -> bool:
@@ -109,9 +144,13 @@ def _next_token(kind: str, words: list[str], start: int, language: str) -> tuple
     word = words[start]
     concept, length = _longest_concept(words, start, language)
     numeral = _numeral_length(words, start)
+    if discount := _discount_at(words, start, numeral or int(kind == "number")):
+        return discount
     if numeral and (numeral > max(length, 1) or numeral + _unit_at(words, start + numeral)[1] > max(length, numeral)):
         text = "".join(words[start : start + numeral])
         return _number(numeral_value(text), text), numeral
+    if kind == "word" and (found := _from_dictionary(words, start, length, language)):
+        return found
     if concept and (length > 1 or kind != "number"):
         text = " ".join(words[start : start + length])
         if measure := re.fullmatch(r"(\d+) ([a-z]+)", concept.gloss):
@@ -128,6 +167,60 @@ def _next_token(kind: str, words: list[str], start: int, language: str) -> tuple
     if kind in ("code", "link", "size", "date", "number", "money"):
         return Token(Kind.CODE, word.replace("-", "") if kind == "code" else word, word), 1
     return Token(Kind.FUNCTION, "lah", word) if word == '"' else Token(Kind.UNKNOWN, word, word), 1
+
+
+def _discount_at(words: list[str], start: int, length: int) -> tuple[Token, int] | None:
+    """Chinese gives what is left to pay: 八折 is 20% off, and 85折 is 15% off."""
+    if not 0 < length <= 2 or words[start + length : start + length + 1] != ["折"]:
+        return None
+    figures = words[start : start + length]
+    digits = "".join(f"{numeral_value(each)}" if is_numeral(each) else each for each in figures).replace(".", "")
+    if not re.fullmatch(r"[1-9]\d?", digits):
+        return None
+    return _measure(100 - Decimal(digits.ljust(2, "0")), "percent", "".join(figures)), length
+
+
+def _from_dictionary(words: list[str], start: int, known: int, language: str) -> tuple[Token, int] | None:
+    """A word that is longer than the `known` pieces which the built-in vocabulary reads there."""
+    if not words[start].isascii():
+        return _chinese_word(words, start, known)
+    pair = words[start : start + 2]
+    if known < len(pair) == 2 and (compound := dictionary.malay_compound(" ".join(pair), any(map(_is_a_cue, pair)))):
+        return _token_of(compound, " ".join(pair)), 2
+    if known or len(words[start]) < 3:
+        return None
+    entries = [dictionary.english(words[start]), dictionary.malay(words[start])]
+    if not (found := [entry for entry in (entries[::-1] if language == "ms" else entries) if entry]):
+        guesses = dictionary.meanings_of_shortened(words[start]) if language == "ms" else []
+        return Token(Kind.UNKNOWN, words[start], words[start], senses=tuple(guesses)), 1
+    meanings = [meaning for entry in found for meaning in entry.meanings]
+    return _token_of(replace(found[0], meanings=meanings), words[start]), 1
+
+
+def _is_a_cue(*form: str) -> bool:
+    """Whether the built-in vocabulary gives it a part to play in the sentence."""
+    return form in lexicon().senses
+
+
+def _chinese_word(words: list[str], start: int, known: int) -> tuple[Token, int] | None:
+    for end in range(min(start + dictionary.LONGEST_WORD, len(words)), start + max(known, 1), -1):
+        if not (entry := dictionary.chinese("".join(words[start:end]))):
+            continue
+        # It must not swallow or cut a word that we know, such as "how much" or "warranty".
+        pairs = (words[position : position + 2] for position in range(start, end))
+        hides_a_cue = any(len(pair) == 2 and _is_a_cue(*pair) for pair in pairs)
+        is_all_small_words = all(_is_a_cue(word) or is_numeral(word) for word in words[start:end])
+        if not (hides_a_cue or is_all_small_words) or (entry.kind == dictionary.THING and end - start > 2):
+            return _token_of(entry, " ".join(words[start:end])), end - start
+    lone = None if known else dictionary.chinese(words[start])
+    return (Token(Kind.UNKNOWN, words[start], words[start], senses=tuple(lone.meanings[:2])), 1) if lone else None
+
+
+def _token_of(entry: dictionary.Entry, text: str) -> Token:
+    gloss, *senses = dict.fromkeys(entry.meanings)
+    if entry.kind == dictionary.FILLER:
+        return Token(Kind.FUNCTION, gloss, text)
+    return Token(Kind.NOUN if entry.kind == dictionary.THING else Kind.ATTRIBUTE, gloss, text, senses=tuple(senses))
 
 
 def _longest_concept(words: list[str], start: int, language: str) -> tuple[Concept | None, int]:
@@ -148,6 +241,9 @@ def _unit_at(words: list[str], start: int) -> tuple[str, int]:
 
 
 def _with_unit(number: Token, words: list[str], start: int, before: list[Token]) -> tuple[Token, int]:
+    if words[start : start + 1] == ["k"] and _unit_at(words, start + 1)[0] in COUNTERS:  # "1k pcs"
+        thousands, length = _with_unit(_number(number.value * 1_000, ""), words, start + 1, before)
+        return replace(thousands, text=f"{_plain(thousands.value)}{thousands.text}"), length + 1
     ordinal = int(words[start : start + 1] in (["st"], ["nd"], ["rd"], ["th"]))
     unit, length = _unit_at(words, start + ordinal)
     length += ordinal
@@ -165,7 +261,8 @@ def _with_unit(number: Token, words: list[str], start: int, before: list[Token])
         return (replace(number, unit=ORDINAL) if ordinal else number), ordinal
     # In "2 kotak kek" the counter is the start of the product's name.
     named, named_length = _longest_concept(words, start, "ms") if start < len(words) else (None, 0)
-    if named and named_length > length > 0 and (unit in COUNTERS or named.kind is Kind.NOUN):
+    is_compound = dictionary.malay_compound(" ".join(words[start : start + 2]), has_a_cue=True)
+    if unit in COUNTERS and ((named and named_length > length > 0) or (is_compound and length == 1)):
         return number, 0
     half = int(words[start + length : start + length + 1] == ["半"])
     text = " ".join([number.text, *words[start : start + length]])

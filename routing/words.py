@@ -1,18 +1,29 @@
 """The words of a message that the shop's labels hold, in whatever language and spelling they come."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from routing.dictionary import LONGEST_WORD, meanings_of
-from routing.facets import FacetIndex, Rows
-from routing.labels import FIGURES, HAN_RUN, TELLING_FUNCTION_WORDS, Clue, digits_of, figure_term, is_lone_character
+from routing.dictionary import LONGEST_WORD, english
+from routing.facets import NO_ROWS, FacetIndex, Rows
+from routing.labels import (
+    FIGURES,
+    HAN_RUN,
+    TELLING_FUNCTION_WORDS,
+    Clue,
+    digits_of,
+    figure_term,
+    is_lone_character,
+    terms_in,
+)
 from routing.lexicon import Kind, lexicon
 from routing.numerals import is_numeral, numeral_value
 from routing.text import stem
-from routing.tokens import SILENT, Token, read
+from routing.tokens import NAMING, SILENT, Token, read
 
 # Words that ask. A header may have one too, but they never say which row is meant.
 ASKING = frozenset({"price", "charge", "total", "quotation", "stock", "cheap", "expensive", "include", "buy", "sell"})
+ADDED_WORK = ("install", "dismantle", "disposal")  # which is paid for on top of the goods
+WORK = (*ADDED_WORK, "service", "repair")
 SHORTEST_HALF, LONGEST_RUN = 3, 20  # letters
 LENGTHS = ("inch", "ft", "m", "cm", "mm")
 
@@ -24,6 +35,8 @@ class Word:
     clue: Clue
     rows: Rows
     is_weak: bool = False  # it can narrow what other words name, but seldom names a thing itself
+    is_guess: bool = False  # it is matched by a lesser meaning, a part or a likeness
+    faint: Rows = NO_ROWS  # those of its rows that have it by a lesser meaning of their own words
 
 
 def words_in(tokens: Sequence[Token], index: FacetIndex) -> list[Word]:
@@ -32,7 +45,16 @@ def words_in(tokens: Sequence[Token], index: FacetIndex) -> list[Word]:
         word = _joined(tokens, position, index) or _single(tokens, position, index)
         words += [word] if word else []
         position = word.end if word else position + 1
-    return words
+    return _without_unsaid_work(words, tokens, index)
+
+
+def _without_unsaid_work(words: list[Word], tokens: Sequence[Token], index: FacetIndex) -> list[Word]:
+    """Someone who asks for a heater, and does not speak of installing it, does not mean "Heater installation"."""
+    unsaid = set(WORK) - {token.gloss for token in tokens}
+    work = NO_ROWS.union(*(index.naming((stem(kind),)) for kind in unsaid)) - index.goods
+    return [
+        replace(word, rows=word.rows - work) if word.rows & work and word.rows & index.goods else word for word in words
+    ]
 
 
 def _joined(tokens: Sequence[Token], start: int, index: FacetIndex) -> Word | None:
@@ -49,8 +71,6 @@ def _joined(tokens: Sequence[Token], start: int, index: FacetIndex) -> Word | No
         is_chinese = bool(HAN_RUN.fullmatch(text))
         if (is_chinese or len(run) == 2) and (rows := index.describing((stem(text),))):
             return Word(start, end, (stem(text),), rows)
-        if is_chinese and any(map(is_lone_character, run)) and (clue := _translated(text, index)):
-            return Word(start, end, clue, index.describing(clue))
     return None
 
 
@@ -68,25 +88,17 @@ def _slashed_size(tokens: Sequence[Token], start: int, index: FacetIndex) -> Wor
     return Word(start, end, clue, rows) if rows and len(clue) > 1 else None
 
 
-def _translated(chinese: str, index: FacetIndex) -> Clue | None:
-    for meaning in meanings_of(chinese):
-        tokens = [token for token in read(meaning) if token.terms and token.gloss not in ASKING]
-        clue = tuple(term for token in tokens for term in token.terms)
-        if clue and index.describing(clue):
-            return clue
-        if alike := index.sounding_like(meaning):
-            return (alike,)
-    return None
-
-
 def _single(tokens: Sequence[Token], position: int, index: FacetIndex) -> Word | None:
     token = tokens[position]
     is_lacked = token.negated and tokens[position - 1].gloss == "without"
     is_of_trade = token.kind in (Kind.WORD, Kind.PLACE, Kind.FUNCTION)
-    for clue in _opposites(token) if is_lacked else _clues(token, index):
-        if rows := index.naming(clue) if is_of_trade else index.holding(clue):
-            is_weak = is_of_trade or token.kind is Kind.NUMBER or is_lone_character(token) or not index.describing(clue)
-            return Word(position, position + 1, clue, rows, is_weak)
+    clues = _opposites(token) if is_lacked else _clues(token, index)
+    for is_guess, found in ((False, clues), (True, () if is_lacked else _guesses(token, index))):
+        for clue in filter(None, found):
+            if rows := index.naming(clue) if is_of_trade else index.holding(clue):
+                is_vague = token.kind is Kind.NUMBER or is_lone_character(token) or not index.describing(clue)
+                faint = rows & index.faintly_holding(clue)
+                return Word(position, position + 1, clue, rows, is_of_trade or is_vague, is_guess, faint)
     return None
 
 
@@ -107,37 +119,46 @@ def _clues(token: Token, index: FacetIndex) -> Iterator[Clue]:
         yield (f"~{numeral_value(token.text)}",)
     elif token.kind in FIGURES:
         yield (figure_term(token),)
-        if token.unit in LENGTHS:  # a size is often listed without its unit
+        if token.unit in LENGTHS or _is_in_years(token):  # a size or an age is often listed without its unit
             yield (f"#{digits_of(token)[0]}",)
-    elif is_lone_character(token):
-        yield from filter(None, [_translated(token.text, index)])
     else:
         yield from _opposites(token) if token.negated else ()
-        # The shop may tell apart two words that the vocabulary takes for one, so its own spelling comes first.
-        if token.kind is Kind.NOUN and token.text.isascii() and _is_told_apart(token, index):
-            yield (stem(token.text),)
-        yield (" ".join(token.terms),)
-        yield token.terms or (token.gloss,)
-        if token.text.isascii():
-            yield tuple(map(stem, token.text.split()))
-        elif clue := _translated(token.text.replace(" ", ""), index):
-            yield clue
-        yield from _run_together(token.text) if token.kind is Kind.UNKNOWN else ()
-        if token.kind is Kind.UNKNOWN and (respelt := index.respelt(token.text)):
-            yield (respelt,)
-        elif token.kind is not Kind.WORD and (alike := index.sounding_like(token.gloss)):
-            yield (alike,)
+        # The shop may tell apart two words that have one meaning, so its own spelling comes first.
+        spelt = tuple(map(stem, token.spelling.split()))
+        if token.kind is Kind.NOUN and index.share_named(index.naming(spelt), [spelt]) == 1:
+            yield spelt
+        meant = token.terms or (token.gloss,)
+        if token.kind in NAMING and index.describing(spelt) > index.describing(meant):
+            yield spelt
+        yield from ((" ".join(meant),), meant, spelt)
 
 
-def _is_told_apart(token: Token, index: FacetIndex) -> bool:
-    """Whether this very word is all of some row's label."""
-    spelt = index.naming((stem(token.text),))
-    return bool(spelt) and index.share_named(spelt, [(stem(token.text),)]) == 1
+def _is_in_years(token: Token) -> bool:
+    return token.unit == "month" and f"{token.value.normalize():f}" not in digits_of(token)
+
+
+def _guesses(token: Token, index: FacetIndex) -> Iterator[Clue]:
+    if token.kind not in NAMING:
+        return
+    if token.kind is Kind.UNKNOWN and token.text.isascii() and (respelt := index.respelt(token.text)):
+        yield (respelt,)
+    meanings = [terms_in(sense) for sense in token.senses]
+    yield from (clue for terms in meanings for clue in ((" ".join(terms),), terms) if terms)
+    if token.text.isascii() and token.text.isalpha():
+        yield from _run_together(token.text)
+    yield from (
+        (alike,) for word in (token.text, token.gloss) if word.isascii() and (alike := index.sounding_like(word))
+    )
+    # An electric drill is a drill, and the Thai language is Thai.
+    halves = [(term,) for terms in (token.terms, *meanings[:1]) if len(terms) > 1 for term in (terms[-1], terms[0])]
+    yield from sorted(halves, key=lambda clue: len(index.holding(clue)))
+    if not token.text.isascii():  # a Chinese compound ends with the kind of thing that it is
+        yield from ((token.spelling[-2:],), (token.spelling[:2],), (token.spelling[-1],))
 
 
 def _run_together(word: str) -> Iterator[Clue]:
     """ "Dryclean" is "dry clean"."""
     for cut in range(SHORTEST_HALF, min(len(word), LONGEST_RUN) - SHORTEST_HALF + 1):
-        if word[:cut] in lexicon().words and word[cut:] in lexicon().words:
+        if all(half in lexicon().words or english(half) for half in (word[:cut], word[cut:])):
             terms = tuple(term for token in read(f"{word[:cut]} {word[cut:]}") for term in token.terms)
             yield from [(" ".join(terms),), terms] if terms else ()

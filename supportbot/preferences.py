@@ -26,6 +26,17 @@ class Mode(StrEnum):
     PERSON = "person"
 
 
+class Caution(StrEnum):
+    """How sure of an answer the bot must be to send it."""
+
+    CAREFUL = "careful"
+    HELPFUL = "helpful"
+
+
+# The sureness at which an answer is sent. `python -m training.judge` prints what each level gives.
+THRESHOLDS = {Caution.CAREFUL: 0.7, Caution.HELPFUL: 0.5}
+
+
 class Template(BaseModel, frozen=True):
     """A WhatsApp template that Meta has approved."""
 
@@ -37,6 +48,7 @@ class Template(BaseModel, frozen=True):
 
 class Preferences(BaseModel, frozen=True):
     is_stopped: bool = False
+    caution: Caution = Caution.CAREFUL
     modes: dict[str, Mode] = {}  # by topic
     templates: list[Template] = Field(default=[], max_length=30)
     unclaimed_minutes: int = Field(default=15, ge=1, le=10_000)  # of working time, before the owner is told

@@ -1,4 +1,4 @@
-"""What staff read, in their language. What customers read is in answering/wording.toml."""
+"""What staff read, in their language. What customers read is in conversation/wording/templates.toml."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

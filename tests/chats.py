@@ -1,8 +1,8 @@
 """Conversations with the planner alone: no database and no language model."""
 
-from supportbot.answering.desk import Desk
-from supportbot.answering.facts import Facts
-from supportbot.answering.planner import Turn, plan_reply
+from supportbot.conversation.desk import Desk
+from supportbot.conversation.planner import Turn, plan_reply
+from supportbot.conversation.updating.facts import Facts
 from supportbot.knowledge.assembly import assemble
 from supportbot.knowledge.reader import read_file
 from tests import shops

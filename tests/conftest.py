@@ -58,7 +58,7 @@ def encoder(real_model):
 
     settings = Settings()
     files = real_model(settings.encoder_model)
-    return SentenceEncoder(files.folder, files.revision, settings.cache)
+    return SentenceEncoder(files, settings.cache)
 
 
 @pytest.fixture(scope="session")

@@ -13,7 +13,7 @@ from torch.nn.functional import pad, rms_norm, scaled_dot_product_attention, sil
 
 from kvtransfer.engine.linear import Engine, Linear
 
-FAMILIES = ("llama", "mistral", "qwen2", "qwen3")
+FAMILIES = ("llama", "mistral", "qwen2", "qwen3", "smollm3")
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,10 @@ class Span:
         rotation = Rotation(self.rotation.cos[-count:], self.rotation.sin[-count:])
         return Span(self.slots[-count:], rotation, self.mask[-count:])
 
+    def unrotated(self) -> "Span":
+        still = Rotation(torch.ones_like(self.rotation.cos), torch.zeros_like(self.rotation.sin))
+        return Span(self.slots, still, self.mask)
+
     def dimmed(self, dimming: Tensor) -> "Span":
         """Looks less at the leading slots, each by its own amount."""
         dimming = dimming[: self.mask.shape[1]].to(self.mask)
@@ -78,6 +82,7 @@ class Layer:
     def __init__(self, block: Any, geometry: Geometry, engine: Engine) -> None:
         attention = block.self_attn
         self._geometry = geometry
+        self._has_positions = bool(getattr(attention, "use_rope", True))  # every fourth layer of SmolLM3 has none
         self.norm = _Norm(block.input_layernorm, engine)
         self._queries = _joined(engine, attention.q_proj)
         self.project = _joined(engine, attention.k_proj, attention.v_proj)
@@ -103,7 +108,7 @@ class Layer:
 
     def __call__(self, states: Tensor, span: Span, memory: Tensor, wanted: int) -> Tensor:
         """Write every token's key and value to memory, and return the next states of the last `wanted` tokens."""
-        normed = self.norm(states)
+        normed, span = self.norm(states), span if self._has_positions else span.unrotated()
         write(memory, span.slots, span.rotation, *self.keys_values(normed))
         if not wanted:
             return states[:0]

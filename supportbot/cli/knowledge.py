@@ -11,12 +11,11 @@ from zoneinfo import ZoneInfo
 import click
 
 from supportbot import clock
-from supportbot.answering import flat
 from supportbot.audit import COMMAND_LINE
 from supportbot.cli.lines import EXISTING_FILE, emit, emit_all, tell
 from supportbot.database import open_database
 from supportbot.errors import UserError
-from supportbot.knowledge import library, links, previews, versions
+from supportbot.knowledge import flat, library, links, previews, versions
 from supportbot.knowledge.changes import changes
 from supportbot.knowledge.choices import EVERY_TAB, Choices, Role, column_key, header_key
 from supportbot.knowledge.model import Offer, Price

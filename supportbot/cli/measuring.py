@@ -11,8 +11,8 @@ from pydantic import BaseModel, Field
 from routing.intents import Example, IntentClassifier
 from routing.language import detect_language
 from supportbot import clock
-from supportbot.answering.planner import LONGEST_MESSAGE
 from supportbot.cli.lines import EXISTING_FILE, EXISTING_FOLDER, emit, parse_row, read_rows, tell
+from supportbot.conversation.planner import LONGEST_MESSAGE
 from supportbot.database import open_database
 from supportbot.errors import UserError
 from supportbot.knowledge.folders import load_shop

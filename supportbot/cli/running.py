@@ -7,11 +7,11 @@ import click
 from sqlalchemy.orm import Session
 
 from supportbot import accounts, audit, clock
-from supportbot.answering.desk import FRESH_FOR
 from supportbot.children import exit_with_parent
 from supportbot.cli import serving
 from supportbot.cli.lines import EXISTING_FOLDER, emit, tell
 from supportbot.cli.web_server import stop_signal, web_server
+from supportbot.conversation.desk import FRESH_FOR
 from supportbot.database import Database, open_database
 from supportbot.errors import UserError
 from supportbot.knowledge import library

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from channels.mail.tables import QUANTITY_HEADER, has_flattened_table
 from channels.messages import Enclosure
-from supportbot.answering.planner import LONGEST_MESSAGE
+from supportbot.conversation.planner import LONGEST_MESSAGE
 from supportbot.knowledge.files.grid import Grid, Paragraph
 from supportbot.knowledge.reader import DOCUMENTS, SHEETS
 from supportbot.knowledge.reasons import Refused

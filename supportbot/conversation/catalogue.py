@@ -3,8 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
-from routing.facets import FacetIndex, Row
+from routing.facets import NO_ROWS, FacetIndex, Row, Rows
+from routing.tokens import read
+from routing.words import words_in
 from supportbot.knowledge.model import AROUND, Entry, FacetKind, Offer
 
 
@@ -13,13 +16,28 @@ class Catalogue:
         self.offers = offers
         self.numbers = {offer.key: number for number, offer in enumerate(offers)}
         self.index = FacetIndex([_row_of(offer, nicknames.get(offer.key, ())) for offer in offers])
+        self._by_title = defaultdict(list)
+        for number, offer in enumerate(offers):
+            self._by_title[offer.title].append(number)
+        self.rows_of = lru_cache(maxsize=1_024)(self._rows_of)
+
+    def namesakes(self, row: int) -> Rows:
+        return frozenset(self._by_title[self.offers[row].title])
+
+    def _rows_of(self, goods: str) -> Rows:
+        """The offers of a charge's comma-separated kinds of goods. A kind that only part of a name fits is left out."""
+        kinds = [words_in(read(kind), self.index) for kind in goods.split(",")]
+        sure = [[word.rows for word in words] for words in kinds if words and not all(w.is_weak for w in words)]
+        return NO_ROWS.union(*(frozenset.intersection(*rows) for rows in sure))
 
 
 def _row_of(offer: Offer, nicknames: Sequence[str]) -> Row:
     return Row(
         [facet.value for facet in offer.facets if facet.kind not in AROUND],
         [offer.code, *nicknames, *re.split("[,，、;]", offer.details)],
-        [offer.price.unit, *(facet.value for facet in offer.facets if facet.kind in AROUND)],
+        # Rows under the header "Class" are classes, whatever each is called.
+        [offer.price.unit, *(facet.value if facet.kind in AROUND else facet.name for facet in offer.facets)],
+        is_goods=bool(offer.stock or offer.warranty_months),
     )
 
 
@@ -32,7 +50,9 @@ class Tables:
             if not entry.is_delivery:
                 by_row[entry.source.version, entry.source.file, entry.source.where, name_of(entry)].append(entry)
         self.rows = list(by_row.values())
-        self.index = FacetIndex([Row([name_of(row[0])], [cell.value for cell in row]) for row in self.rows])
+        self.index = FacetIndex(
+            [Row([name_of(row[0])], [cell.value for cell in row], list(map(header_of, row))) for row in self.rows]
+        )
 
 
 def name_of(entry: Entry) -> str:

@@ -60,7 +60,8 @@ def number_key(number: str) -> str:
 
 def _added(key: str, edit: dict[str, Any]) -> Passage:
     source = Source(ADDED, f"answer {key[:6]}")
-    return Passage(edit["text"], source, edit["question"], wordings=edit["wordings"], is_added=True)
+    replaces = tuple(edit.get("replaces", ()))
+    return Passage(edit["text"], source, edit["question"], wordings=edit["wordings"], is_added=True, replaces=replaces)
 
 
 def _restate(knowledge: Knowledge, passage: Passage) -> None:

@@ -42,10 +42,8 @@ class Calendar:
     def festival(self, gloss: str, today: date) -> date | None:
         if gloss == "new year":
             return date(today.year + (today.timetuple().tm_yday > 1), 1, 1)
-        days = (today + timedelta(days=n) for n in range(390))
-        return next(
-            (day for day in days if gloss in FESTIVALS and FESTIVALS[gloss] in self._holidays.get(day, "")), None
-        )
+        days = (today + timedelta(days=n) for n in range(390 if gloss in FESTIVALS else 0))
+        return next((day for day in days if FESTIVALS[gloss] in self._holidays.get(day, "")), None)
 
     def next_opening(self, now: datetime) -> datetime | None:
         """`now` itself while the shop is open, and None if it has no hours."""

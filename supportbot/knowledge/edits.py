@@ -1,7 +1,7 @@
 """The owner's own wordings, answers and nicknames. They are kept apart from her files, and outlast new imports."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
@@ -36,7 +36,7 @@ def edit_answer(
     if wordings.get("text", "").strip():
         _forget_changed_figures(session, knowledge, passage)
     if passage.is_added:
-        _save_added(session, passage.question, kept.pop("text", passage.text), kept, actor)
+        _save_added(session, passage.question, kept.pop("text", passage.text), kept, passage.replaces, actor)
     else:
         library.save_edit(session, "answer", passage.key, kept, actor)
 
@@ -71,16 +71,18 @@ def checked_answer(question: str, answer: str) -> tuple[str, str]:
     return question, answer
 
 
-def add_answer(session: Session, question: str, answer: str, actor: str) -> None:
-    """It replaces any that was added for the same question."""
+def add_answer(session: Session, question: str, answer: str, actor: str, replaces: Sequence[str] = ()) -> None:
+    """It replaces any that was added for the same question. `replaces` has the keys of passages that it corrects."""
     question, answer = checked_answer(question, answer)
     if (session.scalar(select(func.count()).where(KnowledgeEdit.kind == "added")) or 0) >= MOST_ADDED:
         raise UserError(_("There can be at most {most}. Remove one first.", most=f"{MOST_ADDED:,}"))
-    _save_added(session, question, answer, {}, actor)
+    _save_added(session, question, answer, {}, replaces, actor)
 
 
-def _save_added(session: Session, question: str, answer: str, wordings: dict[str, str], actor: str) -> None:
-    edit = {"question": question, "text": answer, "wordings": wordings}
+def _save_added(
+    session: Session, question: str, answer: str, wordings: dict[str, str], replaces: Sequence[str], actor: str
+) -> None:
+    edit = {"question": question, "text": answer, "wordings": wordings, "replaces": list(replaces)}
     library.save_edit(session, "added", key_of(question), edit, actor)
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
 from enum import StrEnum
+from functools import cached_property
 
 from routing.text import atoms, normalise
 
@@ -243,8 +244,9 @@ class Passage:
     section: str = ""
     wordings: dict[str, str] = field(default_factory=dict)  # the owner's own: "text", and each language
     is_added: bool = False  # in the dashboard, and so in no file
+    replaces: tuple[str, ...] = ()  # the keys of the passages that it was approved in place of
 
-    @property
+    @cached_property
     def key(self) -> str:
         return key_of(self.question, self.text)
 

@@ -13,16 +13,19 @@ from kvtransfer.errors import DeadlinePassed, ModelError
 from routing.grounding import sentence_fault
 from routing.masking import mask
 from routing.tiers import Tier, is_sure
-from supportbot.answering import prompts
-from supportbot.answering.drafts import Decision, Handoff, Plan
+from supportbot.conversation.plans import Decision, Handoff, Plan
+from supportbot.models import prompts
 from supportbot.models.choosing import Chooser
+from supportbot.models.head import Head
 from supportbot.models.loaded import LoadedPair
 from supportbot.models.memory import History, Memory, Reader
+from supportbot.models.triage import scores_from, triage_head, triage_layer
 from supportbot.models.verdicts import LENGTHS
 
 LONGEST_HISTORY = LENGTHS[-1]  # tokens; past this, older turns give way to a summary
 RECENT_TOKENS = 512  # of earlier turns, kept after a summary
 TAIL_TOKENS = 64  # of the latest message, which a model always reads for itself
+MOST_TRIAGED = 384  # unread tokens; more would take longer to read than messages are gathered for
 OUT_OF_TIME = "there was no time to write it"
 
 Transcript = Sequence[tuple[str, str]]  # (author, text)
@@ -31,6 +34,7 @@ Transcript = Sequence[tuple[str, str]]  # (author, text)
 class Assistant:
     def __init__(self, models: LoadedPair) -> None:
         self.models = models
+        self._triage_head: Head | None = None
 
     @cached_property
     def memory(self) -> Memory:
@@ -57,6 +61,24 @@ class Assistant:
         if len(token_ids) > LONGEST_HISTORY:
             return 0
         return self.memory.follow(History(key, [*self.models.prefix, *token_ids]), self._deadline())
+
+    def learn_to_triage(self) -> None:
+        """It may take minutes, so a server calls it on another thread."""
+        self._triage_head = self._triage_head or triage_head(self.models)
+
+    def triage(self, key: Hashable, transcript: Transcript) -> dict[str, float] | None:
+        """Each intent's score for the customer's latest messages. None if the model is not ready, or far behind."""
+        self.warm_up()
+        turns, reader = _turns(transcript), self._reader(Tier.SMALL)
+        history = History(key, [*self.models.prefix, *self.models.history(turns)])
+        latest = len(self.models.history(turns[_start_of_latest(turns) :]))
+        unread = len(history.token_ids) - reader.held(history)
+        if not (self._triage_head and latest) or unread > MOST_TRIAGED or len(history.token_ids) > LONGEST_HISTORY:
+            return None
+        with reader.cache(history) as cache:
+            cache.drop_mapped()
+            reader.model.catch_up(cache, history.token_ids, self._deadline())
+            return scores_from(self._triage_head, cache, triage_layer(reader.model), latest)
 
     def decide(self, key: Hashable, transcript: Transcript, plan: Plan) -> Decision:
         self.warm_up()
@@ -87,7 +109,7 @@ class Assistant:
 
     def _history(self, key: Hashable, turns: list[Turn], plan: Plan) -> History:
         models, token_ids = self.models, self.models.history(turns)
-        start = max((number + 1 for number, turn in enumerate(turns) if turn.role == "assistant"), default=0)
+        start = _start_of_latest(turns)
         latest = models.history(turns[start:])
         if len(token_ids) <= LONGEST_HISTORY:
             tail, question = min(len(latest), TAIL_TOKENS), self._chooser.gist(plan.answer)
@@ -105,6 +127,8 @@ class Assistant:
         handoff.tokens_read += len(self.models.chat.question(""))
         scores = self._chooser.weigh(self._reader(Tier.LARGE), Tier.LARGE, cache, plan.answer, deadline)
         decision = Decision(deepcopy(options[scores.index(max(scores))].draft), Tier.LARGE, handoff)
+        if plan.answer.threshold and len(options) > 1:
+            decision.sureness = max(score for score, option in zip(scores, options, strict=True) if option.claim)
         try:
             decision.dropped = self._add_advice(cache, plan, decision, deadline)
         except DeadlinePassed:
@@ -122,7 +146,12 @@ class Assistant:
     def _add_advice(self, cache: KVCache, plan: Plan, decision: Decision, deadline: float) -> str | None:
         """Returns why the model's sentence was left out, if it was."""
         rows, chat, handoff = plan.answer.advice_from, self.models.chat, decision.handoff
-        if not rows or not handoff or plan.language not in self.models.pair.languages:
+        if (
+            not rows
+            or not handoff
+            or decision.draft.outcome != "answer"
+            or plan.language not in self.models.pair.languages
+        ):
             return None
         start = prompts.ADVICE_STARTS[plan.language]
         suffix = chat.question(prompts.advice_question(rows), start)
@@ -152,6 +181,10 @@ class Assistant:
 
 class TooLongToRead(Exception):
     """The latest message does not fit even after a summary."""
+
+
+def _start_of_latest(turns: Sequence[Turn]) -> int:
+    return max((number + 1 for number, turn in enumerate(turns) if turn.role == "assistant"), default=0)
 
 
 def _turns(transcript: Transcript) -> list[Turn]:

@@ -8,9 +8,9 @@ from itertools import count
 from kvtransfer.chat import ChatFormat, Turn
 from routing.intents import built_in_examples
 from routing.lexicon import LANGUAGES, lexicon
-from supportbot.answering.prompts import readable
-from supportbot.answering.wording import say
+from supportbot.conversation.wording.templates import say
 from supportbot.knowledge.base import Knowledge
+from supportbot.models.prompts import readable
 
 SEQUENCE_TOKENS = 512
 ASKING_PRICE = {"en": "How much is the {}?", "ms": "Berapa harga {}?", "zh": "{} 多少钱？"}

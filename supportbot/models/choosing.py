@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from operator import sub
 from statistics import fmean
 
@@ -11,12 +11,14 @@ from kvtransfer.chat import ChatFormat
 from kvtransfer.decoding import score
 from kvtransfer.errors import ModelError
 from routing.tiers import Tier
-from supportbot.answering import prompts
-from supportbot.answering.drafts import Answer
+from supportbot.conversation.plans import Answer, Option
+from supportbot.models import judging, prompts
+from supportbot.models.files import JUDGING, shipped_file
+from supportbot.models.head import load_head
 from supportbot.models.memory import Reader
 
 CLAIM_TOKENS, GIST_TOKENS = 48, 16
-# Turns a model's preference, in nats a token, into the units of retrieval's scores.
+# Turns a model's preference, in nats a token, into a change in an option's chance.
 OPINION_WEIGHT = {Tier.SMALL: 0.05, Tier.LARGE: 0.08}
 CONDITION_MARGIN = 0.3  # nats a token
 
@@ -30,6 +32,7 @@ def _conditions(answer: Answer) -> list[str]:
 class Chooser:
     def __init__(self, chat: ChatFormat, languages: tuple[str, ...]) -> None:
         self._chat, self._languages = chat, languages
+        self._head = cache(lambda name: load_head(shipped_file(JUDGING, name)))
         self._unheard = lru_cache(maxsize=1_024)(_score_without_history)
 
     def gist(self, answer: Answer) -> list[int]:
@@ -52,8 +55,23 @@ class Chooser:
             # In "the wall is often damp", any talk of a wall makes the first half likelier; the second is the claim.
             support = {text: fmean(gain[len(gain) // 2 :]) for text, gain in zip(conditions, gains, strict=True)}
             return [sum(support[condition] - CONDITION_MARGIN for condition in option.assumes) for option in options]
-        gains = self._gains(reader, cache, [option.claim or "." for option in options], "", "", deadline)
-        return [option.prior + OPINION_WEIGHT[tier] * fmean(gain) for option, gain in zip(options, gains, strict=True)]
+        answers = [option for option in options if option.claim]
+        chances = iter(self._chances(reader, tier, cache, answers, deadline))
+        return [next(chances) if option.claim else answer.threshold for option in options]
+
+    def _chances(
+        self, reader: Reader, tier: Tier, cache: KVCache, options: Sequence[Option], deadline: float
+    ) -> list[float]:
+        """With no trained head, a model may put the options in another order, but makes none surer than the best."""
+        claims, priors = [option.claim for option in options], [option.prior for option in options]
+        if head := self._head(reader.model.name):
+            features = judging.features_of(reader.model, self._chat, cache, claims, deadline=deadline)
+            return judging.revised(head, features, priors)
+        if len(options) == 1:
+            return priors
+        gains = list(map(fmean, self._gains(reader, cache, claims, "", "", deadline)))
+        scores = [prior + OPINION_WEIGHT[tier] * gain for prior, gain in zip(priors, gains, strict=True)]
+        return [score - max(scores) + max(priors) for score in scores]
 
     def _gains(
         self, reader: Reader, cache: KVCache, texts: Sequence[str], start: str, bare: str, deadline: float

@@ -5,22 +5,22 @@ import os
 import threading
 import zipfile
 from collections.abc import Sequence
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 import torch
+from safetensors.torch import load_file
 from transformers import AutoModel, AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
 from kvtransfer.engine.linear import Engine, Linear, Precision
 from routing.encoding import Vectors
 from supportbot.errors import UserError
+from supportbot.models.files import ModelFiles, shipped_file
 
 LONGEST_TEXT = 128  # tokens; the encoder was trained on no more
 BATCH = 32
-# Single messages are customers' words and must not be kept; examples and documents come in batches.
-SMALLEST_STORED_BATCH = 12
+SMALLEST_STORED_BATCH = 12  # fewer texts are encoded sooner than the file is read
 STORED_VECTORS = 30_000
 
 
@@ -35,29 +35,40 @@ class _EngineLinear(torch.nn.Module):
         return self._linear(inputs.flatten(0, -2)).view(*inputs.shape[:-1], -1)
 
 
+def adapter_file(model_name: str) -> Path:
+    return shipped_file("adapter", model_name, "safetensors")
+
+
+def _adapt(network: torch.nn.Module, adapter: Path) -> None:
+    """An adapter holds, for each linear layer, two thin matrices whose product is added to its weight."""
+    changes = load_file(adapter)
+    for name in {key.rpartition(".")[0] for key in changes}:
+        network.get_parameter(f"{name}.weight").data += changes[f"{name}.up"].float() @ changes[f"{name}.down"].float()
+
+
 class SentenceEncoder:
-    def __init__(self, folder: Path, revision: str, cache_folder: Path, precision: Precision = "int8") -> None:
+    def __init__(self, files: ModelFiles, cache_folder: Path, precision: Precision = "int8") -> None:
+        folder, revision, adapter = files.folder, files.revision, adapter_file(files.name)
         transformers_logging.disable_progress_bar()
         try:
             self._tokenizer = AutoTokenizer.from_pretrained(folder)
             self._network = AutoModel.from_pretrained(folder).eval()
         except (OSError, ValueError) as error:
             raise UserError(f"No encoder could be loaded from {folder}. Check SUPPORTBOT_ENCODER_MODEL.") from error
+        if adapter.exists():
+            _adapt(self._network, adapter)
+            revision += "-" + hashlib.sha256(adapter.read_bytes()).hexdigest()[:12]
         engine = Engine.choose("int8" if precision == "int8" else "fp32", "cpu")
         for parent in list(self._network.modules()) if engine.precision == "int8" else ():
             for name, layer in parent.named_children():
                 if isinstance(layer, torch.nn.Linear):
                     setattr(parent, name, _EngineLinear(layer, engine))
         self._tokenizing = threading.Lock()  # documents are indexed on one thread while another reads messages
-        self._recent = lru_cache(maxsize=8)(self._compute)  # one message is searched for several times
         self._path = cache_folder / "vectors" / f"{revision}-{engine.precision}.npz"
-
-    def forget(self) -> None:
-        self._recent.cache_clear()
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         if len(texts) < SMALLEST_STORED_BATCH:
-            return self._recent(tuple(texts))
+            return self.encode_once(texts)
         try:
             with np.load(self._path) as file:
                 stored = dict(zip(file["keys"].tolist(), file["vectors"], strict=True))
@@ -65,7 +76,7 @@ class SentenceEncoder:
             stored = {}
         keys = [hashlib.sha256(text.encode(errors="replace")).hexdigest()[:24] for text in texts]
         if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in stored}:
-            stored |= zip(new, self._compute(list(new.values())), strict=True)
+            stored |= zip(new, self.encode_once(list(new.values())), strict=True)
             kept = list(stored)[-STORED_VECTORS:]
             self._path.parent.mkdir(parents=True, exist_ok=True)
             unfinished = self._path.with_suffix(f".{os.getpid()}-{threading.get_ident()}.npz")
@@ -74,7 +85,7 @@ class SentenceEncoder:
         return np.array([stored[key] for key in keys])
 
     @torch.inference_mode()
-    def _compute(self, texts: Sequence[str]) -> Vectors:
+    def encode_once(self, texts: Sequence[str]) -> Vectors:
         vectors = np.zeros((len(texts), self._network.config.hidden_size), dtype=np.float32)
         by_length = sorted(range(len(texts)), key=lambda i: len(texts[i]))
         for start in range(0, len(texts), BATCH):

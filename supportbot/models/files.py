@@ -15,6 +15,7 @@ from supportbot.translation import _
 
 DEFAULT_PAIR = ("Qwen/Qwen3-0.6B", "Qwen/Qwen3-1.7B")
 FALLBACK_PAIR = ("HuggingFaceTB/SmolLM2-360M-Instruct", "HuggingFaceTB/SmolLM2-1.7B-Instruct")
+JUDGING = "judging"  # the job of the large model's head
 NEEDED = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"]
 
 log = logging.getLogger(__name__)
@@ -38,6 +39,11 @@ def _is_whole(folder: Path) -> bool:
     index = folder / "model.safetensors.index.json"
     weights = set(json.loads(index.read_text())["weight_map"].values()) if index.exists() else {"model.safetensors"}
     return all((folder / name).exists() for name in ("config.json", "tokenizer_config.json", *weights))
+
+
+def shipped_file(job: str, model_name: str, kind: str = "npz") -> Path:
+    """Where a head or an adapter that we trained for that model is, if there is one."""
+    return Path(__file__).parent / "heads" / f"{job}-{model_name.replace('/', '--')}.{kind}"
 
 
 def is_off(name: str) -> bool:

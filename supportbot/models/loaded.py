@@ -13,9 +13,9 @@ from kvtransfer.files import fingerprint
 from kvtransfer.handoff import Mapper
 from kvtransfer.maps.storage import load_mapper
 from kvtransfer.model import LanguageModel
-from supportbot.answering.prompts import INSTRUCTIONS, readable
 from supportbot.errors import UserError
 from supportbot.models.files import ModelFiles, Pair
+from supportbot.models.prompts import INSTRUCTIONS, readable
 from supportbot.settings import Settings
 
 

@@ -11,9 +11,10 @@ from kvtransfer.focus import choose_focus, focus_size, reread
 from kvtransfer.handoff import Mapper, transfer
 from kvtransfer.model import LanguageModel
 from kvtransfer.store import CacheStore
-from supportbot.answering.drafts import Handoff
+from supportbot.conversation.plans import Handoff
 from supportbot.models import gate, verdicts
 from supportbot.models.loaded import LoadedPair, MapKind
+from supportbot.models.triage import triage_layer
 from supportbot.translation import N_
 
 CACHE_BYTES = 2**30  # for each model
@@ -35,16 +36,19 @@ class History:
 class Reader:
     """One model, with the exact cache of its prefix and a cache for each conversation."""
 
-    def __init__(self, model: LanguageModel, prefix: Sequence[int]) -> None:
+    def __init__(self, model: LanguageModel, prefix: Sequence[int], own_layers: Sequence[int] = ()) -> None:
+        """The states of `own_layers` are kept whatever a mapper needs."""
         self.model = model
-        self.blank = model.new_cache()
+        self._own_layers = own_layers
+        self.blank = model.new_cache(own_layers)
         model.read(self.blank, prefix)
         self._prefix = prefix
         self._store = CacheStore(CACHE_BYTES)
 
     def keep_states(self, layers: Sequence[int]) -> None:
         """Caches without the states that a new mapper reads are dropped, and rebuilt when next needed."""
-        if set(layers) != set(self.blank.states):
+        layers = sorted({*layers, *self._own_layers})
+        if layers != sorted(self.blank.states):
             self.blank, self._store = self.model.new_cache(layers), CacheStore(CACHE_BYTES)
             self.model.read(self.blank, self._prefix)
 
@@ -98,7 +102,7 @@ class MapperSlot:
 class Memory:
     def __init__(self, models: LoadedPair) -> None:
         self._models = models
-        self.small = Reader(models.small, models.prefix) if models.pair.small else None
+        self.small = Reader(models.small, models.prefix, [triage_layer(models.small)]) if models.pair.small else None
         self.large = Reader(models.large, models.prefix) if models.pair.large else None
         self._forward, self._reverse = MapperSlot(models, MapKind.FORWARD), MapperSlot(models, MapKind.REVERSE)
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from kvtransfer.chat import Turn
-from routing.lexicon import Kind, lexicon
-from supportbot.answering.wording import say
+from routing.dictionary import everyday_things
+from supportbot.conversation.wording.templates import say
 from supportbot.models.calibration import ASKING_PRICE, places
 
 NAMES = ("Aminah", "Daniel", "Farid", "Grace", "Hakim", "Kavitha", "Kumar", "Melissa", "Nurul", "Ravi", "Siti", "Wong")
@@ -98,7 +98,7 @@ REMARKS = (
 
 
 def _price_exchanges(chance: random.Random, language: str) -> Iterator[tuple[list[Turn], Recall]]:
-    goods = sorted({c.gloss for senses in lexicon().senses.values() for c in senses.values() if c.kind is Kind.NOUN})
+    goods = everyday_things()
     for name, price in zip(chance.sample(goods, len(goods)), chance.sample(range(11, 990), 979), strict=False):
         turns = [
             Turn("user", ASKING_PRICE[language].format(name)),

@@ -30,6 +30,7 @@ SEND_MAIL_EXPIRES = 60  # the sweep calls again
 TYPING_SECONDS = 20  # the indicator lasts 25
 CATCH_UP_EXPIRES = 120
 ADMITTING_SECONDS = 3
+MAIL_READING_SECONDS = 3  # for the small model, since mail has no time of gathering
 
 log = logging.getLogger(__name__)
 
@@ -69,6 +70,10 @@ class Tasks:
         else:
             self._replied(ticket_id)
 
+    def read(self, ticket_id: int) -> None:
+        if self._runtime.pair.small:
+            self._runtime.escalation.read(ticket_id)
+
     def escalate(self, ticket_id: int) -> None:
         self._runtime.escalation.run(ticket_id)
         self._replied(ticket_id)
@@ -107,7 +112,8 @@ class Tasks:
 
     def poll_mail(self) -> None:
         for ticket_id in inbox.poll(self._database, self._runtime.channels):
-            wake(self._celery, "triage", ticket_id)
+            self._wake_model("read", ticket_id, MAIL_READING_SECONDS)
+            wake(self._celery, "triage", ticket_id, after=MAIL_READING_SECONDS)
 
     def fetch_media(self) -> None:
         whatsapp.fetch_media(self._database, self._runtime.channels)

@@ -76,6 +76,8 @@ def _prepare(runtime: Runtime, role: str, is_supervised: bool) -> None:
     elif role == "model" and (runtime.pair.small or runtime.pair.large):
         runtime.escalation.assistant.warm_up()
         log.info("The language models are loaded.")
+        if runtime.pair.small:
+            threading.Thread(target=runtime.escalation.assistant.learn_to_triage, daemon=True).start()
         if not is_supervised:
             threading.Thread(target=_tend_fit, args=[IdleFit(runtime.settings)], daemon=True).start()
 

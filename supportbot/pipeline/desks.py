@@ -17,8 +17,8 @@ from sqlalchemy import select
 from routing.encoding import Encoder
 from routing.intents import IntentClassifier
 from supportbot import clock
-from supportbot.answering.desk import Desk
-from supportbot.answering.samples import try_file
+from supportbot.conversation.desk import Desk
+from supportbot.conversation.samples import try_file
 from supportbot.database import Database
 from supportbot.errors import NotFound
 from supportbot.knowledge import library

@@ -1,19 +1,21 @@
-"""The model worker's job: finish a planned reply, and keep the small model's caches current."""
+"""The model worker's job: triage new messages, finish a planned reply, and keep the small model's caches current."""
 
 import logging
 import time
+from contextlib import suppress
 
+from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from kvtransfer.errors import DeadlinePassed, ModelError
 from routing.tiers import Tier
-from supportbot.answering.planner import LONGEST_MESSAGE
+from supportbot.conversation.planner import LONGEST_MESSAGE
 from supportbot.database import Database
 from supportbot.knowledge import library
 from supportbot.models.assistant import Assistant, TooLongToRead, Transcript
 from supportbot.pipeline import leases, replies, workers
 from supportbot.pipeline.triage import PLAN
-from supportbot.tables import State, Ticket
+from supportbot.tables import Message, State, Ticket
 from supportbot.tickets import states
 
 LEASE_MARGIN = 60  # seconds beyond the model's deadline
@@ -62,6 +64,21 @@ class Escalation:
             else:
                 seconds = planning_seconds + time.perf_counter() - lease.started
                 replies.commit(session, held, plan, decision, seconds, self.introduction)
+
+    def read(self, ticket_id: int) -> None:
+        """The small model triages a message while the customer may still be typing. If it is late, the encoder does."""
+        with self._database.reading() as session:
+            ticket = session.get_one(Ticket, ticket_id)
+            latest = [message for message in leases.episode_messages(session, ticket) if message.is_pending][-1:]
+            if not latest or latest[0].triage or ticket.plan or ticket.state == State.WITH_STAFF:
+                return
+            key, transcript = (ticket.id, ticket.episode), _transcript(session, ticket)
+        with suppress(DeadlinePassed):
+            if scores := self.assistant.triage(key, transcript):
+                with self._database.writing() as session:
+                    states.lock(session, ticket_id).model_worker = workers.THIS_PROCESS
+                    is_still_pending = (Message.id == latest[0].id) & Message.is_pending
+                    session.execute(update(Message).where(is_still_pending).values(triage=scores))
 
     def catch_up(self, ticket_id: int) -> None:
         """Idle-time work. It holds no lease, and dropping it costs only time at the next escalation."""

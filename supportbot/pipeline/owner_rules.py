@@ -2,7 +2,7 @@
 
 from routing.lexicon import Kind
 from routing.tokens import read
-from supportbot.answering.drafts import Draft
+from supportbot.conversation.wording.drafts import Draft
 from supportbot.preferences import NEEDS_APPROVAL, Mode, Preferences
 from supportbot.translation import N_
 

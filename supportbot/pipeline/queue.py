@@ -14,7 +14,7 @@ from supportbot.tables import Ticket
 # Model work and mail servers have their own queues, so that a slow one delays neither lookups nor sending.
 QUEUES = {
     **dict.fromkeys(("triage", "suggest", "try_file"), "fast"),
-    **dict.fromkeys(("escalate", "catch_up"), "model"),
+    **dict.fromkeys(("read", "escalate", "catch_up"), "model"),
     **dict.fromkeys(("send", "typing"), "send"),
     **dict.fromkeys(("sweep", "admit"), "scheduler"),
     **dict.fromkeys(("poll_mail", "send_mail", "fetch_media", "recover_whatsapp", "notify"), "fetch"),
@@ -73,7 +73,17 @@ def delete_queue(celery: Celery, name: str) -> None:
 
 def wake_for_message(celery: Celery, ticket: Ticket, has_files: bool) -> None:
     if ticket.due_at:
-        wake(celery, "triage", ticket.id, after=max((ticket.due_at - clock.now()).total_seconds(), 0))
+        gathering = max((ticket.due_at - clock.now()).total_seconds(), 0)
+        has_own_queue = ticket.model_worker and not celery.conf.broker_url.startswith("sqla+")
+        if gathering:  # any later, the small model's reading would not be used
+            wake(
+                celery,
+                "read",
+                ticket.id,
+                expires=gathering,
+                queue=own_queue(ticket.model_worker) if has_own_queue else "",
+            )
+        wake(celery, "triage", ticket.id, after=gathering)
     if has_files:
         wake(celery, "fetch_media")
 

@@ -7,12 +7,14 @@ from sqlalchemy.orm import Session
 
 from routing.tiers import Tier
 from supportbot import audit
-from supportbot.answering.added import gist_of
-from supportbot.answering.drafts import Decision, Draft, Plan
+from supportbot.conversation.plans import Decision, Plan
+from supportbot.conversation.reading.added import gist_of
+from supportbot.conversation.reasons import Reason
+from supportbot.conversation.wording.drafts import Draft
 from supportbot.tables import DecisionRecord, Message, Ticket
 from supportbot.translation import N_
 
-UNANSWERED = ("no source", "no price")
+UNANSWERED = (Reason.NO_SOURCE, Reason.NO_PRICE)
 SMALL_UNSURE, SMALL_OFF = N_("the small model was unsure"), N_("the small model is off")
 
 
@@ -33,6 +35,7 @@ def record(session: Session, ticket: Ticket, plan: Plan, decision: Decision, res
     large_reason = ""
     if decision.tier is Tier.LARGE:
         large_reason = SMALL_UNSURE if plan.answer.tier is Tier.SMALL else plan.answer.why_large or SMALL_OFF
+    sureness = plan.answer.sureness if decision.sureness is None else decision.sureness
     is_gap = result.draft.reason in UNANSWERED
     row = DecisionRecord(
         ticket_id=ticket.id,
@@ -47,6 +50,7 @@ def record(session: Session, ticket: Ticket, plan: Plan, decision: Decision, res
         handoff=method or "",
         handoff_reason=(handoff_reason or "").partition(":")[0],
         seconds=round(seconds, 3),
+        sureness=None if sureness is None else round(sureness, 3),
         gap=gist_of("\n".join(message.words for message in result.questions)) if is_gap else "",
     )
     session.add(row)
@@ -60,6 +64,8 @@ def record(session: Session, ticket: Ticket, plan: Plan, decision: Decision, res
         intent=plan.intent,
         confidence=round(plan.confidence, 3),
         triaged_by=plan.triaged_by,
+        commands=result.draft.commands,
+        sureness=row.sureness,
         outcome=result.outcome,
         tier=row.tier,
         reason=result.reason,

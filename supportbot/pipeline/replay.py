@@ -1,5 +1,6 @@
 """Runs written conversations through the live pipeline, in a scratch database."""
 
+import time
 import uuid
 from collections.abc import Sequence
 from typing import Any
@@ -13,8 +14,12 @@ from supportbot.tickets import contacts, intake, views
 
 
 def replay_case(runtime: Runtime, sender: str, turns: Sequence[str]) -> dict[str, Any]:
-    """Each case is a new customer, even if another case used the same number."""
+    """Each case is a new customer, even if another case used the same number.
+
+    No messages are gathered, so `seconds` includes the small model's reading.
+    """
     database, case = runtime.database, uuid.uuid4().hex
+    runtime.load_models()
     with database.writing() as session:
         contacts.release_identity(session, "phone", phone := next(iter(parse_phones(sender)), sender))
     replies: list[str] = []
@@ -23,8 +28,11 @@ def replay_case(runtime: Runtime, sender: str, turns: Sequence[str]) -> dict[str
         inbound = Inbound(WHATSAPP, f"{case}-{number}", f"whatsapp:{phone}", (("phone", phone),), text)
         ticket = intake.accept(database, inbound, burst_seconds=0)
         assert ticket is not None
+        started = time.perf_counter()
+        if runtime.pair.small:
+            runtime.escalation.read(ticket.id)
+        reading_seconds = time.perf_counter() - started
         if runtime.triage.run(ticket.id):
-            runtime.escalation.assistant.warm_up()
             runtime.escalation.run(ticket.id)
         with database.reading() as session:
             event = [event for event in audit.trail(session, ticket.id) if event.kind == "decided"][-1]
@@ -32,7 +40,10 @@ def replay_case(runtime: Runtime, sender: str, turns: Sequence[str]) -> dict[str
             reply = "\n".join(
                 message.text for message in messages if event.message_id and message.id >= event.message_id
             )
-            decided = event.data | {"reply": reply or None}
+            decided = event.data | {
+                "reply": reply or None,
+                "seconds": round(event.data["seconds"] + reading_seconds, 3),
+            }
         replies += [reply] if reply else []
         if number + 1 < len(turns) and runtime.pair.small:
             runtime.escalation.catch_up(ticket.id)

@@ -8,10 +8,12 @@ from sqlalchemy.orm import Session
 
 from routing.tiers import Tier
 from supportbot import clock
-from supportbot.answering.drafts import Decision, Draft, Plan
-from supportbot.answering.handover import OPT_IN, OPT_OUT, SAFETY
-from supportbot.answering.planner import SMALL_TALK, is_thanks
-from supportbot.answering.wording import say
+from supportbot.conversation.planner import SMALL_TALK, is_thanks
+from supportbot.conversation.plans import Decision, Plan
+from supportbot.conversation.reasons import Reason
+from supportbot.conversation.rules import OPT_IN, OPT_OUT, SAFETY
+from supportbot.conversation.wording.drafts import Draft
+from supportbot.conversation.wording.templates import say
 from supportbot.pipeline import owner_rules, records, restraint
 from supportbot.preferences import NEEDS_APPROVAL, Mode, preferences_of
 from supportbot.tables import Ending, Message, State, Ticket
@@ -19,10 +21,10 @@ from supportbot.tickets import outbox, states, suggestions
 from supportbot.translation import N_
 
 MOST_FAILURES = 2  # questions back in a row, before a person takes over
-MODEL_OFF = N_("it needs a model that is switched off")
+MODEL_OFF = N_("it needs a model that is switched off")  # tickets from before the judge may still have it
 UNGROUNDED = N_("failed the grounding check")
 # After one of these, a mere gap in the files is no reason to stop answering other questions.
-GAPS = ("no source", "no price", "stale source", MODEL_OFF, *owner_rules.REASONS.values())
+GAPS = (Reason.NO_SOURCE, Reason.NO_PRICE, Reason.STALE, MODEL_OFF, *owner_rules.REASONS.values())
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,5 @@ def _text(ticket: Ticket, plan: Plan, draft: Draft, is_essential: bool) -> tuple
         if ticket.state == State.WAITING and not ticket.is_urgent:
             ticket.handover_reason = draft.reason
         return "\n".join(filter(None, [draft.text, plan.handover.text])), "human"
-    if ticket.is_acknowledged and not draft.sources:
-        return "", "silent"
-    ticket.is_acknowledged = True
-    return "\n".join(filter(None, [draft.text, say(plan.language, "still_waiting")])), "human"
+    key, ticket.is_acknowledged = "noted_for_staff" if ticket.is_acknowledged else "still_waiting", True
+    return "\n".join(filter(None, [draft.text, say(plan.language, key)])), "human"

@@ -9,8 +9,9 @@ from sqlalchemy.orm import Session
 from channels.mail.mime import domain_of
 from channels.messages import EMAIL, WHATSAPP
 from supportbot import audit, clock
-from supportbot.answering.drafts import Draft, Plan
-from supportbot.answering.handover import OPT_OUT, SAFETY
+from supportbot.conversation.plans import Plan
+from supportbot.conversation.rules import OPT_OUT, SAFETY
+from supportbot.conversation.wording.drafts import Draft
 from supportbot.preferences import STOPPED, Preferences
 from supportbot.tables import Message, State, StoredMail, Ticket
 from supportbot.translation import N_

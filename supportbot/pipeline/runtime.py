@@ -27,7 +27,7 @@ def load_encoder(settings: Settings) -> "SentenceEncoder | None":
         return None
     from supportbot.models.encoder import SentenceEncoder
 
-    return SentenceEncoder(files.folder, files.revision, settings.cache, settings.precision)
+    return SentenceEncoder(files, settings.cache, settings.precision)
 
 
 class Runtime:
@@ -85,10 +85,15 @@ class Runtime:
 
         return Escalation(self.database, Assistant(LoadedPair(self.pair, self.settings)), self._introduction)
 
+    def load_models(self) -> None:
+        """For a replay, which waits for what a server does in the background."""
+        if self.pair.small or self.pair.large:
+            self.escalation.assistant.warm_up()
+        if self.pair.small:
+            self.escalation.assistant.learn_to_triage()
+
     def forget_customers(self) -> None:
         """Drops whatever this process has kept of anyone's words."""
         stem.cache_clear()
-        if "encoder" in vars(self) and self.encoder:
-            self.encoder.forget()
         if "escalation" in vars(self):
             self.escalation.assistant.forget()

@@ -5,11 +5,11 @@ from dataclasses import replace
 from sqlalchemy import select
 
 from supportbot import clock
-from supportbot.answering.desk import Desk
-from supportbot.answering.drafts import Draft
-from supportbot.answering.facts import Facts
-from supportbot.answering.for_staff import Help, help_with
-from supportbot.answering.planner import Turn
+from supportbot.conversation.desk import Desk
+from supportbot.conversation.for_staff import Help, help_with
+from supportbot.conversation.planner import Turn
+from supportbot.conversation.updating.facts import Facts
+from supportbot.conversation.wording.drafts import Draft
 from supportbot.database import Database
 from supportbot.pipeline.triage import turn_of
 from supportbot.tables import Fate, Message, Suggestion, Ticket

@@ -12,9 +12,10 @@ from channels.messages import EMAIL
 from routing.language import detect_language
 from routing.tiers import Tier
 from supportbot import clock
-from supportbot.answering import handover
-from supportbot.answering.drafts import Answer, Decision, Draft, Plan
-from supportbot.answering.wording import say
+from supportbot.conversation import rules
+from supportbot.conversation.plans import Answer, Decision, Plan
+from supportbot.conversation.wording.drafts import Draft
+from supportbot.conversation.wording.templates import say
 from supportbot.database import Database
 from supportbot.knowledge import library
 from supportbot.pipeline import leases, replies, restraint, workers
@@ -107,9 +108,9 @@ def _give_up(session: Session, ticket: Ticket, reason: str) -> None:
     text = "\n".join(message.words for message in leases.episode_messages(session, ticket) if message.is_pending)
     language = detect_language(text, facts.language)
     knowledge = library.load_knowledge(session, for_calendar=True)
-    answer = handover.by_rules(knowledge.shop, text, language, has_opted_out=ticket.contact.opted_out_at is not None)
+    answer = rules.by_rules(knowledge.shop, text, language, has_opted_out=ticket.contact.opted_out_at is not None)
     answer = answer or Answer.of(Draft(language, "human", reason))
-    notice = handover.notice(language, knowledge.calendar, clock.now())
+    notice = rules.notice(language, knowledge.calendar, clock.now())
     intent = answer.intent or (ticket.plan or {}).get("intent", "out_of_scope")
-    plan = Plan(answer, language, intent, 0, "rules", facts, notice)
+    plan = Plan(answer, language, intent, 0, "rule", facts, notice)
     replies.commit(session, ticket, plan, Decision(answer.options[0].draft, Tier.LOOKUP), 0, replies.Introduction())

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pydantic import TypeAdapter
 from sqlalchemy.orm import Session
@@ -10,16 +11,16 @@ from channels.messages import EMAIL, TRIAL_CHANNEL
 from routing.dangers import is_safety_report
 from routing.encoding import Encoder
 from routing.intents import IntentClassifier
-from routing.tiers import Tier, available_tier
+from routing.tiers import Tier
 from supportbot import clock
-from supportbot.answering.desk import Desk
-from supportbot.answering.drafts import Decision, Plan
-from supportbot.answering.planner import Turn, plan_reply
+from supportbot.conversation.desk import Desk
+from supportbot.conversation.planner import Turn, plan_reply
+from supportbot.conversation.plans import COMPARISON, Decision, Plan
 from supportbot.database import Database
-from supportbot.models.files import Pair
+from supportbot.models.files import JUDGING, Pair, shipped_file
 from supportbot.pipeline import leases, replies, restraint
 from supportbot.pipeline.desks import Desks
-from supportbot.preferences import Mode, preferences_of
+from supportbot.preferences import THRESHOLDS, Mode, preferences_of
 from supportbot.tables import Message, State, Ticket
 from supportbot.tickets import states
 from supportbot.tickets.letters import is_reply_subject
@@ -55,6 +56,7 @@ class Triage:
                 return False
             messages = [message for message in leases.episode_messages(session, ticket) if message.author == "customer"]
             turn = turn_of(ticket, [m for m in messages if not m.is_pending], [m for m in messages if m.is_pending])
+            turn = replace(turn, threshold=THRESHOLDS[preferences_of(session).caution])
         plan = plan_reply(desk, turn)
         cited = [source for option in plan.answer.options for source in option.draft.sources]
         latest = self.desks.latest()
@@ -74,19 +76,27 @@ class Triage:
             held.plan, held.woken_at = PLAN.dump_python(plan, mode="json") | {"seconds": seconds}, clock.now()
             return True
 
+    def _has_work_for_a_model(self, plan: Plan) -> bool:
+        answer, small, large = plan.answer, self._pair.small, self._pair.large
+        if answer.tier is Tier.LOOKUP or not (large or (small and answer.tier is Tier.SMALL)):
+            return False
+        if answer.why_large in ("", COMPARISON) or not large:
+            return len(answer.options) > 1 or (bool(answer.advice_from) and plan.language in self._pair.languages)
+        # With no head, a model can only choose among answers that are sure enough already.
+        are_several_sure = sum(option.prior >= answer.threshold for option in answer.options) > 1
+        return are_several_sure or shipped_file(JUDGING, large.name).exists()
+
     def _without_model(self, session: Session, ticket: Ticket, plan: Plan) -> Decision | None:
         answer = plan.answer
-        has_work = len(answer.options) > 1 or (answer.advice_from and plan.language in self._pair.languages)
-        if answer.tier is Tier.LOOKUP or not has_work or restraint.is_silenced(ticket):
+        if not self._has_work_for_a_model(plan) or restraint.is_silenced(ticket):
             return Decision(answer.options[0].draft, Tier.LOOKUP)
         preferences = preferences_of(session)
         if preferences.stops(ticket.channel) or preferences.modes.get(plan.intent) is Mode.PERSON:
             return Decision(answer.options[0].draft, Tier.LOOKUP)  # it will not be sent
         if ticket.state == State.WAITING and ticket.handover_reason not in replies.GAPS:
-            return replies.to_person(plan, "staff are already on their way")
-        models = [tier for tier, files in ((Tier.SMALL, self._pair.small), (Tier.LARGE, self._pair.large)) if files]
-        answer.tier = available_tier(answer.tier, models)
-        return replies.to_person(plan, replies.MODEL_OFF) if answer.tier is Tier.HUMAN else None
+            return Decision(answer.options[0].draft, Tier.LOOKUP)  # staff are already on their way
+        answer.tier = answer.tier if self._pair.small else Tier.LARGE
+        return None
 
 
 def turn_of(ticket: Ticket, earlier: Sequence[Message], pending: Sequence[Message]) -> Turn:
@@ -102,6 +112,7 @@ def turn_of(ticket: Ticket, earlier: Sequence[Message], pending: Sequence[Messag
         has_opted_out=ticket.contact.opted_out_at is not None,
         context=next((message.context for message in reversed(pending) if message.context), ""),
         subject=ticket.subject if is_opening else "",
+        triage=pending[-1].triage if pending else None,
     )
 
 

@@ -99,7 +99,8 @@ def _erase_tickets(session: Session, tickets: Sequence[Ticket], actor: str) -> N
     session.execute(update(Message).where(is_theirs, unsent).values(status="dropped", next_attempt_at=None))
     # The provider's id stays, or reading its log again would bring the message back.
     blank = dict.fromkeys(("text", "context", "signature", "error"), "")
-    session.execute(update(Message).where(is_theirs).values(**blank, references=[], reference=None, request_key=None))
+    cleared = dict.fromkeys(("reference", "request_key", "triage"))
+    session.execute(update(Message).where(is_theirs).values(**blank, **cleared, references=[]))
     waiting = session.execute(select(Notice.id, Notice.ticket_ids)).all()
     session.execute(delete(Notice).where(Notice.id.in_([n for n, named in waiting if set(named) & set(ids)])))
     session.execute(update(ShopRecord).values(erasures=ShopRecord.erasures + 1))

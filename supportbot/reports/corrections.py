@@ -1,15 +1,24 @@
 """Staff say that a reply was wrong, and the owner decides whether the bot learns their answer."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from routing.grounding import unsourced_numbers
+from routing.tokens import has, read
 from supportbot import audit
-from supportbot.errors import NotFound, WrongState
-from supportbot.knowledge import edits
+from supportbot.conversation.wording.shop import SHOP_DETAILS
+from supportbot.errors import NotFound, UserError, WrongState
+from supportbot.knowledge import edits, library
+from supportbot.knowledge.base import Knowledge
+from supportbot.knowledge.model import Source
 from supportbot.reports.sample import grade
 from supportbot.tables import Correction, DecisionRecord, Message, Staff
 from supportbot.tickets import states
 from supportbot.translation import _
+
+_OF_STOCK = "stock|sold out"
 
 
 def decision_behind(session: Session, reply: Message) -> DecisionRecord:
@@ -32,6 +41,25 @@ def propose(session: Session, reply: Message, staff: Staff, question: str, answe
     return correction
 
 
+def sources_of(session: Session, reply: Message) -> list[Source]:
+    events = [event for event in audit.trail(session, reply.ticket_id) if event.message_id == reply.id]
+    return [Source(**source) for event in events if event.kind == "decided" for source in event.data["sources"]]
+
+
+def outranking(sources: Sequence[Source], knowledge: Knowledge) -> list[Source]:
+    """The rows of a sheet and the shop's own details, which no added answer can overrule."""
+    passages = {passage.source for passage in knowledge.passages}
+    return [source for source in sources if source not in passages]
+
+
+def _is_outranked(answer: str, reply: Message, sources: Sequence[Source], knowledge: Knowledge) -> bool:
+    """Whether it gives other figures, or other hours, than those that the reply took from them."""
+    rows = outranking(sources, knowledge)
+    return SHOP_DETAILS in rows or (
+        bool(rows) and bool(unsourced_numbers(answer, reply.text) or has(read(answer), _OF_STOCK))
+    )
+
+
 def decide(
     session: Session, correction: Correction, actor: str, *, question: str, answer: str, is_approved: bool
 ) -> None:
@@ -40,7 +68,16 @@ def decide(
     reply = session.get_one(Message, correction.message_id)
     if is_approved:
         states.lock(session, reply.ticket_id)  # before the shop's row, as an erasure does
-        edits.add_answer(session, question, answer, actor)
+        sources, knowledge = sources_of(session, reply), library.load_knowledge(session)
+        if _is_outranked(answer, reply, sources, knowledge):
+            raise UserError(
+                _(
+                    "That reply came from a sheet or from the shop's details, which go before any added answer. "
+                    "Change it there, and then dismiss this."
+                )
+            )
+        replaced = [passage for passage in knowledge.passages if passage.source in sources]
+        edits.add_answer(session, question, answer, actor, [key for p in replaced for key in (p.key, *p.replaces)])
         grade(session, decision_behind(session, reply), "wrong", actor)
     correction.status = "approved" if is_approved else "dismissed"
     audit.record(session, f"correction_{correction.status}", actor, reply.ticket_id, reply.id)

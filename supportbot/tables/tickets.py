@@ -112,6 +112,7 @@ class Message(Base):
     status: Mapped[str] = mapped_column(index=True)  # see tickets/statuses.py
     is_continuation: Mapped[bool] = mapped_column(default=False)  # a later part of a long reply
     is_pending: Mapped[bool] = mapped_column(default=False)  # inbound, and not yet dealt with
+    triage: Mapped[dict[str, Any] | None]  # the small model's score for each intent, of all that was pending with it
     is_essential: Mapped[bool] = mapped_column(default=False)  # from the bot, and sent whoever holds the ticket
     error: Mapped[str] = mapped_column(default="")
     attempts: Mapped[int] = mapped_column(default=0)

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from channels.messages import TRIAL_CHANNEL
 from supportbot import clock
-from supportbot.answering.planner import is_thanks
+from supportbot.conversation.planner import is_thanks
 from supportbot.database import Database
 from supportbot.preferences import preferences_of
 from supportbot.tables import DecisionRecord, Ending, Message, State, Ticket

@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from channels.messages import EMAIL, Enclosure, Outbound
-from supportbot.answering.wording import say
+from supportbot.conversation.wording.templates import say
 from supportbot.knowledge import library
 from supportbot.tables import Message, Ticket
 

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, bindparam, func, select, update
 from sqlalchemy.orm import Session
 
 from supportbot import audit, clock
-from supportbot.answering.facts import Facts
+from supportbot.conversation.updating.facts import Facts
 from supportbot.errors import NotFound, WrongState
 from supportbot.tables import LARGEST_ID, Alert, Ending, Handover, Message, Staff, State, Ticket
 from supportbot.tickets import suggestions, webhooks

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, func, select, update
 from sqlalchemy.orm import Session
 
 from supportbot import clock
-from supportbot.answering.drafts import Draft
+from supportbot.conversation.wording.drafts import Draft
 from supportbot.errors import WrongState
 from supportbot.knowledge import library
 from supportbot.tables import Fate, Suggestion, Ticket, row_by_id

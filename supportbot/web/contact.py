@@ -8,8 +8,8 @@ from flask.typing import ResponseReturnValue
 
 from channels.form import BadField
 from routing.lexicon import LANGUAGES
-from supportbot.answering.wording import say
 from supportbot.connections.channels import Channels
+from supportbot.conversation.wording.templates import say
 from supportbot.web.services import limiter, services
 
 LARGEST_BODY = 64 * 2**10

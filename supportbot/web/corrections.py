@@ -1,11 +1,15 @@
 """Staff give the right answer to a reply that was wrong, and the owner approves it."""
 
+from collections.abc import Sequence
+
 from flask import Blueprint, render_template, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
 from routing.masking import mask
+from supportbot.knowledge.base import Knowledge
 from supportbot.knowledge.edits import LONGEST_QUESTION
+from supportbot.knowledge.model import Source
 from supportbot.reports import corrections
 from supportbot.tables import Correction, Message
 from supportbot.translation import _
@@ -41,7 +45,18 @@ def propose(message_id: int) -> ResponseReturnValue:
 @owner_only
 def review() -> str:
     with services().database.reading() as session:
-        return render_template("knowledge/corrections.html", corrections=corrections.waiting(session))
+        knowledge, waiting = services().knowledge.current(session), corrections.waiting(session)
+        cited = {reply.id: corrections.sources_of(session, reply) for _correction, reply in waiting}
+        outranking = {number: corrections.outranking(sources, knowledge) for number, sources in cited.items()}
+        places = {number: _where_to_change(rows, knowledge) for number, rows in outranking.items() if rows}
+        return render_template("knowledge/corrections.html", corrections=waiting, places=places)
+
+
+def _where_to_change(rows: Sequence[Source], knowledge: Knowledge) -> str:
+    if offer := next((offer for offer in knowledge.offers if offer.source in rows), None):
+        return url_for("prices.offers", q=offer.title)
+    version = next((row.version for row in rows if row.version), None)
+    return url_for("files.preview", file_id=version) if version else url_for("shop.show")
 
 
 @pages.post("/knowledge/corrections/<id:correction_id>")

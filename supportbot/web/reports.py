@@ -10,7 +10,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from supportbot import audit, spreadsheets
-from supportbot.answering.added import gist_of
+from supportbot.conversation.reading.added import gist_of
 from supportbot.errors import UserError
 from supportbot.knowledge import library
 from supportbot.preferences import change_preferences

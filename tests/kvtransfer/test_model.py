@@ -8,6 +8,7 @@ from transformers import AutoModelForCausalLM, GPT2Config
 from kvtransfer import model as model_module
 from kvtransfer.errors import DeadlinePassed, ModelError
 from kvtransfer.model import LanguageModel
+from kvtransfer.probing import states_after
 from kvtransfer.store import CacheStore
 from tests.tiny_models import YARN, read, tiny_model, tiny_network
 
@@ -24,6 +25,21 @@ def test_cache_extended_turn_by_turn_gives_the_logits_of_transformers(architectu
     expected = tiny_network(architecture, **overrides)(torch.tensor([token_ids])).logits[0, -140:]
     torch.testing.assert_close(model.logits(cache, token_ids[550:], last=140), expected, atol=2e-3, rtol=0)
     assert model.tokens_processed == 700
+
+
+def test_layers_that_have_no_positions_give_the_logits_of_transformers(prompt):
+    special = {"pad_token_id": 0, "bos_token_id": 1, "eos_token_id": 2}
+    model = tiny_model("smollm3", **special)
+    expected = tiny_network("smollm3", **special)(torch.tensor([prompt])).logits[0]
+    torch.testing.assert_close(model.logits(model.new_cache(), prompt, last=40), expected, atol=2e-3, rtol=0)
+
+
+def test_each_branchs_states_are_those_of_reading_it_alone(model, prompt):
+    cache, shared, branches = read(model, prompt[:10]), prompt[10:15], [prompt[15:30], prompt[30:]]
+    for branch, states in zip(branches, states_after(model, cache, shared, branches, 2), strict=True):
+        alone = read(model, [*prompt[:15], *branch], state_layers=[2])
+        torch.testing.assert_close(states, alone.states[2][15 : len(alone)], atol=1e-3, rtol=0)
+    assert cache.token_ids == prompt[:10]
 
 
 def test_kept_states_are_those_of_transformers(architecture, model, prompt):

@@ -1,27 +1,31 @@
 import pytest
 
 from routing.areas import AreaIndex
+from routing.facets import FacetIndex, Row
 from routing.grounding import Evidence, line_fault, sentence_fault
 from routing.intents import Example, IntentClassifier
-from routing.products import Listing, ProductIndex
-from routing.quantities import assign_quantities
-from routing.similar import SimilarNames
-from routing.tiers import Tier, available_tier
+from routing.mentions import mentions_in
+from routing.passages import Entry, PassageIndex
+from routing.ranking import rank
 from routing.tokens import read
+from routing.words import words_in
 
-LISTINGS = [
-    Listing("Aluminium Ladder 6ft", "LD-6A"),
-    Listing("Aluminium Ladder 10ft"),
-    Listing("Cordless Drill", details="12V", nicknames=["mesin tebuk"]),
-    Listing("Drill Battery"),
-    Listing("Salted Butter"),
-    Listing("Unsalted Butter"),
-]
-INDEX = ProductIndex(LISTINGS)
+INDEX = FacetIndex(
+    [
+        Row(["Aluminium Ladder 6ft"], ["LD-6A"]),
+        Row(["Aluminium Ladder 10ft"]),
+        Row(["Cordless Drill"], ["12V", "mesin tebuk"]),
+        Row(["Drill Battery"]),
+        Row(["Salted Butter"]),
+        Row(["Unsalted Butter"]),
+        Row(["Biola"]),
+        Row(["Mesin Basuh"]),
+    ]
+)
 
 
-def strong(text):
-    return [mention for mention in INDEX.find(read(INDEX.respell(text))) if mention.is_strong]
+def things_in(text):
+    return mentions_in(read(text), INDEX).things
 
 
 @pytest.mark.parametrize(
@@ -31,28 +35,48 @@ def strong(text):
         ("ladder", [{0, 1}]),
         ("the 6ft or the 10ft ladder", [{0}, {1}]),
         ("ld6a", [{0}]),
-        ("harga gerudi", [{2}]),
+        ("harga gerudi", [{2, 3}]),
         ("cordles dril", [{2}]),
         ("ada mesin tebuk", [{2}]),
         ("drill battery", [{3}]),
         ("butter without salt", [{5}]),
+        ("violin", [{6}]),
+        ("小提琴", [{6}]),
+        ("洗衣机", [{7}]),
         ("wheelbarrow", []),
     ],
 )
 def test_products_are_found_in_any_language(text, fits):
-    assert [set(mention.fits) for mention in strong(text)] == fits
+    assert [set(thing.rows) for thing in things_in(text)] == fits
 
 
 @pytest.mark.parametrize("text", ["2 drill 3 salted butter", "drill 2 salted butter 3", "drill x2, salted butter x3"])
 def test_quantities_may_come_before_or_after(text):
-    tokens = read(text)
-    assert [token.value for token in assign_quantities(tokens, INDEX.find(tokens))] == [2, 3]
+    things = sorted(things_in(text), key=lambda thing: thing.words[0].start)
+    assert [thing.amount.value for thing in things] == [2, 3]
+
+
+def test_an_earlier_clue_decides_between_rows_that_the_words_fit_alike():
+    words = words_in(read("how much is the ladder"), INDEX)
+    assert [set(match.rows) for match in rank(words, [("#10 ft",)], INDEX)] == [{1}, {0}]
+
+
+def test_a_passage_shares_words_with_a_question_in_another_language():
+    passages = PassageIndex([Entry("", "Haiwan peliharaan tidak dibenarkan."), Entry("", "Kunci hilang dicaj.")], None)
+    tokens = read("钥匙不见了")
+    first, second = passages.overlap(tokens).share(range(len(tokens)))
+    assert first == 0 < second
 
 
 def test_a_town_falls_back_to_its_state_and_then_its_half_of_the_country():
     areas = AreaIndex(["Kajang, Kampung Rekaan", "Johor", "Semenanjung lain"])
     rows = [areas.rows_for(place.name) for place in areas.places_in(read("加影, kampung rekaan, JB, Ipoh, Kuching"))]
     assert rows == [[0], [0], [1], [2], []]
+
+
+def test_a_place_that_is_given_in_two_scripts_is_found_by_either():
+    areas = AreaIndex(["万里望 Menglembu"])
+    assert [areas.rows_for(place.name) for place in areas.places_in(read("menglembu, 万里望"))] == [[0], [0]]
 
 
 ROWS = [Evidence("Cordless Drill", "12V ; RM199"), Evidence("Steel Hammer", "no grip ; RM18")]
@@ -78,11 +102,6 @@ def test_a_line_needs_a_source_for_each_amount_code_and_link():
     assert all(line_fault(line, ["KU-501 RM1299 12"]) for line in ("RM12", "KU-502", "https://pay.example"))
 
 
-def test_a_missing_model_passes_its_work_upwards():
-    assert available_tier(Tier.SMALL, [Tier.LARGE]) is Tier.LARGE
-    assert available_tier(Tier.LARGE, [Tier.SMALL]) is Tier.HUMAN
-
-
 @pytest.mark.parametrize(
     ("text", "intent"),
     [
@@ -106,9 +125,3 @@ def test_taught_intents_are_unsure_of_a_stranger(encoder):
     known, stranger = classifier.predict_many(["is it going to rain", "my tooth hurts"])
     assert known.intent == "rain"
     assert stranger.confidence < 0.5 < known.confidence
-
-
-def test_the_encoder_guesses_at_names_that_the_vocabulary_lacks(encoder):
-    similar = SimilarNames(["hammer", "telescope", "butter"], encoder)
-    assert similar.closest("望远镜") == [1]
-    assert similar.closest("parliament") == []

@@ -6,7 +6,6 @@ from dataclasses import replace
 from decimal import Decimal
 
 from routing.lexicon import Kind
-from routing.products import WORK
 from routing.tokens import gloss_of, read, split_at
 from supportbot.knowledge.model import (
     EVERY_ITEM,
@@ -27,6 +26,7 @@ from supportbot.knowledge.values.amounts import plain_text
 from supportbot.knowledge.values.prices import parse_price
 from supportbot.knowledge.values.units import take_unit
 
+WORK = ("service", "repair", "wash", "class", "rent")
 COURIER, FLOOR, MONTH = "courier", "floor", "month"
 _PER_FLOOR = re.compile(
     r"(per|each|every|a|/) ?(floor|storey|level)|se(tiap |atu )?(tingkat|aras)|每[层楼]", re.IGNORECASE
@@ -35,6 +35,7 @@ _PRICED_ITEM = re.compile(
     r"(?:[-*•] )?(?P<name>[^\d:=][^:=]{2,50}?)\s*[-–:=]?\s*(?P<price>(?:from |dari )?RM ?\d.{0,24})",
     re.IGNORECASE,
 )
+_CLAUSE_END = re.compile(r"[,;] |[，；]")
 _THRESHOLD = r"minimum|maximum|(?:more|less|until) rm\S+|rm\S+ (?:\w+ )?(?:more|less)"  # an amount that nobody pays
 _LARGE = r"(?:big|bulky) thing|thing big|weight thing|thing weight"
 
@@ -70,7 +71,16 @@ def _is_a_name(text: str) -> bool:
 
 def charges_in(sentence: Sentence) -> list[Charge]:
     blank = Charge("", _name_of(sentence), sentence.passage.source, quote=sentence.text)
-    return [*_not_posted(sentence, blank), *_percentages(sentence, blank), *_amounts(sentence, blank)]
+    # An owner's edit is kept under a charge's place in this list, so a new kind must go last.
+    whole = [*_not_posted(sentence, blank), *_percentages(sentence, blank), *_amounts(sentence, blank)]
+    return [*whole, *_discounts_by_clause(sentence, blank)]
+
+
+def _discounts_by_clause(sentence: Sentence, blank: Charge) -> Iterator[Charge]:
+    """ "Members get 10% off, and 25% off in their birthday month." """
+    for text in _CLAUSE_END.split(sentence.text) if len(sentence.amounts("percent")) > 1 else ():
+        clause = replace(sentence, text=text, tokens=read(text))
+        yield from (each for each in _percentages(clause, replace(blank, quote=text)) if each.is_deduction)
 
 
 def _name_of(sentence: Sentence) -> str:
@@ -96,7 +106,8 @@ def _percentages(sentence: Sentence, blank: Charge) -> Iterator[Charge]:
             yield replace(charge, unit=MONTH, when=when)
         return
     counts = [token.value for token in sentence.tokens if token.kind is Kind.COUNT]
-    is_discount = sentence.is_about("discount") or bool(re.search(r"(?i)% ?off\b", sentence.text))
+    is_added = sentence.says("charge|extra") and not sentence.says("discount")  # under "Discounts and surcharges"
+    is_discount = (sentence.is_about("discount") and not is_added) or bool(re.search(r"(?i)% ?off\b", sentence.text))
     if (is_discount or sentence.is_about("bulk")) and counts and sentence.says("more|minimum"):
         goods = "" if sentence.says("same") else goods_in(sentence.tokens) or _work_in(sentence)
         yield replace(charge, is_deduction=True, when=Condition(goods, from_quantity=counts[0]))

@@ -133,7 +133,7 @@ OF_DELIVERY = {
     Role.LEAD_TIME: r"lead|anggar|sampai|jangka|estimat|days?\b|time|\beta\b|tempoh|hari|masa|jadual|时[间效]|天",
     Role.AREA: (
         r"area|kawasan|zone?\b|destina|lo[ck]a[st]i|tempat|negeri|state|"
-        r"daerah|region|poskod|postcode|地[区点]|区域|目的地"
+        r"^(?:town|city|bandar|pekan)\b|daerah|region|poskod|postcode|地[区点]|区域|目的地"
     ),
     Role.METHOD: r"^(?:by|via|method|mode|cara|kaedah|courier|kurier|oleh)\b|方式",
     Role.NOTE: OF_OFFERS[Role.REMARK],
@@ -142,7 +142,10 @@ OF_DELIVERY = {
     Role.SMALL_CHARGE: r"small|kecil|ringan|小",
     Role.LARGE_CHARGE: r"large|bulky|\bbig\b|besar|berat(?!.*kg)|大",
 }
-DELIVERY = r"\b(?:delivery|shipping|postage|transport\w*|(?:peng)?hantar(?:an)?|runner|pos|kurier|courier)\b|[运送货邮]"
+DELIVERY = (
+    r"\b(?:delivery|shipping|postage|transport\w*|travel charge|(?:peng)?hantar(?:an)?|runner|pos|kurier|courier)\b|"
+    r"[运送货邮]"
+)
 OF_QUESTIONS = {
     Role.QUESTION: r"^(?:questions?|soalan|pertanyaan|faq|q|topic|topik|tajuk)\b|^问题?",
     Role.ANSWER: r"^(?:answers?|jawapan|reply|response|balasan|a)\b|^[答回]",

@@ -46,7 +46,9 @@ def decide_offer_roles(table: Table, profiles: Sequence[Profile]) -> bool:
         return False
     for profile in undecided(profiles):
         role = _role_by_words(profile)
-        if role:
+        if role is Role.CATEGORY and holding(profiles, role):  # "Category" and then "Type"
+            profile.decide(Role.DETAILS)
+        elif role:
             profile.decide(Role.PRIVATE if role in _ONE_EACH and holding(profiles, role) else role)
     _name_by_first_column(profiles)
     _find_promotion_dates(table, profiles)
@@ -102,7 +104,9 @@ def _role_by_words(profile: Profile) -> Role | None:
 
 def _name_by_first_column(profiles: Sequence[Profile]) -> None:
     """A first column of varied words names its rows, though its header ("Unit", "Promo") suggests something else."""
-    first = next((profile for profile in profiles if not profile.is_serial and profile.role is not Role.CODE), None)
+    leading = [profile for profile in profiles if not profile.is_serial and profile.role is not Role.CODE]
+    is_grouped = len(leading) > 1 and leading[0].role is Role.CATEGORY and leading[1].role is Role.PACK
+    first = leading[1] if is_grouped else next(iter(leading), None)
     misleading = (Role.PACK, Role.REMARK, Role.WARRANTY, Role.STOCK, Role.FOR_SALE, Role.PROMO_DATES)
     if not first or first.role not in misleading or holding(profiles, Role.NAME):
         return

@@ -13,6 +13,10 @@ def keep_only_its_prices(table: Table, reading: Reading) -> None:
     items = table.items
     if len(items) > MOST_ROWS or not table.header_rows or sum(map(bool, table.headers)) < 3:
         return
+    if any(
+        price_header(header).money is Money.PRICE and not price_header(header).facet for header in table.headers[1:]
+    ):
+        return  # it has a column of prices, so "Fees" in its first column is only a category
     first = min(next(column for column, text in enumerate(row.cells) if text) for row in items)
     headers = {row.number: price_header(row.cells[first]) for row in items if row.cells[first]}
     if not any(header.money is Money.PRICE and not header.facet for header in headers.values()):

@@ -2,11 +2,11 @@
 
 import pytest
 
-from routing.commands import Ask, read_request
+from routing.requests import Ask, read_request
 from routing.tokens import read
 from supportbot.conversation.catalogue import Catalogue
-from supportbot.conversation.doubts import is_safe, leaves_something_out
-from supportbot.conversation.state import State, update
+from supportbot.conversation.reading.doubts import is_safe, leaves_something_out
+from supportbot.conversation.updating.lines import State, update
 from tests import sheets
 
 LISTS = [
@@ -88,7 +88,7 @@ def test_what_may_mean_something_else_is_not_priced(catalogue, turns):
 @pytest.mark.parametrize("unlisted", ["2 hammocks", "a quokka", "3 zzyzx"])
 def test_a_list_with_something_unlisted_has_no_total(catalogue, unlisted):
     request, state = converse(catalogue, f"2 latex pillow and {unlisted} and 1 cement, total?")
-    assert leaves_something_out(request, state) or not is_safe(request, state, catalogue)
+    assert leaves_something_out(request, len(state.lines)) or not is_safe(request, state, catalogue)
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ def test_a_list_with_something_unlisted_has_no_total(catalogue, unlisted):
     [
         ("pillow paling murah", {Ask.CHEAPEST}, None),
         ("pillow under RM100?", set(), 100),
-        ("latex 跟 feather pillow 差多少", {Ask.DIFFERENCE, Ask.PRICE}, None),
+        ("latex 跟 feather pillow 差多少", {Ask.DIFFERENCE, Ask.DETAILS, Ask.PRICE}, None),
         ("how many latex pillow do you have", {Ask.STOCK}, None),
     ],
 )

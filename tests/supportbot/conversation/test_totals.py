@@ -1,5 +1,6 @@
 """A total is the sum of every line, or it is not given."""
 
+import re
 from dataclasses import replace
 from decimal import Decimal
 
@@ -7,20 +8,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from routing.commands import read_request
-from routing.tokens import read
-from supportbot.conversation.catalogue import Catalogue
-from supportbot.conversation.check import is_sound
-from supportbot.conversation.doubts import is_safe, leaves_something_out
-from supportbot.conversation.handlers import Choice, Difference, Listing, Terms, Unpriced, resolve
-from supportbot.conversation.state import State, update
-from supportbot.conversation.totals import Quotation
-from tests import sheets
-from tests.sheets import TODAY
+from supportbot.conversation.commands import AskTotal, Destination, Extra
+from supportbot.conversation.desk import Visit
+from supportbot.conversation.reasons import NeedsStaff, Reason
+from supportbot.conversation.resolving.charges import resolve_total, stated_charges
+from supportbot.conversation.resolving.check import is_sound
+from supportbot.conversation.resolving.totals import Quotation
+from supportbot.conversation.updating.lines import Amount, Line
+from supportbot.knowledge.shop import Shop
+from tests import chats, shops
 
 NAMES = [f"{brand} {thing}" for brand in ("Zenko", "Orlan", "Velmo") for thing in ("Bolt", "Hinge", "Ladder", "Brush")]
 PRICES = {name: Decimal(135 + 215 * number) / 100 for number, name in enumerate(NAMES)}
-OTHERS = """Item,Price,Remark
+FILES = {
+    "prices.csv": "Item,Price\n" + "".join(f"{name},{price}\n" for name, price in PRICES.items()),
+    "others.csv": """Item,Price,Remark
 Grip Tyre,200,4 for RM760
 Prawn,RM32/kg,
 Banner,RM3/sq ft,
@@ -28,24 +30,35 @@ Sticker,RM2,min 10
 Sofa,from 900,
 Mug,20,Promo RM15 until 31/12/2099
 Egg,RM14/tray,
-"""
+""",
+    "vans.csv": "Item,Per day,Per week\nBox Van,90,500\n",
+}
+CHARGES = {
+    "delivery.csv": "Area,Delivery charge (RM)\nKajang,8\n",
+    "terms.txt": "Urgent orders are charged an extra 20%.\n\nGift wrapping costs RM3 per item.\n\n"
+    "All prices are subject to 8% SST.",
+}
+PLANTED = Decimal(99_999)
 
 
 @pytest.fixture(scope="module")
-def catalogue():
-    listed = "Item,Price\n" + "".join(f"{name},{price}\n" for name, price in PRICES.items())
-    return Catalogue([offer for content in (listed, OTHERS) for offer in sheets.read("a.csv", content).offers], {})
+def desk(understanding):
+    return chats.desk_of(Shop(name="Rekaan"), FILES, *understanding)
 
 
-def result_of(catalogue, text):
-    request = read_request(read(text), catalogue.index)
-    state = update(State(), request, catalogue)
-    if not is_safe(request, state, catalogue) or leaves_something_out(request, state):
-        return None
-    return resolve(state, catalogue, Terms(TODAY, budget=request.budget))
+def draft_for(desk, text):
+    return chats.plans_for(desk, [text])[0].answer.options[0].draft
 
 
-LINES = st.lists(st.tuples(st.sampled_from(NAMES), st.integers(1, 300)), min_size=1, max_size=25)
+def totals_offered(desk, text):
+    """In any of the options, since a model may choose any."""
+    drafts = [option.draft for option in chats.plans_for(desk, [text])[0].answer.options if option.draft.is_total]
+    return [
+        Decimal(re.search(r"(?:total is|keseluruhan ialah) RM([\d,.]*\d)", d.text)[1].replace(",", "")) for d in drafts
+    ]
+
+
+LINES = st.lists(st.tuples(st.sampled_from(NAMES), st.integers(2, 300)), min_size=1, max_size=25)
 STYLES = st.sampled_from(
     ["{count} x {name}", "{count} {name}", "{name} x{count}", "{name} - {count}", "{name} {count} pcs"]
 )
@@ -53,16 +66,16 @@ SEPARATORS = st.sampled_from(["\n", ", ", " + ", " and "])
 
 
 @given(LINES, STYLES, SEPARATORS)
-def test_a_list_of_any_length_is_totalled_whole(catalogue, lines, style, separator):
+def test_a_list_of_any_length_is_totalled_whole(desk, lines, style, separator):
     text = "Total for:\n" + separator.join(style.format(name=name, count=count) for name, count in lines)
-    assert result_of(catalogue, text).total == sum(PRICES[name] * count for name, count in lines)
+    assert totals_offered(desk, text) == [sum(PRICES[name] * count for name, count in lines)]
 
 
 @given(LINES, STYLES, SEPARATORS, st.sampled_from(["Quokka", "Hammock", "Zenko Hammock"]), st.integers(0, 25))
-def test_a_list_with_an_unlisted_line_gets_no_total(catalogue, lines, style, separator, unlisted, position):
+def test_a_list_with_an_unlisted_line_gets_no_total(desk, lines, style, separator, unlisted, position):
     lines = [*lines[:position], (unlisted, 2), *lines[position:]]
     text = "Total for:\n" + separator.join(style.format(name=name, count=count) for name, count in lines)
-    assert not isinstance(result_of(catalogue, text), Quotation)
+    assert totals_offered(desk, text) == []
 
 
 @pytest.mark.parametrize(
@@ -75,37 +88,74 @@ def test_a_list_with_an_unlisted_line_gets_no_total(catalogue, lines, style, sep
         ("banner 4x10 kaki berapa", 120),
         ("2 mug total", 30),
         ("12 sticker total", 24),
+        ("box van 3 days total", 270),
+        ("box van 2 weeks total", 1_000),
         ("3 sticker total", None),
         ("2 sofa total", None),
         ("prawn and 2 mug, total", None),
         ("2 cartons of mug, total", None),
     ],
 )
-def test_each_line_gets_the_price_that_its_quantity_earns(catalogue, text, total):
-    result = result_of(catalogue, text)
-    assert (result is Unpriced.FOR_STAFF) if total is None else (result.total == total)
+def test_each_line_gets_the_price_that_its_quantity_earns(desk, text, total):
+    assert totals_offered(desk, text)[:1] == ([] if total is None else [total])
 
 
-def test_few_offers_are_listed_and_a_total_asks_which(catalogue):
-    assert isinstance(listing := result_of(catalogue, "bolt price"), Listing)
-    assert [offer.title for offer in listing.offers] == ["Zenko Bolt", "Orlan Bolt", "Velmo Bolt"]
-    assert isinstance(result_of(catalogue, "2 bolt total"), Choice)
+def test_few_offers_are_listed_and_a_total_asks_which(desk):
+    assert re.findall(r"\w+ Bolt", draft_for(desk, "bolt price").text) == ["Zenko Bolt", "Orlan Bolt", "Velmo Bolt"]
+    assert draft_for(desk, "2 bolt total").outcome == "ask"
 
 
-def test_offers_are_compared_by_price(catalogue):
-    assert [offer.title for offer in result_of(catalogue, "cheapest hinge?").offers] == ["Zenko Hinge"]
-    assert len(result_of(catalogue, "hinge under RM15?").offers) == 2
-    difference = result_of(catalogue, "price difference of zenko bolt and velmo bolt")
-    assert isinstance(difference, Difference)
-    assert difference.dearer.total - difference.cheaper.total == PRICES["Velmo Bolt"] - PRICES["Zenko Bolt"]
+def test_offers_are_compared_by_price(desk):
+    assert re.findall(r"\w+ Hinge", draft_for(desk, "cheapest hinge?").text) == ["Zenko Hinge"]
+    assert len(draft_for(desk, "hinge under RM15?").sources) == 2
+    difference = draft_for(desk, "price difference of zenko bolt and velmo bolt").text
+    assert f"difference in price is RM{PRICES['Velmo Bolt'] - PRICES['Zenko Bolt']:.2f}" in difference
 
 
-def test_a_planted_figure_fails_the_check(catalogue):
-    quotation = result_of(catalogue, "2 zenko bolt and 3 mug, total")
+@pytest.fixture(scope="module")
+def visit(understanding):
+    return Visit(chats.desk_of(Shop(name="Rekaan"), FILES | CHARGES, *understanding), "en", shops.NOW)
+
+
+def command_for(visit, place="kajang"):
+    """Ten Zenko Bolts and two mugs, urgent and wrapped."""
+    rows = {offer.title: row for row, offer in enumerate(visit.desk.catalogue.offers)}
+    lines = (
+        Line(frozenset([rows[title]]), Amount(Decimal(count))) for title, count in (("Zenko Bolt", 10), ("Mug", 2))
+    )
+    urgent, wrapping = stated_charges(visit.desk.knowledge.charges)
+    return AskTotal(tuple(lines), extras=(Extra(urgent), Extra(wrapping, Decimal(2))), delivery=Destination(place))
+
+
+def test_a_total_has_every_charge_that_applies(visit):
+    quotation = resolve_total(visit, command_for(visit))
+    assert [str(each.amount) for each in quotation.adjustments] == ["8.70", "6.00", "4.66"]
+    assert (quotation.subtotal, quotation.carriage.amount, quotation.total) == (Decimal("43.5"), 8, Decimal("70.86"))
+
+
+def test_a_place_with_no_rate_leaves_no_total(visit):
+    with pytest.raises(NeedsStaff) as refusal:
+        resolve_total(visit, command_for(visit, "kuching"))
+    assert refusal.value.reason is Reason.NO_DELIVERY_RATE
+
+
+def test_a_planted_figure_fails_the_check(visit):
+    quotation = resolve_total(visit, command_for(visit))
     first, second = quotation.parts
-    planted = Decimal(99_999)
-    assert is_sound(quotation, TODAY, {})
-    assert not is_sound(replace(quotation, total=planted), TODAY, {})
-    assert not is_sound(Quotation((replace(first, amount=planted), second), planted + second.amount), TODAY, {})
-    repriced = replace(first, price=replace(first.price, amount=planted), amount=2 * planted)
-    assert not is_sound(Quotation((repriced,), 2 * planted), TODAY, {})
+
+    def passes(**changes):
+        """With its total made to agree with the planted figure."""
+        changed = replace(quotation, **changes)
+        amounts = [each.amount for each in (*changed.parts, *changed.adjustments, changed.carriage)]
+        return is_sound(replace(changed, total=changes.get("total", sum(amounts))), visit.today, {}, charges)
+
+    charges = visit.desk.knowledge.charges
+    urgent, wrapping, _tax = quotation.adjustments
+    assert passes()
+    assert not passes(total=PLANTED)
+    assert not passes(parts=(replace(first, amount=PLANTED), second), adjustments=())
+    assert not passes(carriage=replace(quotation.carriage, amount=PLANTED))
+    assert not passes(adjustments=(urgent, replace(wrapping, amount=PLANTED)))
+    assert not passes(adjustments=(replace(urgent, base=5 * PLANTED, amount=PLANTED),))
+    repriced = replace(first, price=replace(first.price, amount=PLANTED), amount=10 * PLANTED)
+    assert not is_sound(Quotation((repriced,), 10 * PLANTED), visit.today, {})

@@ -20,6 +20,12 @@ from tests.sheets import TODAY, prices, public_part, read, saved, told
             {"Tilam Single": 280, "Tilam Queen": 520, "Bantal": 35},
         ),
         ("Rawatan,Bayaran\nScaling,80\nCabut,60\n", {"Scaling": 80, "Cabut": 60}),
+        ("Category,Item,Price\nExtras,Seat,18\nFees,Late return,40\n", {"Seat": 18, "Late return": 40}),
+        ("Kategori,Nama,Jenis,Harga\nA,Ujian,Dewasa,35\nA,Ujian,Anak,28\n", {"Ujian Dewasa": 35, "Ujian Anak": 28}),
+        (
+            "Kategori,Unit,Harga\nA,Bilik Biasa,95\nA,Bilik Besar,130\nB,Khemah,60\n",
+            {"Bilik Biasa": 95, "Bilik Besar": 130, "Khemah": 60},
+        ),
         ("Area,Price\nUnderarm,30\n", {"Underarm": 30}),
         ("Size,6,8\nButter,45,65\n", {"Butter 6": 45, "Butter 8": 65}),
         ("Kind,1.5,1.6,1.7\nA,90,180,\nB,150,,\n", {"A 1.5": 90, "A 1.6": 180, "B 1.5": 150}),
@@ -332,3 +338,11 @@ def test_a_title_gives_a_unit_only_if_it_names_one(title, unit):
 def test_a_minimum_under_a_table_holds_for_its_prices():
     [offer] = read("a.csv", "Servis,Harga sekilo\nLipat,4\n,\nMinimum 3 kg.,\n").offers
     assert (offer.price.minimum.amount, offer.price.minimum.unit) == (3, "kg")
+
+
+def test_a_table_of_towns_and_travel_charges_is_one_of_delivery():
+    reading = read("visits.csv", "Town,Travel Charge (RM),Service Days\nPuchong,10,Monday\nCyberjaya,18,Friday\n")
+    assert ([(charge.when.places, charge.amount) for charge in reading.charges], reading.offers) == (
+        [("Puchong", 10), ("Cyberjaya", 18)],
+        [],
+    )

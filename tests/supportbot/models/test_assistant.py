@@ -1,21 +1,26 @@
 import itertools
+from dataclasses import replace
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from kvtransfer import model as model_module
 from kvtransfer.errors import DeadlinePassed
 from kvtransfer.focus import focus_size
 from routing.grounding import Evidence
+from routing.intents import built_in_examples, built_in_intents
 from routing.tiers import Tier
-from supportbot.answering.drafts import Answer, Draft, Line, Option, Plan
-from supportbot.answering.facts import Facts
-from supportbot.answering.prompts import finished_advice
+from supportbot.conversation.plans import Answer, Option, Plan
+from supportbot.conversation.updating.facts import Facts
+from supportbot.conversation.wording.drafts import Draft, Line
 from supportbot.models import assistant as assistant_module
-from supportbot.models import gate, memory
+from supportbot.models import choosing, gate, memory, triage
 from supportbot.models.assistant import Assistant, TooLongToRead
 from supportbot.models.choosing import Chooser
+from supportbot.models.head import Head
 from supportbot.models.loaded import MapKind
+from supportbot.models.prompts import finished_advice
 from supportbot.models.verdicts import Score, Trial
 
 EXCHANGE = [("customer", "I am painting the whole house this month, how much is the ladder?"), ("bot", "It is RM120.")]
@@ -190,6 +195,39 @@ def test_a_guides_conditions_are_judged_one_by_one(assistant, monkeypatch, gains
         for held in ([], ["garden"], ["pool"], ["garden", "pool"])
     ]
     assert assistant.decide("a", CHAT, guided).draft.text == chosen
+
+
+@pytest.mark.parametrize(("move", "sent"), [(3, "ladder"), (-3, "staff")])
+def test_a_trained_head_carries_a_close_call_over_the_threshold_or_under_it(assistant, monkeypatch, move, sent):
+    head = Head(np.zeros((2 * assistant.models.large.geometry.hidden, 1), np.float32), np.array([move], np.float32))
+    monkeypatch.setattr(choosing, "load_head", lambda path: head)
+    decision = assistant.decide("a", CHAT, close_call(prior=0.6 if move > 0 else 0.75))
+    assert (decision.draft.text, decision.sureness > 0.7) == (sent, move > 0)
+
+
+def test_a_model_with_no_head_makes_no_unsure_answer_sure(assistant):
+    assert assistant.decide("a", CHAT, close_call(prior=0.69)).draft.text == "staff"
+
+
+def close_call(prior):
+    close = plan()
+    options = [replace(option, prior=prior - 0.1 * place) for place, option in enumerate(close.answer.options)]
+    close.answer = Answer([*options, Option(Draft("en", "human").add_text("staff"))], Tier.LARGE, threshold=0.7)
+    return close
+
+
+def test_the_small_model_triages_from_its_cache_once_it_has_a_head_and_unless_it_is_far_behind(assistant, monkeypatch):
+    monkeypatch.setattr(triage, "built_in_examples", lambda: built_in_examples()[::40])
+    assert assistant.triage("a", CHAT) is None
+    assistant.learn_to_triage()
+    assistant.follow("a", CHAT[:-1])
+    before = assistant.models.small.tokens_processed
+    scores = assistant.triage("a", CHAT)
+    assert assistant.models.small.tokens_processed - before < 10
+    assert scores == pytest.approx(assistant.triage("b", CHAT), abs=0.02)
+    assert list(scores) == built_in_intents()
+    assert assistant.triage("c", [*EXCHANGE * 20, QUESTION]) is None
+    assert len(list((assistant.models.settings.cache / "heads").iterdir())) == 1
 
 
 def test_no_prompt_holds_a_mykad_or_card_number(assistant):

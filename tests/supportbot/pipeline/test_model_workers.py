@@ -8,7 +8,7 @@ import redis
 
 from routing.tiers import Tier
 from supportbot import clock
-from supportbot.answering.drafts import Decision
+from supportbot.conversation.plans import Decision
 from supportbot.models.files import ModelFiles, Pair
 from supportbot.operations.tasks import Tasks
 from supportbot.pipeline import leases, sweep, workers

@@ -14,8 +14,9 @@ import pytest
 from channels.messages import Inbound
 from routing.tiers import Tier
 from supportbot import accounts, clock
-from supportbot.answering.drafts import Answer, Decision, Draft, Handoff, Line, Option, Plan
-from supportbot.answering.facts import Facts
+from supportbot.conversation.plans import Answer, Decision, Handoff, Option, Plan
+from supportbot.conversation.updating.facts import Facts
+from supportbot.conversation.wording.drafts import Draft, Line
 from supportbot.pipeline import replies
 from supportbot.reports import measures
 from supportbot.reports.figures import compute

@@ -2,6 +2,8 @@ import io
 import json
 from urllib.parse import urlsplit
 
+import pytest
+
 from supportbot.connections import inbox
 from supportbot.tables import Fate, Note, State, Suggestion, Ticket
 from supportbot.tickets import outbox, states, suggestions
@@ -179,6 +181,39 @@ def test_a_correction_is_used_once_the_owner_approves_it(counter, owner, clerk):
     submit(owner, "/knowledge/corrections/1", {"question": question, "answer": answer, "verdict": "approve"})
     assert counter.ask("hi, what payment methods do you accept", sender=NEIGHBOUR) == answer
     assert "already been dealt with" in submit(owner, "/knowledge/corrections/1", {"verdict": "dismiss"}).text
+
+
+def approve_correction(counter, owner, question, answer):
+    counter.ask(question)
+    submit(owner, f"/replies/{counter.messages('bot')[0].id}/correction", {"question": question, "answer": answer})
+    return submit(owner, "/knowledge/corrections/1", {"question": question, "answer": answer, "verdict": "approve"})
+
+
+@on_sqlite
+@pytest.mark.parametrize("question", ["can I pay with duitnow", "boleh bayar guna qr tak", "可以用现金付款吗"])
+def test_a_correction_replaces_the_wrong_answer_however_it_is_asked_for(counter, owner, question):
+    assert "Cash, DuitNow QR" in counter.ask(question, sender=NEIGHBOUR)
+    approve_correction(counter, owner, "What payment methods do you accept?", "We now take only credit cards.")
+    reply = counter.ask(question, sender="+60120000903")
+    assert ("only credit cards" in reply, "DuitNow" in reply) == (True, False)
+
+
+@on_sqlite
+@pytest.mark.parametrize(
+    ("question", "answer", "place"),
+    [
+        (HAMMER, "It is RM25.", "/knowledge/products?q=Tukul+Besi"),
+        ("what time do you open on friday", "From ten.", "/setup/shop"),
+    ],
+)
+def test_approval_says_when_a_sheet_or_the_hours_outrank_a_correction(counter, owner, question, answer, place):
+    page = approve_correction(counter, owner, question, answer)
+    assert (
+        page.status_code,
+        "go before any added answer" in page.text,
+        f'href="{place}">Change it there' in page.text,
+    ) == (400, True, True)
+    assert not any(passage.is_added for passage in counter.triage.desk().knowledge.passages)
 
 
 @on_sqlite

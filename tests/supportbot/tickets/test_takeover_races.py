@@ -8,9 +8,10 @@ from random import Random
 
 from routing.tiers import Tier
 from supportbot import accounts
-from supportbot.answering.drafts import Answer, Decision, Draft, Line, Plan
-from supportbot.answering.facts import Facts
 from supportbot.connections import sending
+from supportbot.conversation.plans import Answer, Decision, Plan
+from supportbot.conversation.updating.facts import Facts
+from supportbot.conversation.wording.drafts import Draft, Line
 from supportbot.pipeline import leases, replies
 from supportbot.tickets import actions, intake, states
 from tests import shops

@@ -1,0 +1,12 @@
+"""The small model's triage of a message, and how sure the judge was of each answer."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0006"
+down_revision = "0005"
+
+
+def upgrade() -> None:
+    op.add_column("messages", sa.Column("triage", sa.JSON(none_as_null=True), nullable=True))
+    op.add_column("decisions", sa.Column("sureness", sa.Float(), nullable=True))

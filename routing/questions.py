@@ -1,0 +1,52 @@
+"""Cuts a message into clauses, and into the separate questions that it asks."""
+
+from collections.abc import Iterator, Sequence
+
+from routing.lexicon import Kind
+from routing.tokens import Token, has
+
+CLAUSE_ENDS = (",", "-")
+MOST_QUESTIONS = 4
+QUESTION_WORDS = frozenset(
+    {"?", "how much", "how many", "how long", "what", "which", "when", "where", "how", "who", "can", "price", "total"}
+)
+_NO_QUESTIONS = ("yang", "yg")  # "which", but only as in "the one which"
+_PARTICLES = frozenset({"ke", "kah", "tak", "x", "ka", "meh", "anot", "吗", "呢", "咩"})
+_EITHER_WAYS = frozenset({"有没有", "是不是", "要不要", "会不会", "几点"})
+
+
+def is_question(tokens: Sequence[Token]) -> bool:
+    words = [token for token in tokens if token.kind not in (Kind.STOP, Kind.PAUSE)]
+    if any(token.gloss in QUESTION_WORDS and token.text not in _NO_QUESTIONS for token in tokens):
+        return True
+    is_turned_round = has(words[:3], "(?:do|is|will|have) (?:you|it|i|we|the|my|of)|have (?:not|stock)")
+    has_particle = bool(words) and words[-1].text in _PARTICLES
+    return is_turned_round or has_particle or any(word.spelling in _EITHER_WAYS for word in words)
+
+
+def clauses(tokens: Sequence[Token]) -> Iterator[range]:
+    start = 0
+    for position, token in enumerate(tokens, 1):
+        following = tokens[position : position + 2]
+        opens_a_question = has(following, "(?:and|so) (?:what|when|where|time|can|do|is|have|how long|how)")
+        if token.kind is Kind.STOP or token.gloss in CLAUSE_ENDS or opens_a_question or position == len(tokens):
+            yield range(start, position)
+            start = position
+
+
+def questions_in(tokens: Sequence[Token]) -> list[range]:
+    """Each runs on from the one before to the end of a clause that asks, so it holds the words that lead up to it."""
+    found: list[range] = []
+    start = 0
+    for clause in clauses(tokens):
+        own = tokens[start : clause.stop]
+        if not is_question(tokens[clause.start : clause.stop]):
+            continue
+        has_a_subject = any(token.terms and token.gloss not in ("price", "total", "charge") for token in own)
+        if found and (not has_a_subject or len(found) == MOST_QUESTIONS):  # "Is there a cover? How much?"
+            start = found.pop().start
+        found.append(range(start, clause.stop))
+        start = clause.stop
+    if found and sum(bool(token.terms) for token in tokens[start:]) < 2:
+        start = found.pop().start
+    return [*found, range(start, len(tokens))]

@@ -1,0 +1,103 @@
+"""What to send: a reply that the judge is sure enough of, or else the part that is known and a person for the rest."""
+
+from collections.abc import Sequence
+
+from routing.lexicon import Kind
+from routing.questions import is_question
+from routing.tokens import read
+from supportbot.conversation.choosing.escalating import answer_from
+from supportbot.conversation.choosing.guides import guided_answer
+from supportbot.conversation.choosing.judge import Reply, load_judge
+from supportbot.conversation.choosing.signs import Candidate
+from supportbot.conversation.commands import (
+    AskOffers,
+    AskPolicy,
+    AskRecord,
+    AskShare,
+    AskTotal,
+    Chat,
+    Command,
+    HandOver,
+)
+from supportbot.conversation.plans import Answer
+from supportbot.conversation.reading.added import added_for
+from supportbot.conversation.reading.gestures import book, errand_in, last_resort
+from supportbot.conversation.reading.message import Message
+from supportbot.conversation.reading.proposals import proposals_for
+from supportbot.conversation.reasons import Reason
+from supportbot.conversation.responses import respond
+from supportbot.conversation.updating.facts import Facts
+from supportbot.conversation.updating.noting import note_commands, note_lines
+from supportbot.conversation.wording.drafts import Draft
+
+KNOWN_PART = 0.8  # the chance at which a part is told although the whole is not sure
+LIKELY = 0.35  # the chance at which a part is remembered, or asked about
+HALF_NAMED = 0.5
+
+
+def candidates_for(message: Message, facts: Facts) -> list[Candidate]:
+    found = [Candidate(each, respond(message.visit, [each.command])) for each in proposals_for(message, facts)]
+    return [each for each in found if each.draft.outcome == "answer" or not isinstance(each.command, AskShare)]
+
+
+def weigh(message: Message, facts: Facts) -> tuple[list[Candidate], list[Reply]]:
+    """What the message may mean, and the replies that it may get, each with the best first."""
+    judge = load_judge(has_encoder=message.desk.encoder is not None)
+    weighed = judge.weigh(message, candidates_for(message, facts))
+    return weighed, judge.rank(message, weighed)
+
+
+def decide(message: Message, facts: Facts, threshold: float) -> Answer:
+    """It notes in `facts` what the message was about."""
+    weighed, replies = weigh(message, facts)
+    _note(message, facts, weighed, replies)
+    if (added := added_for(message)) is not None and (draft := _added(message, added, replies, threshold)):
+        return Answer.of(draft)
+    is_answered = is_question(message.tokens) and any(reply.sureness >= threshold for reply in replies[:1])
+    if not is_answered and (errand := errand_in(message)):
+        priced = [each.command for each in weighed[:1] if each.draft.is_total and each.chance >= KNOWN_PART]
+        intent = "quotation" if errand is Reason.LEAD else "appointment"
+        return Answer.of(respond(message.visit, [*priced, book(message, facts, errand)]), intent=intent)
+    return guided_answer(message, weighed) or answer_from(message, replies, _unsure(message, weighed), threshold)
+
+
+def _note(message: Message, facts: Facts, weighed: Sequence[Candidate], replies: Sequence[Reply]) -> None:
+    likely = [part.command for reply in replies[:1] for part in reply.parts if part.chance >= LIKELY]
+    note_commands(facts, likely, message.desk)
+    for each in weighed:
+        signs = each.proposal.signs
+        is_named = signs.get("labels said", 0) >= HALF_NAMED and signs["words"] > signs["weak words"]
+        is_meant = each.chance >= LIKELY or is_named
+        if is_meant and isinstance(each.command, AskOffers | AskTotal):
+            note_lines(facts, each.command.lines, message.desk)
+            return
+
+
+def _added(message: Message, number: int, replies: Sequence[Reply], threshold: float) -> Draft | None:
+    """None where a sheet or the shop's hours answer it instead."""
+    quoted = respond(message.visit, [AskPolicy(number)])
+    sure = [reply for reply in replies[:1] if reply.sureness >= threshold]
+    rows = [part for reply in sure for part in reply.parts if not isinstance(part.command, AskPolicy)]
+    if not rows:
+        return quoted
+    is_their_own = any(isinstance(part.command, AskRecord) for part in rows)
+    if not is_their_own and _amounts(quoted.text) - _amounts(sure[0].draft.text):
+        return respond(message.visit, [HandOver(Reason.ADDED_DISAGREES)])
+    may_change = message.says("stock|open|close|left") or not (message.request.things or message.facts.place)
+    return None if is_their_own or may_change else quoted
+
+
+def _amounts(text: str) -> set[object]:
+    return {token.value for token in read(text) if token.kind is Kind.MONEY}
+
+
+def _unsure(message: Message, weighed: Sequence[Candidate]) -> Draft:
+    last = last_resort(message)
+    if last is Chat.OFF_TOPIC and any(each.chance >= LIKELY for each in weighed):
+        last = HandOver(Reason.NO_SOURCE)
+    if last not in (HandOver(Reason.NO_SOURCE), HandOver(Reason.NO_PRICE)):
+        return respond(message.visit, [last])
+    if weighed and weighed[0].draft.outcome != "answer" and weighed[0].chance >= LIKELY:
+        return weighed[0].draft  # a question back, or its own reason for a person
+    known: list[Command] = [e.command for e in weighed[:1] if e.chance >= KNOWN_PART and not e.draft.is_total]
+    return respond(message.visit, [*known, last])

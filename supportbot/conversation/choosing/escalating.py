@@ -1,0 +1,80 @@
+"""Which answers a language model is asked about, and the options that it is shown."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from routing.grounding import Evidence
+from routing.tiers import Tier
+from routing.tokens import gloss_of, read, read_own
+from supportbot.conversation.choosing.judge import Reply
+from supportbot.conversation.choosing.signs import Candidate
+from supportbot.conversation.commands import AskOffers, AskPolicy
+from supportbot.conversation.plans import CLOSE_CALL, COMPARISON, EARLIER_TURNS, POLICY_APPLIED, Answer, Option
+from supportbot.conversation.reading.message import Message
+from supportbot.conversation.responses import respond
+from supportbot.conversation.wording.drafts import Draft, evidence_of
+
+MOST_OPTIONS = 3
+HOPELESS, SETTLED = 0.25, 0.8  # a model's opinion seldom moves a sureness beyond these across a threshold
+SETTLED_IN_A_LONG_TALK, LONG_TALK = 0.97, 150  # the judge has seen few conversations of so many tokens
+TIED = 0.02
+_COMPARING = "better|recommend|vs"
+
+
+def options_of(message: Message, replies: Sequence[Reply]) -> list[Option]:
+    answers = [reply for reply in replies if reply.draft.outcome == "answer" and reply.sureness >= HOPELESS]
+    return [Option(reply.draft, _claim(message, reply.parts), reply.sureness) for reply in answers[:MOST_OPTIONS]]
+
+
+def answer_from(message: Message, replies: Sequence[Reply], unsure: Draft, threshold: float) -> Answer:
+    """Its first option is what is sent where no model is asked."""
+    best = replies[0] if replies else None
+    if best is None or best.draft.outcome != "answer":
+        is_sure = best is not None and best.sureness >= threshold
+        return Answer.of(best.draft if best and is_sure else unsure)
+    options = options_of(message, replies)
+    ordered = [*options, Option(unsure)] if best.sureness >= threshold else [Option(unsure), *options]
+    answer = Answer(ordered[:1], sureness=best.sureness, threshold=threshold)
+    is_a_long_talk = sum(map(len, message.earlier)) >= LONG_TALK
+    if best.sureness >= threshold and (rows := _compared(message, best)):
+        return replace(answer, tier=Tier.LARGE, advice_from=rows, why_large=COMPARISON, intent="product_advice")
+    if options and best.sureness < (SETTLED_IN_A_LONG_TALK if is_a_long_talk else SETTLED):
+        is_policy = message.is_long and isinstance(best.parts[0].command, AskPolicy)
+        why = EARLIER_TURNS if is_a_long_talk else POLICY_APPLIED if is_policy else CLOSE_CALL
+        return replace(answer, options=ordered, tier=Tier.LARGE, why_large=why)
+    if len(options) > 1 and options[0].prior - options[1].prior < TIED and len(replies[1].parts) == len(best.parts):
+        return replace(answer, options=options[:2], tier=Tier.SMALL)
+    return answer
+
+
+def _claim(message: Message, parts: Sequence[Candidate]) -> str:
+    claims = []
+    for command in (part.command for part in parts):
+        if isinstance(command, AskPolicy):
+            passage = message.desk.knowledge.passages[command.passage]
+            # An added answer's question may be another customer's own words.
+            text = f"{'' if passage.is_added else passage.question} {passage.current_text}".strip()
+            claims.append(text if message.desk.passage_languages[command.passage] == "en" else gloss_of(read_own(text)))
+        else:
+            lines = respond(replace(message.visit, language="en"), [command]).lines
+            claims += [gloss_of(read(line.text)) for line in lines if line.evidence] or [lines[-1].text]
+    return " ".join(claims)
+
+
+def _compared(message: Message, reply: Reply) -> list[Evidence]:
+    """The rows that the large model may write a sentence of advice on."""
+    offers = [
+        message.desk.catalogue.offers[row]
+        for part in reply.parts
+        if isinstance(part.command, AskOffers)
+        for line in part.command.lines
+        for row in sorted(line.rows)
+    ]
+    shown = [offer for offer in offers if offer.source in reply.draft.sources]
+    if len(shown) < 2 or not message.asks_about(_COMPARING):
+        return []
+    warranties = [f"{offer.warranty_months} months warranty" if offer.warranty_months else "" for offer in shown]
+    facts = [
+        (offer.details, offer.price.amount or "", warranty) for offer, warranty in zip(shown, warranties, strict=True)
+    ]
+    return [Evidence(offer.title, evidence_of(told)) for offer, told in zip(shown, facts, strict=True)]

@@ -1,0 +1,75 @@
+"""A request for advice that the sizes in the price list, or a buying guide, can settle."""
+
+import itertools
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+
+from routing.facets import Rows
+from routing.lexicon import Kind
+from routing.questions import is_question
+from routing.requests import Ask
+from routing.tiers import Tier
+from routing.tokens import read
+from routing.words import words_in
+from supportbot.conversation.choosing.signs import Candidate
+from supportbot.conversation.commands import AskOffers, AskPolicy, Command, HandOver
+from supportbot.conversation.plans import COMPARISON, Answer, Option
+from supportbot.conversation.reading.message import Message
+from supportbot.conversation.reasons import Reason
+from supportbot.conversation.resolving.guides import conditions_of, recommended, sizing
+from supportbot.conversation.resolving.offers import MOST_LISTED
+from supportbot.conversation.responses import respond
+from supportbot.conversation.updating.lines import Line
+
+LONGEST_QUESTION = 200  # characters
+MOST_ADVISED = 12  # offers
+LIKELY_GUIDE = 0.2
+NOT_SIZES = ("month", "day", "night", "week", "hour", "minute", "oclock", "floor")
+_ADVICE = r"recommend|which (?:\w+ ){0,6}(?:good|must|get|buy)|(?:which|what) (?:\w+ ){0,3}for"
+
+
+def guided_answer(message: Message, weighed: Sequence[Candidate]) -> Answer | None:
+    """An option for each way that the guide's conditions may fall. The large model judges which of them hold."""
+    things = [thing for thing in message.request.things if not thing.is_refused and len(thing.rows) > 1]
+    kinds = [thing.rows for thing in things[::-1]] or [line.rows for line in message.before.lines if len(line.rows) > 1]
+    is_advice = message.asks_about(_ADVICE) or message.is_about("product_advice")
+    if not kinds or len(kinds[0]) > MOST_ADVISED or not is_advice or Ask.TOTAL in message.asks:
+        return None
+    desk, rows = message.desk, kinds[0]
+    sizes = sizing(desk, rows, _needs(message))
+    likely = [each.command for each in weighed if each.chance >= LIKELY_GUIDE]
+    guides = [command.passage for command in likely if isinstance(command, AskPolicy)]
+    guide = sizes.guide if sizes.steps else next(iter(guides), None)
+    conditions = [] if guide is None else conditions_of(desk, guide, rows)
+    if conditions is None or not (sizes.steps or any(not condition.goes_up for condition in conditions)):
+        return None
+    options = []
+    for verdicts in itertools.product((False, True), repeat=len(conditions)):
+        holding = list(itertools.compress(conditions, verdicts))
+        commands = _commands(recommended(rows, sizes, holding) or rows, guide, message.asks)
+        options.append(Option(respond(message.visit, commands), assumes=[condition.text for condition in holding]))
+    return Answer(options, Tier.LARGE, "product_advice", bare_question=_bare_question(message), why_large=COMPARISON)
+
+
+def _needs(message: Message) -> dict[str, Decimal]:
+    in_labels = {word.start for word in message.words}
+    said = [*itertools.chain(*message.earlier), *(t for n, t in enumerate(message.tokens) if n not in in_labels)]
+    sizes = [token for token in said if token.kind is Kind.MEASURE or token.unit == "person"]
+    return {token.unit: token.value for token in sizes if token.unit not in NOT_SIZES}
+
+
+def _commands(rows: Rows, guide: int | None, asks: frozenset[Ask]) -> list[Command]:
+    """With the guide beside it, a customer can see if the model has misjudged her."""
+    listed = AskOffers((Line(rows),), asks | {Ask.DETAILS}) if len(rows) <= MOST_LISTED else HandOver(Reason.NO_SOURCE)
+    return [listed] if guide is None else [listed, AskPolicy(guide)]
+
+
+def _bare_question(message: Message) -> str:
+    """Their own words, without the clauses that tell a story. Any other wording would sway a model by itself."""
+    parts = [(part, read(part)) for part in re.findall(r"[^,.;!?，。；！？\n]+[,.;!?，。；！？\n]*", message.text)]
+    index = message.desk.catalogue.index
+    asking = [
+        part for part, tokens in parts if is_question(tokens) or any(not w.is_weak for w in words_in(tokens, index))
+    ]
+    return "".join(asking).strip()[-LONGEST_QUESTION:]

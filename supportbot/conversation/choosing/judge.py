@@ -1,0 +1,113 @@
+"""Chooses among a message's candidates in two steps: how likely each is needed, and then each whole reply right."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from routing.trees import Trees
+from supportbot.conversation.choosing.signs import Candidate, candidate_signs, reply_signs
+from supportbot.conversation.commands import AskOffers, AskTotal
+from supportbot.conversation.reading.message import Message
+from supportbot.conversation.responses import respond
+from supportbot.conversation.wording.drafts import Draft
+
+WEIGHTS = Path(__file__).parent / "weights"
+MOST_LEADS, MOST_PARTS = 3, 3
+FAINTEST_PART = 0.15  # the chance that a further part is needed
+PADDING = 0.15  # the cost of a part that is not needed, where a right reply is worth 1
+WIDTH = 0.01  # the cost of each further offer that is listed
+PLAIN = 0.95  # about how often a message whose every word has its role is read rightly
+UNANSWERED = 0.75  # a question back, or a person, is worth less than an answer that is as sure
+UNPRICED = 0.7  # most ways to read a total come to nothing, so one that cannot be priced must lead clearly
+
+
+@dataclass(frozen=True)
+class Reply:
+    parts: Sequence[Candidate]  # the likeliest first
+    draft: Draft
+    sureness: float = 0  # the chance that it is a right and whole answer
+
+    @property
+    def worth(self) -> float:
+        padding = sum(1 - part.chance for part in self.parts[1:])
+        return self.sureness - PADDING * padding - WIDTH * len(self.draft.sources)
+
+
+@dataclass(frozen=True)
+class Judge:
+    need: Trees
+    sureness: Trees
+
+    def weigh(self, message: Message, candidates: Sequence[Candidate]) -> list[Candidate]:
+        return with_chances(candidates, self.need.chances(candidate_signs(message, candidates)))
+
+    def rank(self, message: Message, weighed: Sequence[Candidate]) -> list[Reply]:
+        """The best first."""
+        replies = list(replies_from(message, weighed))
+        chances = self.sureness.chances([reply_signs(message, each.parts, each.draft, weighed) for each in replies])
+        return with_sureness(replies, chances)
+
+
+def weights_file(step: str, *, has_encoder: bool) -> Path:
+    return WEIGHTS / f"{step}{'' if has_encoder else '-without-encoder'}.npz"
+
+
+@cache
+def load_judge(*, has_encoder: bool) -> Judge:
+    return Judge(*(Trees(**np.load(weights_file(step, has_encoder=has_encoder))) for step in ("need", "sureness")))
+
+
+def with_chances(candidates: Sequence[Candidate], chances: Sequence[float]) -> list[Candidate]:
+    """The likeliest first. Of those that come to the same words, only the likeliest is kept."""
+    weighed = []
+    for each, chance in zip(candidates, chances, strict=True):
+        is_unpriced = isinstance(each.command, AskTotal) and each.draft.outcome != "answer"
+        chance *= UNPRICED if is_unpriced else 1
+        weighed.append(replace(each, chance=max(chance, PLAIN) if each.proposal.is_plain else chance))
+    by_text = {each.draft.text: each for each in sorted(weighed, key=lambda each: each.chance)}
+    return sorted(by_text.values(), key=lambda each: -each.chance)
+
+
+def with_sureness(replies: Sequence[Reply], chances: Sequence[float]) -> list[Reply]:
+    """The best first."""
+    judged = []
+    for reply, chance in zip(replies, chances, strict=True):
+        chance *= 1 if reply.draft.outcome == "answer" else UNANSWERED
+        is_plain = all(part.proposal.is_plain for part in reply.parts)
+        judged.append(replace(reply, sureness=max(chance, PLAIN) if is_plain else chance))
+    return sorted(judged, key=lambda reply: -reply.worth)
+
+
+def replies_from(message: Message, weighed: Sequence[Candidate]) -> Iterator[Reply]:
+    """Each of the likeliest candidates, alone and then with those that could go with it."""
+    tried = set()
+    for lead in weighed[:MOST_LEADS]:
+        parts = [lead]
+        for other in (None, *weighed):
+            if other and (len(parts) == MOST_PARTS or other.chance < FAINTEST_PART or not _goes_with(other, parts)):
+                continue
+            parts = sorted([*parts, other] if other else parts, key=lambda part: -part.chance)
+            if (key := frozenset(map(id, parts))) not in tried:
+                tried.add(key)
+                yield Reply(parts, respond(message.visit, [part.command for part in parts]))
+
+
+def _goes_with(other: Candidate, parts: Sequence[Candidate]) -> bool:
+    if any(each.draft.outcome != "answer" for each in (other, *parts)):
+        return False
+    for part in parts:
+        commands = (part.command, other.command)
+        are_priced = all(isinstance(command, AskOffers | AskTotal) for command in commands)
+        is_one_question = bool(part.proposal.covers & other.proposal.covers) or not other.proposal.covers
+        if other is part or (part.kind == other.kind and other.kind not in ("AskOffers", "AskPolicy", "AskTable")):
+            return False
+        if are_priced and set(part.draft.sources) & set(other.draft.sources):
+            return False
+        if are_priced and is_one_question and other.chance < 2 * FAINTEST_PART:
+            return False  # a price that they did not ask for may be taken for theirs
+        if are_priced and is_one_question and any(isinstance(command, AskTotal) for command in commands):
+            return False  # two readings of one request, and a total must stand alone
+    return True

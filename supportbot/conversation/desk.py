@@ -1,0 +1,91 @@
+"""A shop's knowledge with the indexes that answering needs. Built once for each version of the knowledge."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from functools import cached_property
+
+import numpy as np
+
+from routing.areas import AreaIndex
+from routing.encoding import Encoder, Vectors
+from routing.intents import IntentClassifier
+from routing.language import detect_language
+from routing.passages import Entry, PassageIndex
+from routing.tokens import gloss_of, read
+from supportbot import clock
+from supportbot.conversation.catalogue import Catalogue, Tables
+from supportbot.knowledge.base import Knowledge
+from supportbot.knowledge.flat import rates_of
+from supportbot.knowledge.model import Offer, Record, Source, TierPrice, key_of
+
+FRESH_FOR = timedelta(days=14)  # after this, stock and order rows are too old to quote
+MOST_ENCODED = 3_000  # offers; encoding more would hold up the first answer for minutes
+
+
+class Desk:
+    def __init__(self, knowledge: Knowledge, classifier: IntentClassifier, encoder: Encoder | None) -> None:
+        self.knowledge = knowledge
+        self.classifier = classifier
+        self.encoder = encoder
+        self.today = knowledge.day_of(clock.now())  # promotions start and end by it
+        self.catalogue = Catalogue(knowledge.offers, knowledge.nicknames)
+        self.tables = Tables(knowledge.entries)
+        self.names = self.catalogue.index.names | self.tables.index.names
+        self.offer_vectors = _vectors_of(knowledge.offers, encoder)
+        self.tier_prices = {(each.offer_key, each.tier.casefold()): each for each in knowledge.tier_prices}
+        self.rates = rates_of(knowledge.charges, knowledge.entries)
+        self.areas = AreaIndex([rate.area for rate in self.rates])
+        entries = [Entry(passage.question, passage.current_text, passage.section) for passage in knowledge.passages]
+        self.passages = PassageIndex(entries, encoder)
+        self.passage_languages = [detect_language(entry.text) for entry in entries]
+        topics = [entry.title or f"{entry.section}. {entry.text}" for entry in entries]
+        self.passage_intents = classifier.predict_many(topics) if topics else []
+        self.passage_numbers = {passage.source: number for number, passage in enumerate(knowledge.passages)}
+        self.records_by_identity: dict[str, list[Record]] = defaultdict(list)
+        self.order_keys = {key_of(record.number) for record in knowledge.records if record.number}
+        for record in knowledge.records:
+            for identity in (*record.phones, *record.emails):
+                self.records_by_identity[identity].append(record)
+
+    def as_of(self, source: Source) -> datetime:
+        return self.knowledge.imported[source.version].astimezone(self.knowledge.shop.zone)
+
+    def counted_at(self, offer: Offer) -> datetime:
+        typed_at = offer.stock and offer.stock.counted_at
+        return typed_at.astimezone(self.knowledge.shop.zone) if typed_at else self.as_of(offer.source)
+
+
+def _vectors_of(offers: Sequence[Offer], encoder: Encoder | None) -> Vectors | None:
+    """[as written and as glossed, offers, features]"""
+    if not encoder or not 0 < len(offers) <= MOST_ENCODED:
+        return None
+    titles = [offer.title for offer in offers]
+    return np.stack([encoder.encode(titles), encoder.encode([gloss_of(read(title)) or "." for title in titles])])
+
+
+@dataclass(frozen=True)
+class Visit:
+    """One customer at the desk: what an answer depends on, besides what they ask."""
+
+    desk: Desk
+    language: str
+    now: datetime  # in the shop's zone
+    identities: Sequence[str] = ()  # phone numbers or email addresses that the channel has verified as theirs
+
+    @property
+    def today(self) -> date:
+        return self.now.date()
+
+    @cached_property
+    def records(self) -> list[Record]:
+        return [record for known in self.identities for record in self.desk.records_by_identity.get(known, ())]
+
+    def tier_price(self, offer: Offer) -> TierPrice | None:
+        """Their own price, if their record puts them in a tier that has one."""
+        prices = (self.desk.tier_prices.get((offer.key, record.tier.casefold())) for record in self.records)
+        return next(filter(None, prices), None)
+
+    def is_stale(self, moment: datetime) -> bool:
+        return self.now - moment > FRESH_FOR

@@ -1,0 +1,148 @@
+"""Takes a message through reading, the judge's choice and wording, to the plan of its reply."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from routing.dangers import is_safety_report
+from routing.language import detect_language
+from routing.questions import is_question
+from routing.tiers import Tier
+from routing.tokens import has, read
+from routing.words import words_in
+from supportbot.conversation import rules
+from supportbot.conversation.choosing.deciding import decide
+from supportbot.conversation.commands import Chat, Command, HandOver
+from supportbot.conversation.desk import Desk, Visit
+from supportbot.conversation.plans import Answer, Plan
+from supportbot.conversation.reading.baskets import loose_amounts
+from supportbot.conversation.reading.gestures import SURE, gesture_in
+from supportbot.conversation.reading.message import Message, read_message
+from supportbot.conversation.reading.whereabouts import with_whereabouts
+from supportbot.conversation.reasons import Reason
+from supportbot.conversation.responses import respond
+from supportbot.conversation.updating.facts import Facts, Want
+from supportbot.conversation.updating.lines import MOST_CLUES
+from supportbot.conversation.updating.memory import wants_in
+from supportbot.conversation.wording.summary import summarise
+from supportbot.knowledge.model import key_of
+from supportbot.preferences import THRESHOLDS, Caution
+
+LONGEST_MESSAGE = 4_000  # characters; a person reads anything longer
+SMALL_TALK = ("greeting", "thanks")
+_INTENTS: dict[Command, str] = {
+    Chat.GREETING: "greeting",
+    Chat.THANKS: "thanks",
+    HandOver(Reason.COMPLAINT): "complaint",
+    HandOver(Reason.PAYMENT_CLAIMED): "payment",
+    HandOver(Reason.NOT_THEIR_ORDER): "order_status",
+    HandOver(Reason.GO_AHEAD): "quotation",
+}
+
+
+@dataclass(frozen=True)
+class Turn:
+    text: str
+    now: datetime
+    facts: Facts
+    earlier: Sequence[str] = ()
+    identities: Sequence[str] = ()
+    has_attachment: bool = False
+    has_opted_out: bool = False
+    context: str = ""  # an advert or an earlier message that they are replying to
+    subject: str = ""  # of a thread's first mail
+    triage: dict[str, float] | None = None  # the small model's score for each intent, if it has read the message
+    threshold: float = THRESHOLDS[Caution.CAREFUL]  # the sureness at which an answer is sent
+
+
+def plan_reply(desk: Desk, turn: Turn) -> Plan:
+    turn = _with_subject(desk, turn)
+    language = detect_language(turn.text[:LONGEST_MESSAGE], turn.facts.language)
+    notice = rules.notice(language, desk.knowledge.calendar, turn.now)
+    if answer := rules.by_rules(desk.knowledge.shop, turn.text, language, turn.has_attachment, turn.has_opted_out):
+        intent, confidence = (answer.intent, 1.0) if answer.intent else ("out_of_scope", 0.0)
+        return Plan(
+            answer, language, intent, confidence, "rule", replace(deepcopy(turn.facts), language=language), notice
+        )
+    message = message_of(desk, turn, language)
+    facts, prediction = facts_after(message), message.prediction
+    answer = _without_the_files(message, turn) or decide(message, facts, turn.threshold)
+    # "Thanks, and is it in stock?" is about stock.
+    topics = {name: score for name, score in prediction.scores.items() if name not in SMALL_TALK}
+    intent = answer.intent or (
+        max(topics, key=topics.__getitem__) if message.is_about(*SMALL_TALK) else prediction.intent
+    )
+    summary = "" if answer.tier is Tier.LOOKUP else summarise(desk, facts, intent)
+    triaged_by = "small" if turn.triage else "encoder" if desk.encoder else "word counts"
+    return Plan(
+        answer, language, intent, prediction.confidence, triaged_by, facts, notice, summary, desk.knowledge.revision
+    )
+
+
+def message_of(desk: Desk, turn: Turn, language: str) -> Message:
+    visit = Visit(desk, language, turn.now.astimezone(desk.knowledge.shop.zone), turn.identities)
+    text, facts = turn.text[:LONGEST_MESSAGE], replace(deepcopy(turn.facts), language=language)
+    if turn.context and (given := _focus_of(visit, turn.context[:LONGEST_MESSAGE])):
+        facts.products = []  # it says what "this one" means, whatever else they have asked about
+        facts.attend_to(given)
+    return read_message(visit, text, facts, [each[:LONGEST_MESSAGE] for each in turn.earlier], turn.triage)
+
+
+def facts_after(message: Message) -> Facts:
+    """With what the message says of the customer, whatever it asks."""
+    facts = with_whereabouts(deepcopy(message.facts), message)
+    things = message.request.things
+    refused = {clue for thing in things if thing.is_refused for clue in thing.clues}
+    named = [word.clue for word in message.words if not word.is_weak and word.clue not in refused]
+    facts.clues = list(
+        dict.fromkeys([*message.after.clues[: sum(len(t.words) for t in things)], *named, *message.after.clues])
+    )
+    del facts.clues[MOST_CLUES:]
+    for amount in [*loose_amounts(message), *filter(None, (thing.amount for thing in things))][-1:]:
+        facts.quantity, facts.unit = amount.value, amount.unit
+    return facts
+
+
+def _without_the_files(message: Message, turn: Turn) -> Answer | None:
+    visit, is_sure = message.visit, message.prediction.confidence >= SURE
+    if len(turn.text) > LONGEST_MESSAGE:
+        return Answer.of(respond(visit, [HandOver(Reason.TOO_LONG)]))
+    if message.is_about(rules.SAFETY) and (
+        is_sure or not (message.asks or message.words or is_question(message.tokens))
+    ):
+        return rules.safety(visit.desk.knowledge.shop, visit.language, None)
+    if message.is_about(rules.OPT_OUT) and is_sure and not (message.asks or message.words or message.says("order")):
+        return rules.opt_out(visit.language)
+    if gesture := gesture_in(message):
+        return Answer.of(respond(visit, [gesture]), intent=_INTENTS.get(gesture))
+    return None
+
+
+def _with_subject(desk: Desk, turn: Turn) -> Turn:
+    """A subject is read as the mail's first line if it adds anything. The body's own quantities win."""
+    if not turn.subject:
+        return turn
+    subject, body = read(turn.subject), read(turn.text[:LONGEST_MESSAGE])
+    in_subject, in_body = (
+        [w.rows for w in words_in(tokens, desk.catalogue.index) if not w.is_weak] for tokens in (subject, body)
+    )
+    adds_goods = any(all(not rows >= named for named in in_body) for rows in in_subject)
+    adds_quantity = in_subject and any(token.value for token in subject) and not any(token.value for token in body)
+    adds_place = desk.areas.places_in(subject) and not desk.areas.places_in(body)
+    adds_question = not in_body and (is_question(subject) or not is_question(body))
+    is_order = any(key_of(token.gloss) in desk.order_keys for token in subject)
+    if adds_goods or adds_quantity or adds_place or adds_question or is_order or is_safety_report(turn.subject):
+        return replace(turn, text=f"{turn.subject}\n{turn.text}".strip())
+    return turn
+
+
+def _focus_of(visit: Visit, context: str) -> list[Want]:
+    """Its figures are neither a source nor a quantity."""
+    lines = read_message(visit, context, Facts()).after.lines
+    return [Want(want.keys) for want in wants_in(lines, visit.desk.catalogue)]
+
+
+def is_thanks(text: str) -> bool:
+    """The intent of that name also covers a bare "yes" or any emoji, which need no reply but may not be content."""
+    return has(read(text[:LONGEST_MESSAGE]), "thanks") or any(sign in text for sign in "🙏👍")

@@ -1,0 +1,48 @@
+"""Answers that the owner added. They go before her documents, but never before what a sheet or her hours say."""
+
+from functools import lru_cache
+
+from kvtransfer.files import fingerprint
+from routing.questions import QUESTION_WORDS
+from routing.tokens import read
+from supportbot.conversation.reading.message import Message
+from supportbot.knowledge.edits import MOST_ADDED
+
+LONGEST_GIST = 1_000  # characters
+SAME_SUBJECT = 0.3  # the share of a passage's own question that a correction says
+_FILLER = {"hello", "thanks", "please", "ask", "want ask", "ok", "sorry"}
+_ASKING = QUESTION_WORDS - {"?", "can", "what", "which", "who"}
+
+
+def gist_of(text: str) -> str:
+    """The same for questions that have the same meaningful words, in any order or language. Empty if it has none."""
+    tokens = [token for token in read(text[:LONGEST_GIST]) if token.gloss not in _FILLER]
+    words = {("not " if token.negated else "") + term for token in tokens for term in token.terms}
+    asking = {"price" if token.gloss == "how much" else token.gloss for token in tokens if token.gloss in _ASKING}
+    return fingerprint(sorted((words - {"how much"}) | asking)) if words else ""
+
+
+_gist_of_added = lru_cache(maxsize=MOST_ADDED)(gist_of)
+
+
+def added_for(message: Message) -> int | None:
+    """The number of the latest answer that was added for this very question."""
+    passages = message.desk.knowledge.passages
+    added = [number for number, passage in enumerate(passages) if passage.is_added]
+    gist = gist_of(message.text) if added else ""
+    return next((n for n in reversed(added) if gist and _gist_of_added(passages[n].question) == gist), None)
+
+
+def corrected(message: Message, number: int) -> int:
+    """The correction that was approved in place of that passage, or else the passage.
+
+    A passage that was only quoted for the wrong question still answers its own.
+    """
+    passages, index = message.desk.knowledge.passages, message.desk.passages
+    for other in (n for n in reversed(range(len(passages))) if passages[number].key in passages[n].replaces):
+        is_same_subject = index.share_of_title(number, index.titles[other] + index.texts[other]) >= SAME_SUBJECT
+        if is_same_subject or index.share_of_title(other, message.tokens) >= index.share_of_title(
+            number, message.tokens
+        ):
+            return other
+    return number

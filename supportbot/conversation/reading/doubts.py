@@ -1,0 +1,186 @@
+"""Whether a request may mean something other than what was found for it. A wrong price is worse than none."""
+
+from collections.abc import Sequence, Set
+
+from routing.labels import FIGURES, Label
+from routing.lexicon import Kind
+from routing.mentions import JOINERS, Mention
+from routing.requests import Ask, Request
+from routing.text import stem
+from routing.tokens import Token, split_at
+from routing.words import Word
+from supportbot.conversation.catalogue import Catalogue
+from supportbot.conversation.updating.lines import State
+from supportbot.conversation.updating.narrowing import closest, touches
+from supportbot.knowledge.model import FacetKind
+
+MOST_WITH_UNREAD = 2  # offers in a line, where the message has words that we do not know
+NEAR = 2  # tokens
+USUAL_WORK = 0.2  # the share of a shop's offers that name a kind of work, if that is its trade
+# Beside a thing, each of these may take it out of a total or change its number.
+CHANGING = frozenset({"not", "without", "no need", "already", "each", "less", "originally"})
+_WORK_ON_GOODS = {"service", "repair", "wash", "check", "labour"}
+
+
+def is_safe(request: Request, state: State, catalogue: Catalogue) -> bool:
+    if not state.lines or any(_is_half_named(thing, request, catalogue) for thing in request.things):
+        return False
+    if _may_ask_for_work(request, state, catalogue):
+        return False
+    before_things = {request.tokens[thing.words[0].start - 1].gloss for thing in request.things if thing.words[0].start}
+    if len(state.lines) == 1 and before_things & {"with", "include"}:  # with what?
+        return False
+    widest = max(len(line.rows) for line in state.lines)
+    if any(thing.is_leftover for thing in request.things) and (widest > 1 or request.unread):
+        return False
+    is_ranked = bool(state.asks & {Ask.CHEAPEST, Ask.DEAREST} or request.budget)
+    if request.unread and not (request.things or request.amounts or is_ranked):  # "and with the urgent charge?"
+        return False
+    is_named = all(_is_named(thing, request, catalogue) for thing in request.things)
+    return not request.unread or is_ranked or (is_named and widest <= MOST_WITH_UNREAD)
+
+
+def is_plainly_named(thing: Mention, catalogue: Catalogue) -> bool:
+    """By half of its name or more, and with no word that is only a part of a size or a column's header."""
+    index, said = catalogue.index, {term for clue in thing.clues for term in clue}
+    is_half_said = any(0 < label.share_said(said) < 1 for label in index.labels[min(thing.rows)][1:])
+    is_strong = any(not word.is_weak for word in thing.words)
+    return is_strong and not is_half_said and index.share_named(thing.rows, thing.clues) >= 0.5
+
+
+def _is_named(thing: Mention, request: Request, catalogue: Catalogue) -> bool:
+    """Beside a word that we do not know, one word of a name may be there by chance."""
+    unread = [request.tokens[position].kind for position in request.unread if position in thing.part]
+    words = [word for word in thing.words if not word.is_weak]
+    if not unread:
+        return True
+    if Kind.NOUN in unread and (
+        len(closest(thing.rows, thing.clues, catalogue)) > 1 or all(word.clue[0][0] in "#~" for word in words)
+    ):
+        return False
+    is_whole = catalogue.index.share_named(thing.rows, thing.clues) == 1
+    is_in_a_grid = bool(catalogue.offers[min(thing.rows)].labels(FacetKind.COLUMN))
+    return is_whole or is_in_a_grid or sum(len(" ".join(word.clue).split()) for word in words) > 1
+
+
+def _may_ask_for_work(request: Request, state: State, catalogue: Catalogue) -> bool:
+    """ "Repair my kettle" asks for no kettle, but where most work is washing, "wash curtains" asks for that row."""
+    offers = [catalogue.offers[min(line.rows)] for line in state.lines]
+    are_goods = any(offer.stock for offer in offers)
+    is_a_grid = all(offer.labels(FacetKind.COLUMN) for offer in offers)
+    is_named = all(catalogue.index.share_named(thing.rows, thing.clues) == 1 for thing in request.things)
+    for work in request.qualifiers & _WORK_ON_GOODS:
+        is_its_trade = len(catalogue.index.holding((stem(work),))) >= USUAL_WORK * len(catalogue.offers)
+        if are_goods or not ((is_a_grid and is_named) or is_its_trade):
+            return True
+    return False
+
+
+def _roles(request: Request) -> tuple[set[int], set[int]]:
+    """The positions of the tokens that name its things, and of those that count them."""
+    names = {position for thing in request.things for word in thing.words for position in range(word.start, word.end)}
+    amounts = {id(amount) for amount in (*request.amounts, *(thing.amount for thing in request.things))}
+    return names, {position for position, token in enumerate(request.tokens) if id(token) in amounts}
+
+
+def leaves_something_out(request: Request, lines: int, explained: Set[int] = frozenset()) -> bool:
+    """Whether a word with no role stands where it could change a total.
+
+    `explained` has the positions of the tokens that have a role outside the request, such as a charge's words.
+    """
+    tokens, roles = request.tokens, set().union(*_roles(request))
+    for position in set(request.unread) - explained:
+        if tokens[position].kind is Kind.NUMBER or is_near(tokens, position, roles) or opens_an_item(request, position):
+            return True
+    return changes_a_line(request, lines, explained)
+
+
+def changes_a_line(request: Request, lines: int, explained: Set[int]) -> bool:
+    """Whether it takes something out of a total, or names another model, in a way that we have not read."""
+    tokens, (names, _) = request.tokens, _roles(request)
+    beside = {position for thing in request.things for position in thing.part} - names - explained
+    beside -= {position for position, token in enumerate(tokens) if token.text == "x"}  # times, and not Malay for "no"
+    understood = {"each"} if lines > 1 else set()
+    understood |= {"no need", "not"} if any(thing.is_refused for thing in request.things) else set()
+    understood |= {"less"} if request.budget else set()
+    is_changed = any(tokens[position].gloss in CHANGING - understood - _asking(request) for position in beside)
+    is_another_model = any(tokens[position].kind is Kind.CODE for position in beside)
+    return is_changed or is_another_model or request.says(r"1 of|1 and (?:the )?\d")  # "one of them", "one and a half"
+
+
+def _asking(request: Request) -> set[str]:
+    """In "ada tak?" they only ask."""
+    return {"not"} if request.says("have not|have lah|have \\?") else set()
+
+
+def is_near(tokens: Sequence[Token], position: int, roles: Set[int]) -> bool:
+    """Whether it stands close enough to a name or an amount, in the same sentence, to qualify it."""
+    return any(
+        all(token.kind is not Kind.STOP for token in tokens[min(position, other) : max(position, other)])
+        for other in range(position - NEAR, position + NEAR + 1)
+        if other in roles
+    )
+
+
+def opens_an_item(request: Request, position: int) -> bool:
+    is_above_the_list = all(thing.amount and position < thing.part.start for thing in request.things)
+    if is_above_the_list and request.tokens[position].kind is not Kind.NOUN and _is_a_heading(request, position):
+        return False
+    before = position - 1
+    while before >= 0 and request.tokens[before].gloss in ("the", "1"):
+        before -= 1
+    separator = request.tokens[before] if before >= 0 else None
+    is_listed = separator is not None and (separator.gloss in JOINERS or "\n" in separator.text)
+    return is_listed or (request.tokens[position].kind is Kind.NOUN and len(request.things) > 1)
+
+
+def _is_a_heading(request: Request, position: int) -> bool:
+    """Its line has no figure."""
+    line = next(run for run in split_at(request.tokens, Kind.STOP) if any(t is request.tokens[position] for t in run))
+    return "\n" in line[-1].text and not any(token.kind in FIGURES for token in line)
+
+
+def names_another(thing: Mention, request: Request, catalogue: Catalogue) -> bool:
+    """ "Drill battery", "set B" or "Phone 15": what follows the name makes it another thing."""
+    for token in _unread_beside(request, {word.end for word in _naming_words(thing, catalogue)}):
+        is_letter = len(token.text) == 1 and token.text.isascii() and token.kind is Kind.UNKNOWN
+        if is_letter or (token.kind is Kind.NOUN and token.text.isascii()):
+            return True
+    return _is_half_named(thing, request, catalogue)
+
+
+def is_described_further(thing: Mention, request: Request, catalogue: Catalogue) -> bool:
+    """ "White cement" may or may not be the cement that the shop lists."""
+    edges = {position for word in _naming_words(thing, catalogue) for position in (word.start - 1, word.end)}
+    return any(token.kind in (Kind.NOUN, Kind.ATTRIBUTE) for token in _unread_beside(request, edges))
+
+
+def _naming_words(thing: Mention, catalogue: Catalogue) -> list[Word]:
+    """Not those of a size or a column: in "long hair", the second word only says what is long."""
+    names = catalogue.index.labels[min(thing.rows)][:1]
+    return [word for word in thing.words if any(touches([word.clue], name) for name in names)]
+
+
+def _unread_beside(request: Request, positions: set[int]) -> list[Token]:
+    return [request.tokens[position] for position in positions.intersection(request.unread)]
+
+
+def _is_half_named(thing: Mention, request: Request, catalogue: Catalogue) -> bool:
+    """ "Phone 15" is not the Phone 13: a code or number beside it is unknown, where its own label has one unsaid."""
+    tokens, index = request.tokens, catalogue.index
+    said = {term for clue in thing.clues for term in clue}
+    if any(tokens[position].kind is Kind.CODE for position in request.unread if position in thing.part):
+        return all(any(_has_unsaid_model(label, said) for label in index.labels[row]) for row in thing.rows)
+    for word in (word for word in thing.words if word.end < len(tokens)):
+        following = tokens[word.end]
+        if following.kind is Kind.NUMBER and (following is thing.amount or word.end in request.unread):
+            labels = [label for row in thing.rows for label in index.labels[row] if touches([word.clue], label)]
+            if labels and all(_has_unsaid_model(label, said) for label in labels):
+                return True
+    return False
+
+
+def _has_unsaid_model(label: Label, said: set[str]) -> bool:
+    """A figure with no unit, as "13" or "A54" is."""
+    figures = [terms for terms in label.words if any(term[0] == "#" and " " not in term for term in terms)]
+    return bool(figures) and not any(terms & said for terms in figures)

@@ -1,0 +1,119 @@
+"""How like each offer the encoder finds a message, and each thing that it names.
+
+Words find an offer that is named as the list names it. The encoder finds one that is named in other words, and
+shows when a shared word is there by chance.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from routing.encoding import Vectors
+from routing.facets import NO_ROWS, Rows
+from routing.mentions import Mention
+from routing.ranking import rank
+from routing.tokens import gloss_of, written_out
+from routing.words import Word
+from supportbot.conversation.commands import Signs
+from supportbot.conversation.reading.message import Message
+from supportbot.conversation.updating.lines import Line
+
+MOST_THINGS = 8  # each is encoded, so those of a longer list are read by their words alone
+BESIDE = 3  # tokens on each side of a thing's words that may belong to its name
+LIKENESS_WEIGHT = 6  # against a match's score; chosen on the practice shops
+
+
+class Likeness:
+    def __init__(self, message: Message) -> None:
+        self._message, self._vectors = message, message.desk.offer_vectors
+        views = [self._of(query.written, query.glossed) for query in message.queries if self._vectors is not None]
+        self._queries = np.array(views)  # [queries, written and glossed, offers]
+
+    def __bool__(self) -> bool:
+        return self._vectors is not None
+
+    def _of(self, written: Vectors | None, glossed: Vectors | None) -> Vectors:
+        assert self._vectors is not None
+        similarity: Vectors = np.einsum("vd,vod->vo", np.array([written, glossed]), self._vectors)
+        return similarity
+
+    def _name_of(self, thing: Mention) -> list[int]:
+        """The positions of its words, and of those beside them."""
+        start, end = min(word.start for word in thing.words), max(word.end for word in thing.words)
+        tokens = self._message.tokens
+        near = range(max(start - BESIDE, thing.part.start), min(end + BESIDE, thing.part.stop))
+        return [
+            position for position in near if position in self._message.telling and tokens[position] is not thing.amount
+        ]
+
+    @cached_property
+    def _things(self) -> list[tuple[Mention, Vectors]]:
+        things, encoder = self._message.request.things, self._message.desk.encoder
+        if not (self and encoder and 0 < len(things) <= MOST_THINGS):
+            return []
+        names = [self._message.part(self._name_of(thing)) for thing in things]
+        vectors = encoder.encode_once([view(name) or "." for name in names for view in (written_out, gloss_of)])
+        return [(thing, self._of(*vectors[2 * n : 2 * n + 2]).mean(0)) for n, thing in enumerate(things)]
+
+    def nearest(self, most: int) -> list[int]:
+        """To the message, and then to it with the one before, or to each of its questions."""
+        if not self:
+            return []
+        whole, *others = np.argsort(-self._queries.sum(1))
+        return list(dict.fromkeys(map(int, [*whole[:most], *(rows[0] for rows in others)])))
+
+    def _blended(self, words: Sequence[Word], similarity: Vectors) -> Vectors:
+        scores = LIKENESS_WEIGHT * similarity
+        for match in rank(words, self._message.before.clues, self._message.desk.catalogue.index):
+            scores[list(match.rows)] += match.score
+        return scores
+
+    @cached_property
+    def blend(self) -> Vectors:
+        """Each offer's score for the whole message, by its words and its likeness together."""
+        return self._blended(self._message.words, self._queries[0].mean(0))
+
+    def row_for(self, thing: Mention, among: Rows = NO_ROWS) -> int | None:
+        """Likewise, the best offer for one thing."""
+        for similarity in (vector for each, vector in self._things if each is thing):
+            name = self._name_of(thing)
+            scores = self._blended([word for word in self._message.words if word.start in name], similarity)
+            return max(sorted(among) or range(len(scores)), key=scores.__getitem__)
+        return None
+
+    def signs_of(self, lines: Sequence[Line]) -> Signs:
+        if not self:
+            return {}
+        rows = sorted(NO_ROWS.union(*(line.rows for line in lines)))
+        own, best = self._queries[:, :, rows].max(2), self._queries.max(2)
+        whole = self._queries[0].mean(0)
+        kin = sorted(self._kin(rows[0]).union(rows))
+        things = [vector for thing, vector in self._things if not thing.is_refused]
+        nearest = [max(things, key=lambda vector: vector[list(line.rows)].max()) for line in lines if things]
+        pairs = [(vector, sorted(line.rows)) for vector, line in zip(nearest, lines, strict=False)]
+        return {
+            "similar as written": own[0, 0],
+            "similar as glossed": own[0, 1],
+            "similar": whole[rows].max(),
+            "similar with the last": own[1].mean(),
+            "similar to a question": own[2:].mean(1).max(initial=own[0].mean()),
+            "less similar by": (best[0] - own[0]).mean(),
+            "less similar with the last by": (best[1] - own[1]).mean(),
+            "more similar by": _lead(whole, rows),
+            "its kind more similar by": _lead(whole, kin),
+            "more similar than usual by": whole[rows].max() - np.median(whole),
+            "blend": self.blend[rows].max(),
+            "blend's lead": _lead(self.blend, rows),
+            "least similar line": min((vector[own_rows].max() for vector, own_rows in pairs), default=0),
+            "least lead of a line": min((_lead(vector, own_rows) for vector, own_rows in pairs), default=0),
+            "most similar thing left": max((v.max() for v in things if not any(v is n for n in nearest)), default=0),
+        }
+
+    def _kin(self, row: int) -> Rows:
+        index = self._message.desk.catalogue.index
+        return NO_ROWS.union(*map(index.sharing, index.labels[row][:1]))
+
+
+def _lead(scores: Vectors, rows: Sequence[int]) -> float:
+    return float(scores[list(rows)].max() - np.delete(scores, list(rows)).max(initial=0))

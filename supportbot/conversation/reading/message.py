@@ -1,0 +1,201 @@
+"""One message, tokenised once, with what every kind of command needs to know of it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from routing.encoding import Vectors
+from routing.intents import Prediction
+from routing.lexicon import LANGUAGES
+from routing.passages import Overlap, search_terms
+from routing.questions import clauses, is_question, questions_in
+from routing.requests import Ask, Request, asks_in, read_request
+from routing.tokens import Token, gloss_of, has, read, written_out
+from routing.words import Word, words_in
+from supportbot.conversation.desk import Desk, Visit
+from supportbot.conversation.reading.doubts import is_plainly_named, is_safe
+from supportbot.conversation.updating.facts import Facts
+from supportbot.conversation.updating.lines import State, picked_by_number, update
+from supportbot.conversation.updating.memory import state_of
+
+LONG = 24  # tokens; a longer message tells a story before it asks
+RECALLED_TOKENS = 40  # of an earlier message, to give a follow-up its subject
+SMALL_MODEL_SHARE = 0.6
+MOST_EARLIER = 8  # messages
+# Words that turn up in questions of every kind, and so say nothing of what one is about.
+COMMONPLACE = frozenset({"price", "charge", "total", "quotation", "sell", "buy", "stock", "first", "new", "use"})
+
+
+@dataclass(frozen=True)
+class Query:
+    """A part of a message, with its intents and the encoder's vectors for it."""
+
+    positions: Sequence[int]
+    intents: Vectors  # a score for each
+    written: Vectors | None = None
+    glossed: Vectors | None = None
+
+
+@dataclass(frozen=True)
+class Message:
+    visit: Visit
+    text: str
+    request: Request
+    facts: Facts  # before it
+    earlier: Sequence[Sequence[Token]]  # the customer's messages in this episode, the latest last
+    triage: dict[str, float] | None = None  # the small model's score for each intent
+
+    @property
+    def desk(self) -> Desk:
+        return self.visit.desk
+
+    @property
+    def tokens(self) -> Sequence[Token]:
+        return self.request.tokens
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.tokens) > LONG
+
+    @cached_property
+    def before(self) -> State:
+        return state_of(self.facts, self.desk.catalogue)
+
+    @cached_property
+    def after(self) -> State:
+        """If each of its mentions means what it seems to."""
+        return update(self.before, self.request, self.desk.catalogue)
+
+    @cached_property
+    def words(self) -> list[Word]:
+        return words_in(self.tokens, self.desk.catalogue.index)
+
+    @cached_property
+    def asking(self) -> list[int]:
+        """The positions of the clauses that ask. Cues in a story before them would mislead."""
+        asking = [part for part in clauses(self.tokens) if is_question(self.part(part))] if self.is_long else []
+        return [position for part in asking[-3:] for position in part] or list(range(len(self.tokens)))
+
+    @cached_property
+    def telling(self) -> frozenset[int]:
+        """The positions of the tokens that say what it is about."""
+        return frozenset(n for n, token in enumerate(self.tokens) if token.terms and token.gloss not in COMMONPLACE)
+
+    @cached_property
+    def asks(self) -> frozenset[Ask]:
+        named = {position for thing in self.request.things for w in thing.words for position in range(w.start, w.end)}
+        return asks_in([self.tokens[n] for n in self.asking if n not in named]) | self.request.asks
+
+    @cached_property
+    def questions(self) -> list[range]:
+        return questions_in(self.tokens)
+
+    @cached_property
+    def recalled(self) -> list[Token]:
+        """The end of their last message that had a subject."""
+        telling = [tokens for tokens in self.earlier if any(token.terms for token in tokens)]
+        return list(telling[-1][-RECALLED_TOKENS:]) if telling else []
+
+    @cached_property
+    def queries(self) -> list[Query]:
+        """The whole message first. Then it with the last one, and then each of its questions if it has several."""
+        whole = range(len(self.tokens))
+        parts: list[Sequence[int]] = [*self.questions] if len(self.questions) > 1 else []
+        parts += [self.asking] if len(self.asking) < len(whole) else []
+        runs = [self.tokens, [*self.recalled, *self.tokens], *map(self.part, parts)]
+        views = [written_out(run) or "." for run in runs], [gloss_of(run) or "." for run in runs]
+        vectors: list[Vectors] = []
+        if encoder := self.desk.encoder:
+            texts = list(dict.fromkeys([*views[0], *views[1]]))
+            encoded = encoder.encode_once(texts)
+            vectors = [encoded[[texts.index(text) for text in view]] for view in views]
+        intents = self.desk.classifier.scores(views, vectors)
+        return [Query(*each) for each in zip([whole, whole, *parts], intents, *vectors, strict=True)]
+
+    @cached_property
+    def prediction(self) -> Prediction:
+        """Where the small model has read the message, it decides, and the classifier only steadies it."""
+        classifier, scores = self.desk.classifier, self.queries[0].intents
+        if self.triage:
+            theirs = np.array([self.triage.get(intent, 0) for intent in classifier.intents], dtype=np.float32)
+            scores = SMALL_MODEL_SHARE * theirs + (1 - SMALL_MODEL_SHARE) * scores
+        if len(self.asking) < len(self.tokens):  # the question at the end counts as much as the whole story
+            scores = (scores + self.queries[-1].intents) / 2
+        return classifier.predictions([self.text], scores[None])[0]
+
+    @cached_property
+    def intents_of_any_question(self) -> dict[str, float]:
+        """Each intent's best score, for the whole message or for one of its questions."""
+        whole = np.array(list(self.prediction.scores.values()), dtype=np.float32)
+        scores = np.stack([whole, *(query.intents for query in self.queries[2:])]).max(0)
+        return dict(zip(self.desk.classifier.intents, map(float, scores), strict=True))
+
+    @cached_property
+    def overlap(self) -> Overlap:
+        return self.desk.passages.overlap(self.tokens)
+
+    @cached_property
+    def search_terms(self) -> list[dict[str, float]]:
+        return [search_terms(token) for token in self.tokens]
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether it only asks the price or stock of things that it names, in words that all have a role."""
+        request, catalogue = self.request, self.desk.catalogue
+        has_more = request.unread or request.qualifiers or request.topics or request.other_clauses or request.budget
+        is_guessed = any(word.is_guess or word.faint & thing.rows for thing in request.things for word in thing.words)
+        is_asked = bool(request.asks) and request.asks <= {Ask.PRICE, Ask.STOCK, Ask.TOTAL}
+        is_named = bool(request.things) and all(is_plainly_named(thing, catalogue) for thing in request.things)
+        questions = sum(is_question(self.part(question)) for question in self.questions)
+        is_one_question = questions <= 1 and not self.says("if|can|include|each|that|my|order")
+        return (
+            is_asked
+            and is_named
+            and is_one_question
+            and not (has_more or is_guessed)
+            and is_safe(request, self.after, catalogue)
+        )
+
+    @cached_property
+    def is_a_choice(self) -> bool:
+        """Whether it only says which of our choices they mean."""
+        request, before = self.request, self.before
+        has_more = request.unread or request.topics or request.other_clauses or len(request.things) != 1
+        offered = [line.rows for line in before.lines]
+        is_narrowed = len(self.after.lines) == len(offered) and all(
+            len(line.rows) == 1 and line.rows <= rows for line, rows in zip(self.after.lines, offered, strict=False)
+        )
+        return before.is_asking and is_narrowed and (not has_more or bool(picked_by_number(before, request)))
+
+    def part(self, positions: Sequence[int]) -> list[Token]:
+        return [self.tokens[position] for position in positions]
+
+    def says(self, pattern: str) -> bool:
+        return has(self.tokens, pattern)
+
+    def asks_about(self, pattern: str) -> bool:
+        return has(self.part(self.asking), pattern)
+
+    def where(self, pattern: str) -> frozenset[int]:
+        return frozenset(position for position, token in enumerate(self.tokens) if re.fullmatch(pattern, token.gloss))
+
+    def terms(self, positions: frozenset[int]) -> frozenset[str]:
+        return frozenset(term for position in positions for term in self.search_terms[position])
+
+    def is_about(self, *intents: str) -> bool:
+        """Triage has seen no Tamil, so it has no say there."""
+        return self.prediction.intent in intents and self.visit.language in LANGUAGES
+
+
+def read_message(
+    visit: Visit, text: str, facts: Facts, earlier: Sequence[str] = (), triage: dict[str, float] | None = None
+) -> Message:
+    desk = visit.desk
+    tokens = desk.areas.with_own_places(read(text, visit.language, desk.names), desk.names)
+    request = read_request(tokens, desk.catalogue.index)
+    return Message(
+        visit, text, request, facts, [read(each, names=desk.names) for each in earlier[-MOST_EARLIER:]], triage
+    )

@@ -1,0 +1,214 @@
+"""The offers that a message may be asking about."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+from rapidfuzz.fuzz import partial_token_set_ratio
+
+from routing.facets import NO_ROWS, Rows
+from routing.labels import FIGURES
+from routing.lexicon import Kind
+from routing.passages import terms_of_own
+from routing.ranking import Match, rank, rarity, share_said, weight_of
+from routing.requests import Ask
+from routing.words import Word, words_in
+from supportbot.conversation.commands import AskOffers, Proposal, Signs
+from supportbot.conversation.reading.doubts import is_described_further, is_safe, names_another
+from supportbot.conversation.reading.likeness import Likeness
+from supportbot.conversation.reading.message import Message
+from supportbot.conversation.reading.units import by_unit, in_any_unit, unit_words
+from supportbot.conversation.resolving.offers import MOST_LISTED
+from supportbot.conversation.updating.lines import Line
+from supportbot.conversation.updating.narrowing import closest, drops_a_facet, with_clues
+from supportbot.knowledge.values.dates import find_dates
+
+MOST_MATCHES, MOST_SIMILAR, MOST_RECALLED = 3, 2, 3
+MOST_WEIGHED = 12  # offers of one proposal
+MOST_LINES = 8
+_RANKING = frozenset({Ask.CHEAPEST, Ask.DEAREST, Ask.DIFFERENCE})
+
+Lines = tuple[Line, ...]
+
+
+class OfferReader:
+    def __init__(self, message: Message) -> None:
+        self._message, self._catalogue = message, message.desk.catalogue
+        self._index, self._context = self._catalogue.index, message.before.clues
+        self._refused = NO_ROWS.union(*(thing.rows for thing in message.request.things if thing.is_refused))
+        self._matches = rank(message.words, self._context, self._index)
+        self.likeness = Likeness(message)
+
+    def best_rows(self) -> Rows:
+        return self._narrowed(self._matches[0]) if self._matches else NO_ROWS
+
+    def proposals(self) -> list[Proposal]:
+        found: dict[tuple[Rows, ...], tuple[Lines, Signs]] = {}
+        for source, place, lines in self._readings():
+            kept = (Line(line.rows - self._refused, line.amount) for line in lines if line.rows - self._refused)
+            lines = tuple(by_unit(self._message, line) for line in kept)
+            if 0 < len(lines) <= MOST_LINES:
+                signs = found.setdefault(tuple(line.rows for line in lines), (lines, {}))[1]
+                signs.setdefault(f"from {source}", 1 / (1 + place))
+        return [proposal for lines, signs in found.values() for proposal in self._propose(lines, signs)]
+
+    def _readings(self) -> Iterator[tuple[str, int, Lines]]:
+        """Where each comes from, and its place among those."""
+        message, before = self._message, self._message.before
+        yield "mentions", 0, message.after.lines
+        if len(message.after.lines) > 1:
+            yield from (("one mention", 0, (line,)) for line in message.after.lines[:MOST_LINES])
+        for place, match in enumerate(self._matches[:MOST_MATCHES]):
+            yield "ranking", place, (Line(self._narrowed(match)),)
+        for query in message.queries[2:]:
+            matches = rank(
+                [word for word in message.words if word.start in query.positions], self._context, self._index
+            )
+            yield from (("one question", 0, (Line(self._narrowed(match)),)) for match in matches[:1])
+        for place, row in enumerate(self.likeness.nearest(MOST_SIMILAR)):
+            yield "the encoder", place, (Line(self._kin_of(row)),)
+        for place, row in enumerate(np.argsort(-self.likeness.blend)[:MOST_SIMILAR] if self.likeness else ()):
+            yield "the blend", place, (Line(frozenset([int(row)])),)
+        if self.likeness and len(message.request.things) > 1:
+            rows = dict.fromkeys(self.likeness.row_for(thing) for thing in message.request.things)
+            yield "each thing's blend", 0, tuple(Line(frozenset([row])) for row in rows if row is not None)
+        firm = [replace(word, rows=word.rows - word.faint) for word in message.words if not word.is_guess]
+        for match in rank([word for word in firm if word.rows], self._context, self._index)[:1]:
+            yield "firm words", 0, (Line(self._narrowed(match)),)
+        yield "the focus", 0, before.lines
+        yield from (("siblings", 0, (Line(self._siblings(line.rows)),)) for line in before.lines[-1:])
+        yield "another unit", 0, in_any_unit(message, before.lines)
+        yield from (("memory", age, (line,)) for age, line in enumerate(before.earlier[: -MOST_RECALLED - 1 : -1]))
+        for match in rank(words_in(message.recalled, self._index), self._context, self._index)[:1]:
+            yield "the last message", 0, (Line(self._narrowed(match)),)
+        if message.asks & _RANKING or message.request.budget:
+            yield from (("a kind", 0, (Line(rows),)) for rows in self._kinds())
+        if Ask.DIFFERENCE in message.asks:
+            yield "the last two", 0, (*before.earlier, *message.after.lines)[-2:]
+            yield "the best two", 0, tuple(Line(self._narrowed(match)) for match in self._matches[:2])
+
+    def _narrowed(self, match: Match) -> Rows:
+        if self._message.asks & _RANKING:
+            return match.rows
+        return closest(match.rows, [*(word.clue for word in match.words), *self._context], self._catalogue)
+
+    def _siblings(self, rows: Rows) -> Rows:
+        """For "and the bigger one?": the offers that differ from those in one label, as far as the words allow."""
+        labels = self._index.labels
+        own = labels[min(rows)]
+        near = frozenset().union(*(self._index.sharing(label) for label in own)) - rows
+        near = frozenset(row for row in near if len(set(own) - set(labels[row])) == 1 and len(labels[row]) == len(own))
+        for word in sorted(self._message.words, key=lambda word: word.is_weak):
+            near = near & word.rows or near
+        return frozenset(row for row in near if labels[row][0] is own[0]) or near
+
+    def _kin_of(self, row: int) -> Rows:
+        """The encoder tells kinds of thing apart, but not their sizes, which the message's words must choose."""
+        rows = self._index.sharing(self._index.labels[row][0])
+        for narrower in (*(word.rows for word in self._message.words), *map(self._index.describing, self._context)):
+            rows = rows & narrower or rows
+        return rows
+
+    def _kinds(self) -> list[Rows]:
+        """For "the cheapest": all that the words allow, and not only those that they name best."""
+        words, things = self._message.words, self._message.request.things
+        clues = [*(word.clue for word in words if not word.is_weak), *self._context[:3]]
+        kinds = [with_clues(thing, self._message.request, self._context, self._catalogue) for thing in things]
+        return [*kinds[:2], *(self._index.holding(clue) for clue in clues[:3])]
+
+    def _propose(self, lines: Lines, origin: Signs) -> Iterator[Proposal]:
+        message, rows = self._message, NO_ROWS.union(*(line.rows for line in lines))
+        words = [word for word in message.words if any(line.rows <= word.rows for line in lines)]
+        covers = frozenset(position for word in words for position in range(word.start, word.end))
+        covers |= unit_words(message, rows)
+        asks = message.asks | ({Ask.STOCK} if message.says("have") or message.is_about("availability") else set())
+        asks |= message.before.asks - _RANKING if not message.asks else set()
+        command = AskOffers(
+            lines, asks, message.request.budget, message.terms(message.telling - covers), self._bought()
+        )
+        described = self._described(rows)
+        signs = origin | self.signs_of(lines, words) | {"described": len(described)}
+        signs |= {"has warranty": any(self._catalogue.offers[row].warranty_months for row in rows)}
+        plain = replace(command, asks=asks - _RANKING, budget=None)
+        if plain != command:
+            yield Proposal(
+                command, covers | described | message.where("cheap|expensive|difference"), signs | {"ranked": 1}
+            )
+        if command.budget and len(rows) > 1:  # a list would have what they cannot afford
+            return
+        is_a_sum = Ask.TOTAL in message.after.asks or any(line.amount and line.amount.value != 1 for line in lines)
+        is_named = all(len(line.rows) <= MOST_LISTED for line in lines) and signs["labels said"] >= 0.5
+        is_clear = message.is_a_choice or (
+            message.is_plain and is_named and not (message.request.amounts or message.recalled)
+        )
+        is_plain = is_clear and "from mentions" in origin and not is_a_sum
+        yield Proposal(plain, covers | described, signs, is_plain)
+
+    def _bought(self) -> date | None:
+        message, today = self._message, self._message.visit.today
+        if Ask.WARRANTY not in message.asks:
+            return None
+        texts = [message.text, *(" ".join(token.text for token in tokens) for tokens in message.earlier)]
+        past = {day for text in texts for day in find_dates(text, today) if day < today}
+        return past.pop() if len(past) == 1 else None
+
+    def _described(self, rows: Rows) -> frozenset[int]:
+        """The tokens that the offers' details or remarks speak to."""
+        message, offers = self._message, [self._catalogue.offers[row] for row in sorted(rows)[:MOST_MATCHES]]
+        told = frozenset().union(*(terms_of_own(text) for offer in offers for text in (offer.details, offer.remark)))
+        return frozenset(
+            n for n in message.telling.intersection(message.asking) if told & message.search_terms[n].keys()
+        )
+
+    def signs_of(self, lines: Sequence[Line], words: Sequence[Word]) -> Signs:
+        message, index, request = self._message, self._index, self._message.request
+        rows = NO_ROWS.union(*(line.rows for line in lines))
+        few = sorted(rows)[:MOST_WEIGHED]
+        said = {term for word in words for term in word.clue}
+        known = said | {term for clue in self._context for term in clue}
+        others = [word for word in message.words if not word.rows & rows]
+        scores = [match.score for match in self._matches if match.rows & rows]
+        rival = max((match.score for match in self._matches if not match.rows & rows), default=0)
+        things = [thing for thing in request.things if thing.rows & rows]
+        focus = NO_ROWS.union(*(line.rows for line in message.before.lines))
+        labels = {label for row in sorted(focus)[:MOST_WEIGHED] for label in index.labels[row]}
+        matched = {position for word in message.words for position in range(word.start, word.end)}
+        beside = {edge for word in words for edge in (word.start - 1, word.end)} & message.telling - matched
+        titles = [self._catalogue.offers[row].title.casefold() for row in few]
+        return self.likeness.signs_of(lines) | {
+            "lines": len(lines),
+            "offers": len(rows),
+            "words": len(words),
+            "guessed words": sum(word.is_guess for word in words),
+            "faint words": sum(bool(word.faint & rows) for word in words),
+            "labels half said": sum(0 < label.share_said(said) < 1 for label in index.labels[few[0]][1:]),
+            "weak words": sum(word.is_weak for word in words),
+            "weight": sum(weight_of(word, index) for word in words),
+            "rarest": max((rarity(word.rows, index) for word in words), default=0),
+            "score": max(scores, default=0),
+            "lead": max(scores, default=0) - rival,
+            "name said": max(index.labels[row][0].share_said(said) for row in few if index.labels[row]),
+            "labels said": max(share_said(row, said, index) for row in few),
+            "labels known": max(share_said(row, known, index) for row in few),
+            "least known": min(share_said(min(line.rows), known, index) for line in lines),
+            "letters shared": max(partial_token_set_ratio(message.text[:200].casefold(), title) for title in titles),
+            "others' weight": sum(weight_of(word, index) for word in others),
+            "others' strongest": max((weight_of(word, index) for word in others), default=0),
+            "others' figures": sum(message.tokens[word.start].kind in FIGURES for word in others),
+            "unknown beside": len(beside),
+            "figure beside": sum(message.tokens[n].kind in (*FIGURES, Kind.CODE) for n in beside),
+            "noun beside": sum(message.tokens[n].kind is Kind.NOUN for n in beside),
+            "labels kept": max(len(labels.intersection(index.labels[row])) / len(index.labels[row]) for row in few),
+            "drops a facet": bool(focus)
+            and drops_a_facet(frozenset(sorted(focus)[:MOST_WEIGHED]), frozenset(few), self._catalogue),
+            "in focus": len(rows & focus) / len(rows),
+            "clues kept": sum(rows <= index.describing(clue) for clue in self._context[:6]),
+            "safe": is_safe(request, replace(message.after, lines=tuple(lines)), self._catalogue),
+            "names another": any(names_another(thing, request, self._catalogue) for thing in things),
+            "described further": any(is_described_further(thing, request, self._catalogue) for thing in things),
+            "things left": len(request.things) - len(things),
+            "counted": any(thing.amount and thing.amount.value != 1 for thing in things),
+            "in the question": sum(word.start in message.asking for word in words),
+            "has stock": any(self._catalogue.offers[row].stock for row in few),
+        }

@@ -1,0 +1,65 @@
+"""What a message may have asked to be counted, and a total leaves out. However sure the judge is, that bars it."""
+
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+from itertools import pairwise
+
+from routing.facets import NO_ROWS
+from routing.labels import FIGURES
+from routing.lexicon import Kind
+from routing.mentions import Mention
+from routing.words import ADDED_WORK
+from supportbot.conversation.reading.baskets import is_well_named
+from supportbot.conversation.reading.doubts import changes_a_line, opens_an_item
+from supportbot.conversation.reading.message import Message
+from supportbot.conversation.updating.lines import Line
+
+LONGEST_ITEM = 8  # tokens; in a story, a longer sentence that names none of the lines is about something else
+_WORK = "|".join(ADDED_WORK)
+
+
+@dataclass(frozen=True)
+class Omissions:
+    things: list[Mention]  # that were counted
+    items: list[int]  # the positions of unread words that stand where an item would
+    figures: list[int]  # and of figures with no role
+    is_barred: bool
+
+
+def omissions_of(message: Message, lines: Sequence[Line], covers: Set[int]) -> Omissions:
+    request = message.request
+    in_things = {position for thing in request.things for position in thing.part}
+    used = {id(message.tokens[position]) for position in covers}
+    things = [
+        thing for thing in request.things if thing.amount and not thing.is_refused and id(thing.amount) not in used
+    ]
+    items = [position for position in set(request.unread) - covers - in_things if opens_an_item(request, position)]
+    figures = [n for n, token in enumerate(message.tokens) if token.kind in FIGURES and n not in covers]
+    listing = _listing(message, covers)
+    is_a_list = sum(bool(thing.amount) for thing in request.things) > 2 and "\n" in message.text
+    lacks_a_thing = any(thing.words[0].start in listing or is_well_named(message, thing) for thing in things)
+    has_more = not listing.isdisjoint([*items, *figures]) and (is_a_list or not message.is_long)
+    is_barred = lacks_a_thing or has_more or changes_a_line(request, len(lines), covers)
+    return Omissions(things, items, figures, is_barred or _lacks_work(message, covers) or _lacks_goods(message, lines))
+
+
+def _listing(message: Message, covers: Set[int]) -> set[int]:
+    """The positions of the sentences that may be a part of the list."""
+    stops = [n + 1 for n, token in enumerate(message.tokens) if token.kind is Kind.STOP]
+    named = {word.start for word in message.words if not word.is_weak} & covers
+    sentences = [range(start, stop) for start, stop in pairwise([0, *stops, len(message.tokens)])]
+    kept = [each for each in sentences if not message.is_long or len(each) <= LONGEST_ITEM or named.intersection(each)]
+    return {position for sentence in kept for position in sentence}
+
+
+def _lacks_work(message: Message, covers: Set[int]) -> bool:
+    is_asked = any(position in message.asking for position in message.where(_WORK) - covers)
+    return is_asked and not message.asks_about("not|without|no need|self|exclude")
+
+
+def _lacks_goods(message: Message, lines: Sequence[Line]) -> bool:
+    """ "Two heaters with installation" is not only the row for installing a heater."""
+    goods = message.desk.catalogue.index.goods
+    has_goods = bool(goods & NO_ROWS.union(*(line.rows for line in lines)))
+    names_goods = any(word.rows & goods for word in message.words if not word.is_weak)
+    return names_goods and not has_goods and message.says(f"(?:with|include) (?:{_WORK})")

@@ -1,0 +1,119 @@
+"""The passages of the FAQ and policies that may answer a message."""
+
+import numpy as np
+
+from routing.lexicon import Kind
+from routing.passages import PERIODS
+from routing.tokens import has
+from supportbot.conversation.commands import AskPolicy, Proposal, Signs
+from supportbot.conversation.reading.added import corrected
+from supportbot.conversation.reading.message import Message
+from supportbot.conversation.reading.rates import rate_asked
+
+MOST_FOR_THE_WHOLE, MOST_FOR_A_PART = 6, 3
+LEXICAL_SHARE, INTENT_SHARE = 0.5, 0.15
+
+
+class PassageReader:
+    def __init__(self, message: Message) -> None:
+        self._message, self._index = message, message.desk.passages
+        index, queries = self._index, message.queries
+        with_the_last = [*message.tokens, *message.recalled]
+        shares = [message.overlap.share(query.positions) for query in queries]
+        shares[1] = index.overlap(with_the_last).share(range(len(with_the_last)))
+        self._shares = np.array(shares)  # [queries, passages]
+        story = [token for tokens in message.earlier for token in tokens]
+        self._earlier = index.overlap(story).by_token.max(0, initial=0)
+        self._similarity = np.array([index.similarity(query.written, query.glossed) for query in queries])
+        ours = message.intents_of_any_question
+        agreements = [
+            sum(max(p.scores[name], 0) * max(ours[name], 0) for name in ours) for p in message.desk.passage_intents
+        ]
+        self._agreement = np.array(agreements)
+        nearness = (self._similarity[:, [0, 1, 4]].max(1) + self._similarity[:, [2, 3, 5]].max(1)) / 2
+        self.nearness = nearness[0]
+        self._scores = LEXICAL_SHARE * self._shares + (1 - LEXICAL_SHARE) * nearness + INTENT_SHARE * self._agreement
+
+    def best(self) -> list[int]:
+        whole, *parts = np.argsort(-self._scores, kind="stable")
+        found = [*whole[:MOST_FOR_THE_WHOLE], *(number for part in parts for number in part[:MOST_FOR_A_PART])]
+        return list(dict.fromkeys(map(int, found)))
+
+    def proposals(self) -> list[Proposal]:
+        message, about = self._message, self._message.terms(self._message.telling)
+        proposals = []
+        for number in (each for each in self.best() if not self._prices_something_else(each)):
+            quoted = corrected(message, number)
+            rate = rate_asked(message, quoted)
+            figures = {
+                n for n, token in enumerate(message.tokens) if rate and token.value in (rate.periods, rate.count)
+            }
+            proposals.append(
+                Proposal(AskPolicy(quoted, about, rate), self.covers(number) | figures, self.signs_of(number))
+            )
+        return proposals
+
+    def _prices_something_else(self, number: int) -> bool:
+        """An added answer was written for one question, about one thing."""
+        things = {position for position in self._message.asking if self._message.tokens[position].kind is Kind.NOUN}
+        has_an_amount = any(token.kind is Kind.MONEY for token in self._index.texts[number])
+        is_added = self._message.desk.knowledge.passages[number].is_added
+        return is_added and has_an_amount and bool(things) and things.isdisjoint(self.covers(number))
+
+    def covers(self, number: int) -> frozenset[int]:
+        return frozenset(map(int, np.flatnonzero(self._message.overlap.by_token[:, number])))
+
+    def signs_of(self, number: int) -> Signs:
+        message, passage = self._message, self._message.desk.knowledge.passages[number]
+        held, text = message.overlap.by_token[:, number], self._index.texts[number]
+        in_labels = {position for word in message.words if not word.is_weak for position in range(word.start, word.end)}
+        others = np.delete(self._scores, number, axis=1).max(1, initial=0)
+        leads, similarity = self._scores[:, number] - others, self._similarity[:, :, number]
+        behind = self._similarity.max(2) - similarity
+        part = 2 + int(leads[2:].argmax()) if len(leads) > 2 else 0
+        rivals = np.delete(message.overlap.by_token, number, axis=1).max(1, initial=0)
+        return {
+            "score": self._scores[0, number],
+            "lead": leads[0],
+            "lead with the last": leads[1],
+            "lead for a question": leads[part],
+            "score for a question": self._scores[part, number],
+            "shared": self._shares[0, number],
+            "shared with the last": self._shares[1, number],
+            "shared with a question": self._shares[part, number],
+            "shared less by": self._shares[0].max() - self._shares[0, number],
+            "words": np.count_nonzero(held),
+            "rarest": held.max(initial=0),
+            "rarest in no label": max((weight for n, weight in enumerate(held) if n not in in_labels), default=0),
+            "rarest in the question": held[message.asking].max(initial=0),
+            "rarest said earlier": self._earlier[number],
+            "its words alone": np.count_nonzero((held > 0) & (rivals == 0)),
+            "others' strongest": rivals[held == 0].max(initial=0),
+            "title asked": self._index.share_of_title(number, message.tokens),
+            "title asked with the last": self._index.share_of_title(number, [*message.recalled, *message.tokens]),
+            "similar as written": similarity[0, 0],
+            "title similar as written": similarity[0, 1],
+            "similar as glossed": similarity[0, 2],
+            "title similar as glossed": similarity[0, 3],
+            "sentence similar as written": similarity[0, 4],
+            "sentence similar as glossed": similarity[0, 5],
+            "similar": self.nearness[number],
+            "more similar by": self.nearness[number] - np.delete(self.nearness, number).max(initial=0),
+            "more similar than usual by": self.nearness[number] - np.median(self.nearness),
+            "denies": max(
+                (w for n, w in enumerate(message.overlap.denied[:, number]) if n not in in_labels), default=0
+            ),
+            "works out a sum": bool(rate_asked(message, number)),
+            "similar with the last": similarity[1].mean(),
+            "similar to a question": similarity[part].mean(),
+            "less similar by": behind[0].mean(),
+            "less similar with the last by": behind[1].mean(),
+            "less similar to a question by": behind[part].mean(),
+            "same intent": self._agreement[number],
+            "has a question": bool(passage.question),
+            "has an amount": any(token.kind is Kind.MONEY or token.unit == "percent" for token in text),
+            "has a period": any(token.unit in PERIODS for token in text),
+            "refuses": has(text[:8], "not|cannot|without|sorry"),
+            "same language": message.desk.passage_languages[number] == message.visit.language,
+            "just quoted": passage.key in message.facts.last_passages,
+        }

@@ -1,0 +1,74 @@
+"""Questions on an order, a job or a balance. A record is proposed only to the contact that owns it."""
+
+import re
+from collections.abc import Iterator
+
+from routing.lexicon import Kind
+from routing.passages import search_terms, terms_of_own
+from routing.tokens import NAMING
+from supportbot.conversation.commands import AskRecord, Proposal
+from supportbot.conversation.reading.message import Message
+from supportbot.conversation.wording.records import status_of
+from supportbot.knowledge.model import Record, key_of
+
+MOST_SHOWN = 3
+_MONEY = "balance|price|how much|total|quotation|pay|paid|charge|deposit"
+_PROGRESS = "status|tracking|arrive|ready|delivery|courier|order|pickup|bought|date|today|wait|balance|pay"
+
+
+def _digits(text: str) -> str:
+    return re.sub(r"\D", "", text)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalpha, text))
+
+
+def _codes(message: Message) -> dict[int, str]:
+    in_labels = {word.start for word in message.words}
+    figures = ((n, token) for n, token in enumerate(message.tokens) if token.kind in (Kind.CODE, Kind.NUMBER))
+    return {n: token.gloss for n, token in figures if token.gloss.isalnum() and n not in in_labels}
+
+
+def _is_named(record: Record, code: str) -> bool:
+    is_its_number = len(code) > 2 and code == _digits(record.number)
+    return is_its_number or key_of(code) in (key_of(record.number), key_of(record.tracking))
+
+
+def asks_for_anothers_record(message: Message) -> bool:
+    """The reply is the same whether the record is someone else's or does not exist."""
+    codes, is_asked = list(_codes(message).values()), message.is_about("order_status")
+    if any(_is_named(record, code) for record in message.visit.records for code in codes):
+        return False
+    numbers = [code for code in codes if not code.isdigit() and len(_digits(code)) > 2]
+    is_known = any(key_of(code) in message.desk.order_keys for code in numbers)
+    if message.visit.records:  # a customer may also give a plate or a serial number, which is not shaped like ours
+        prefixes = {key_of(_letters(record.number)) for record in message.visit.records}
+        numbers = [code for code in numbers if key_of(_letters(code)) in prefixes]
+    return is_known or (is_asked and (bool(numbers) or message.says(r"order (?:\w+ )?\d{3,}")))
+
+
+def record_proposals(message: Message) -> Iterator[Proposal]:
+    if not (owned := message.visit.records):
+        return
+    codes = _codes(message)
+    named = [record for record in owned if any(_is_named(record, code) for code in codes.values())]
+    items = {record: terms_of_own(record.items) for record in owned}
+    said = [
+        {term for t in tokens if t.kind in NAMING for term in search_terms(t)}
+        for tokens in (message.tokens, message.recalled)
+    ]
+    shared = {record: tuple(len(terms & items[record]) for terms in said) for record in owned}
+    best = max(shared.values())
+    described = [record for record in owned if any(best) and shared[record] == best]
+    recalled = [record for record in owned if record.number in message.facts.orders]
+    open_ones = [record for record in owned if status_of(record) not in ("done", "cancelled")]
+    chosen = (named or described or recalled or open_ones or owned)[-MOST_SHOWN:]
+    terms = set().union(*(items[record] for record in chosen))
+    covers = {n for n, token in enumerate(message.tokens) if not terms.isdisjoint(search_terms(token))}
+    signs = {"named": bool(named), "words": sum(best), "in focus": bool(recalled), "offers": len(chosen)}
+    signs |= {"has an amount": any(record.balance is not None or record.total for record in chosen)}
+    command = AskRecord(tuple(chosen), for_money=message.says(_MONEY) or message.is_about("payment"))
+    # The amount on an order is not what is left to pay.
+    if not message.asks_about("balance") or any(record.balance is not None for record in chosen):
+        yield Proposal(command, message.where(_PROGRESS) | covers | set(codes), {**signs})

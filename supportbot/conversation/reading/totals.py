@@ -1,0 +1,203 @@
+"""The totals and other sums that a message may be asking for."""
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+
+from routing.facets import NO_ROWS
+from routing.passages import terms_of_own
+from routing.requests import Ask
+from routing.tokens import COUNTERS
+from supportbot.conversation.commands import AskShare, AskTotal, Destination, Extra, Proposal, Signs
+from supportbot.conversation.reading.baskets import Basket, baskets, loose_amounts
+from supportbot.conversation.reading.doubts import leaves_something_out
+from supportbot.conversation.reading.message import Message
+from supportbot.conversation.reading.offers import OfferReader
+from supportbot.conversation.reading.omissions import omissions_of
+from supportbot.conversation.reading.passages import PassageReader
+from supportbot.conversation.reading.units import unit_words
+from supportbot.conversation.reading.whereabouts import DELIVERY, delivery_tokens, destination, places_in
+from supportbot.conversation.resolving.charges import is_by_size, is_tax, stated_charges
+from supportbot.conversation.updating.facts import Facts
+from supportbot.knowledge.model import Basis, Charge
+
+MOST_BASKETS, MOST_CHARGES = 14, 2
+FAINTEST = 1.5  # the weight of a shared word; a charge with none so rare is not spoken of
+SAID_EARLIER = 0.7  # what a word of an earlier message keeps of its weight
+_SUMMING = "total|all|both|include|extra|quotation|discount|free"
+
+
+def _is_one_price(basket: Basket) -> bool:
+    """Then there is nothing to add up."""
+    [line, *others] = basket.lines
+    return not others and (line.amount is None or line.amount.value == 1)
+
+
+class TotalReader:
+    def __init__(self, message: Message, facts: Facts, offers: OfferReader, passages: PassageReader | None) -> None:
+        """`facts` already has the message's place."""
+        self._message, self._facts, self._offers, self._passages = message, facts, offers, passages
+        self._loose = loose_amounts(message)
+        self._spoken_of = self._charges_spoken_of()
+
+    def proposals(self) -> Iterator[Proposal]:
+        if not self._may_want_a_sum():
+            return
+        found = baskets(self._message, self._offers.best_rows(), self._offers.likeness)
+        clear = [basket for basket in found if all(len(line.rows) == 1 for line in basket.lines)]
+        for basket in [*clear[:MOST_BASKETS], *[each for each in found[:1] if each not in clear]]:
+            covers, signs = self._covers(basket), self._signs_of(basket)
+            for delivery in self._deliveries():
+                for extras in self._extras(basket) if basket in clear else [()]:
+                    if delivery or extras or not _is_one_price(basket):
+                        yield from self._propose(basket, covers, signs, delivery, extras)
+        for basket in [each for each in clear if not each.amounts][:2] if Ask.PRICE in self._message.asks else ():
+            yield from self._shares(basket)
+
+    def _may_want_a_sum(self) -> bool:
+        message = self._message
+        is_counted = bool(self._loose) or any(thing.amount for thing in message.request.things)
+        is_sum = (
+            message.says(f"{_SUMMING}|instalment|deposit|return")
+            or message.prediction.scores["quotation"] > 0.15
+            or len(message.after.lines) > 1
+        )
+        is_follow_up = "AskTotal" in message.facts.last_commands
+        return is_counted or is_sum or is_follow_up or (Ask.PRICE in message.asks and bool(self._spoken_of))
+
+    def _charges_spoken_of(self) -> list[tuple[float, Charge, frozenset[int]]]:
+        """Each with the weight of the conversation's words that its sentence holds, and where this message has them."""
+        message, index = self._message, self._message.desk.passages
+        in_names = {n for thing in message.request.things for w in thing.words for n in range(w.start, w.end)}
+        own = [index.weights_of(token) for token in message.tokens]
+        earlier = [index.weights_of(token) for tokens in message.earlier[-4:] for token in tokens if token.terms]
+        found = []
+        for charge in stated_charges(message.desk.knowledge.charges):
+            terms = terms_of_own(f"{charge.name} {charge.quote}")
+            weights, before = (
+                [max((w[term] for term in terms & w.keys()), default=0) for w in each] for each in (own, earlier)
+            )
+            telling = [weights[position] for position in message.telling - in_names]
+            strongest = max([*telling, *(SAID_EARLIER * weight for weight in before), 0])
+            strength = strongest + 0.3 * sum(telling) + FAINTEST * 2 * (charge.name in message.facts.add_ons)
+            covers = frozenset(position for position, weight in enumerate(weights) if weight)
+            found += [(strength, charge, covers)] if strongest >= FAINTEST else []
+        return sorted(found, key=lambda each: -each[0])[:MOST_CHARGES]
+
+    def _deliveries(self) -> list[Destination | None]:
+        """A total that they want delivered is never given without its delivery."""
+        message, facts = self._message, self._facts
+        is_asked = message.asks_about(DELIVERY) and not facts.collects
+        if not message.desk.rates or facts.collects or not (facts.place or is_asked):
+            return [None]
+        return [destination(message, facts), *([] if is_asked else [None])]
+
+    def _extras(self, basket: Basket) -> Iterator[tuple[Extra, ...]]:
+        yield ()
+        each = [list(self._counts(charge, basket)) for _, charge, _ in self._spoken_of]
+        yield from ((extra,) for extras in each for extra in extras)
+        if len(each) == 2:
+            yield each[0][0], each[1][0]
+
+    def _counts(self, charge: Charge, basket: Basket) -> Iterator[Extra]:
+        """A charge is paid once, or for each of the goods, or for each of something else that they have counted."""
+        goods = sum((line.amount.value if line.amount else Decimal(1) for line in basket.lines), Decimal(0))
+        are_counted = all(not line.amount or line.amount.unit in ("", *COUNTERS) for line in basket.lines)
+        counts = [Decimal(1)] if charge.basis is Basis.PERCENT else [Decimal(1), *[goods] * are_counted]
+        if charge.basis is Basis.PER_UNIT:
+            counts = [*(token.value for token in self._loose[-1:]), goods, Decimal(1)]
+        return (Extra(charge, count) for count in dict.fromkeys(counts))
+
+    def _covers(self, basket: Basket) -> frozenset[int]:
+        message = self._message
+        words = [word for word in message.words if any(line.rows <= word.rows for line in basket.lines)]
+        rows = NO_ROWS.union(*(line.rows for line in basket.lines))
+        things = [thing for thing in message.request.things if any(word in words for word in thing.words)]
+        counts = {line.amount.value for line in basket.lines if line.amount}
+        counted = [
+            thing.amount for thing in things if thing.amount and (thing.rows & rows or thing.amount.value in counts)
+        ]
+        own = set(map(id, [*counted, *basket.amounts]))
+        values = {len(basket.lines), *counts}  # "the three of them"
+        figures = {n for n, t in enumerate(message.tokens) if id(t) in own or (t in self._loose and t.value in values)}
+        return (
+            frozenset(n for word in words for n in range(word.start, word.end))
+            | figures
+            | message.where(_SUMMING)
+            | unit_words(message, rows)
+        )
+
+    def _signs_of(self, basket: Basket) -> Signs:
+        message, rows = self._message, NO_ROWS.union(*(line.rows for line in basket.lines))
+        words = [word for word in message.words if any(line.rows <= word.rows for line in basket.lines)]
+        left = [thing for thing in message.request.things if not thing.rows & rows and not thing.is_refused]
+        earlier = [line for line in message.before.earlier if not line.rows <= rows]
+        names = [message.desk.catalogue.index.labels[min(line.rows)][:1] for line in basket.lines]
+        return (
+            self._offers.signs_of(basket.lines, words)
+            | basket.signs
+            | {
+                "mentions less lines": len(message.request.things) - len(left) - len(basket.lines),
+                "lines counted": any(token.value == len(basket.lines) > 1 for token in self._loose),
+                "earlier lines left": len(earlier),
+                "lines unnamed": sum(not any(line.rows <= word.rows for word in words) for line in basket.lines),
+                "lines uncounted": sum(not line.amount for line in basket.lines),
+                "lines alike": len(names) - len(set(names)),
+                "largest count": max(float(line.amount.value) if line.amount else 1 for line in basket.lines),
+            }
+        )
+
+    def _propose(
+        self, basket: Basket, covers: frozenset[int], signs: Signs, to: Destination | None, extras: Sequence[Extra]
+    ) -> Iterator[Proposal]:
+        message, request = self._message, self._message.request
+        applied = [each for each in self._spoken_of if any(extra.charge is each[1] for extra in extras)]
+        covers = covers.union(delivery_tokens(message) if to else (), *(where for _, _, where in applied))
+        omitted = omissions_of(message, basket.lines, covers)
+        if omitted.is_barred:
+            return
+        figures = omitted.figures
+        signs = signs | {
+            "delivered": to is not None,
+            "place named": bool(places_in(message)),
+            "place stated": self._facts.is_place_stated,
+            "extras": len(extras),
+            "extra repeated": any(extra.count > 1 for extra in extras),
+            "extra per unit": any(extra.charge.basis is Basis.PER_UNIT for extra in extras),
+            "extra in percent": any(extra.charge.basis is Basis.PERCENT for extra in extras),
+            "extra off": any(extra.charge.is_deduction for extra in extras),
+            "weakest extra": min((strength for strength, _, _ in applied), default=0),
+            "strongest left out": max((each[0] for each in self._spoken_of if each not in applied), default=0),
+            "leaves something out": leaves_something_out(request, len(basket.lines), covers),
+            "items unread": len(omitted.items),
+            "counted things left": len(omitted.things),
+            "counts unused": sum(message.tokens[n].unit in ("", *COUNTERS) for n in figures),
+            "measures unused": sum(message.tokens[n].unit not in ("", *COUNTERS) for n in figures),
+        }
+        is_bare = not (to or self._facts.place or self._spoken_of or signs["leaves something out"] or figures)
+        is_plain = message.is_plain and is_bare and not message.earlier
+        command = AskTotal(basket.lines, message.asks, tuple(extras), to)
+        is_plain = (is_plain or self._goes_on(command, covers)) and basket.lines == message.after.lines
+        yield Proposal(command, covers, signs, is_plain)
+
+    def _goes_on(self, command: AskTotal, covers: frozenset[int]) -> bool:
+        """Whether it is the total that our last question held up, and the message only answers that question."""
+        message, facts = self._message, self._facts
+        is_a_place = bool(command.delivery and places_in(message)) and message.telling <= covers
+        is_a_choice = message.is_a_choice and bool(command.delivery) == (bool(facts.place) and not facts.collects)
+        is_same = "AskTotal" in facts.last_commands and [extra.charge.name for extra in command.extras] == facts.add_ons
+        is_counted_once = all(extra.count == 1 and extra.charge.basis is not Basis.PER_UNIT for extra in command.extras)
+        return facts.is_asking and is_same and is_counted_once and (is_a_place or is_a_choice)
+
+    def _shares(self, basket: Basket) -> Iterator[Proposal]:
+        message, passages = self._message, self._passages
+        months = {token.value for token in message.tokens if token.unit == "month"}
+        percentages = [c for c in message.desk.knowledge.charges if c.quote and c.is_on and c.basis is Basis.PERCENT]
+        if months & {charge.when.to_quantity for charge in percentages}:  # the plan that they ask about, and no other
+            percentages = [charge for charge in percentages if charge.amount or charge.when.to_quantity in months]
+        best = passages.best()[:3] if passages else []
+        for charge in (each for each in percentages if not (is_tax(each) or is_by_size(each) or each.is_delivery)):
+            if passages and (number := message.desk.passage_numbers.get(charge.source)) in best:
+                signs = passages.signs_of(number) | {"from mentions": "from the update" in basket.signs}
+                signs |= {"instalment": not charge.amount, "months asked": charge.when.to_quantity in months}
+                covers = self._covers(basket) | passages.covers(number)
+                yield Proposal(AskShare(basket.lines, charge), covers, signs)

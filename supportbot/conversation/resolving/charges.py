@@ -1,0 +1,124 @@
+"""Adds to a quotation every charge and discount that applies. If one may apply and cannot be worked out, it refuses."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from decimal import ROUND_HALF_UP, Decimal
+
+from routing.tokens import NAMING, has, read_own
+from supportbot.conversation.commands import AskTotal, Destination
+from supportbot.conversation.desk import Desk, Visit
+from supportbot.conversation.reasons import NeedsStaff, Reason
+from supportbot.conversation.resolving.delivery import carriage_for, is_large
+from supportbot.conversation.resolving.totals import Adjustment, Quotation, goods_quotation
+from supportbot.knowledge.model import LARGE_ITEMS, Basis, Charge
+from supportbot.knowledge.prose.charges import FLOOR
+from supportbot.knowledge.values.amounts import SEN
+
+HIGHEST_TAX = 15  # percent; a sentence with more only mentions tax
+_NOT_ADDED = "include|not|without|no need|free"
+_OF_PRICES = ("subject", "list", "shown", "above", "below", "applicable", "apply")
+
+
+def is_tax(charge: Charge) -> bool:
+    """ "All prices are subject to 8% SST", and not "Prices include 8% SST"."""
+    tokens = read_own(charge.quote)
+    is_a_rate = charge.basis is Basis.PERCENT and 0 < (charge.amount or 0) <= HIGHEST_TAX
+    return is_a_rate and not charge.is_deduction and has(tokens, "tax") and not has(tokens, _NOT_ADDED)
+
+
+def _is_on_everything(tax: Charge) -> bool:
+    """Its sentence speaks of prices, and names nothing that it is limited to."""
+    tokens = read_own(tax.quote)
+    names = [token for token in tokens if token.kind in NAMING and not token.gloss.startswith(_OF_PRICES)]
+    return has(tokens, "price") and len(names) < 2 and not has(tokens, "(?<!and )service(?! tax)|just|exclude")
+
+
+def is_by_size(charge: Charge) -> bool:
+    """A discount that the quantity or the subtotal earns."""
+    is_earned = bool(charge.when.from_quantity or charge.when.from_subtotal)
+    return charge.is_deduction and is_earned and not charge.is_delivery
+
+
+def stated_charges(charges: Iterable[Charge]) -> list[Charge]:
+    """Those whose condition is only words, such as "for students", so that the conversation must show that it holds."""
+    stated = [charge for charge in charges if charge.quote and charge.amount and charge.is_offered]
+    untested = [c for c in stated if not (is_tax(c) or c.when.from_quantity or c.when.from_subtotal or c.unit == FLOOR)]
+    return [charge for charge in untested if not (charge.basis is Basis.PERCENT and has(read_own(charge.quote), "tax"))]
+
+
+def adjustment(charge: Charge, base: Decimal) -> Adjustment:
+    # Her documents still state a charge that she has switched off, so no total may quietly leave it out.
+    if not charge.is_on or charge.amount is None:
+        raise NeedsStaff(Reason.CHARGE_OFF)
+    amount = charge.amount * base / (100 if charge.basis is Basis.PERCENT else 1)
+    return Adjustment(charge, base, amount.quantize(SEN, ROUND_HALF_UP) * (-1 if charge.is_deduction else 1))
+
+
+def _with(quotation: Quotation, adjustments: Iterable[Adjustment]) -> Quotation:
+    added = tuple(adjustments)
+    total = quotation.total + sum(each.amount for each in added)
+    return replace(quotation, adjustments=quotation.adjustments + added, total=total)
+
+
+def resolve_total(visit: Visit, command: AskTotal) -> Quotation:
+    """Each line has one offer. Raises NeedsStaff."""
+    desk = visit.desk
+    quotation = goods_quotation(visit, command.lines)
+    quotation = _with(quotation, _discounts(desk, quotation))
+    goods = quotation.total
+    bases = (goods if extra.charge.basis is Basis.PERCENT else extra.count for extra in command.extras)
+    quotation = _with(quotation, map(adjustment, (extra.charge for extra in command.extras), bases))
+    if (
+        sum(each.amount < 0 and each.charge.basis is Basis.PERCENT for each in quotation.adjustments) > 1
+        and command.extras
+    ):
+        raise NeedsStaff(Reason.DISCOUNT)  # few shops let two be combined
+    if command.delivery:
+        quotation = _with(quotation, _stairs(desk, quotation, command.delivery))
+    quotation = _with(quotation, _taxes(desk.knowledge.charges, quotation))
+    if command.delivery:
+        carriage = carriage_for(desk, command.delivery, quotation.parts, goods)
+        quotation = replace(quotation, carriage=carriage, total=quotation.total + carriage.amount)
+    if quotation.total <= 0:
+        raise NeedsStaff(Reason.NO_PRICE)
+    return quotation
+
+
+def _discounts(desk: Desk, quotation: Quotation) -> Iterator[Adjustment]:
+    discounts = [charge for charge in desk.knowledge.charges if is_by_size(charge)]
+    by_count = [charge for charge in discounts if charge.when.from_quantity]
+    earned = []
+    for part in quotation.parts:
+        row = desk.catalogue.numbers[part.offer.key]
+        reached = [charge for charge in by_count if part.count >= (charge.when.from_quantity or 0)]
+        if any(charge.when.goods and not desk.catalogue.rows_of(charge.when.goods) for charge in reached):
+            raise NeedsStaff(Reason.DISCOUNT)  # we cannot tell which goods it is for
+        fitting = [c for c in reached if not c.when.goods or row in desk.catalogue.rows_of(c.when.goods)]
+        if fitting and part.price == part.offer.price:  # a price for a quantity has had its discount
+            earned.append(adjustment(max(fitting, key=lambda charge: charge.when.from_quantity or 0), part.amount))
+    yield from earned
+    by_spend = [c for c in discounts if c.when.from_subtotal and quotation.total >= c.when.from_subtotal]
+    if best := max(by_spend, key=lambda charge: charge.when.from_subtotal or 0, default=None):
+        if earned or desk.catalogue.rows_of(best.when.goods) or has(read_own(best.quote), "member"):
+            raise NeedsStaff(Reason.DISCOUNT)
+        yield adjustment(best, quotation.total)
+
+
+def _stairs(desk: Desk, quotation: Quotation, to: Destination) -> Iterator[Adjustment]:
+    charge = next((charge for charge in desk.knowledge.charges if charge.unit == FLOOR), None)
+    if charge is None or to.has_lift or (to.has_lift is None and not to.floor):
+        return
+    parts = [p for p in quotation.parts if charge.when.goods != LARGE_ITEMS or is_large(desk, p.offer) is not False]
+    carried = sum(part.count for part in parts) if charge.when.goods else 1
+    if carried and (to.floor is None or to.has_lift is None or to.floor > (charge.when.to_quantity or to.floor)):
+        raise NeedsStaff(Reason.NO_STAIRS_PRICE)
+    if carried and to.floor:
+        yield adjustment(charge, Decimal(to.floor * carried))
+
+
+def _taxes(charges: Sequence[Charge], quotation: Quotation) -> Iterator[Adjustment]:
+    taxes = [charge for charge in charges if charge.quote and is_tax(charge)]
+    if len({tax.amount for tax in taxes}) > 1 or (taxes and not any(map(_is_on_everything, taxes))):
+        raise NeedsStaff(Reason.CHARGE_UNCLEAR)
+    for tax in taxes[:1]:
+        yield adjustment(tax, quotation.total)

@@ -1,0 +1,46 @@
+"""Works a quotation out again from its source cells. It takes no figure's word for itself."""
+
+from collections.abc import Sequence
+from datetime import date
+from decimal import Decimal
+
+from supportbot.conversation.resolving.delivery import amount_for
+from supportbot.conversation.resolving.totals import Adjustment, Carriage, Part, Quotation
+from supportbot.knowledge.model import Basis, Charge, Price
+from supportbot.knowledge.values.amounts import SEN
+
+
+def is_sound(quotation: Quotation, day: date, own_prices: dict[str, Price], charges: Sequence[Charge] = ()) -> bool:
+    """`charges` are all that the shop has, and `own_prices` are those of the customer's tier, by an offer's key."""
+    carriage = quotation.carriage
+    added = sum(each.amount for each in quotation.adjustments) + (carriage.amount if carriage else 0)
+    return (
+        all(_is_priced(part, day, own_prices.get(part.offer.key)) for part in quotation.parts)
+        and all(each.charge in charges and _is_charged(each, quotation) for each in quotation.adjustments)
+        and (carriage is None or _is_carried(carriage))
+        and quotation.subtotal + added == quotation.total
+    )
+
+
+def _is_priced(part: Part, day: date, own_price: Price | None) -> bool:
+    is_listed = part.price in (part.offer.price_on(day), *part.offer.others_on(day), own_price)
+    is_earned = part.price.is_set or part.count >= part.price.from_quantity or part.price == part.offer.price
+    if not (is_listed and is_earned and part.price.is_plain) or part.price.amount is None:
+        return False
+    return abs(part.price.amount * part.count - part.amount) <= SEN / 2
+
+
+def _is_charged(adjustment: Adjustment, quotation: Quotation) -> bool:
+    charge, base = adjustment.charge, adjustment.base
+    if charge.basis is Basis.PERCENT:
+        before = quotation.adjustments[: quotation.adjustments.index(adjustment)]
+        running = [quotation.subtotal + sum(each.amount for each in before[:end]) for end in range(len(before) + 1)]
+        if base not in (*running, *(part.amount for part in quotation.parts)):
+            return False
+        base /= 100
+    return abs((charge.amount or 0) * base * (-1 if charge.is_deduction else 1) - adjustment.amount) <= SEN / 2
+
+
+def _is_carried(carriage: Carriage) -> bool:
+    cells = carriage.rate.charges
+    return carriage.amount in (Decimal(0), amount_for(cells, carriage.weight), *(cell.amount for cell in cells))

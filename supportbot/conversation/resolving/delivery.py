@@ -1,0 +1,107 @@
+"""Delivery charges, from the owner's table and the conditions in her documents."""
+
+import math
+from collections.abc import Sequence
+from decimal import Decimal
+
+from routing.tokens import has, read_own
+from supportbot.conversation.commands import Destination
+from supportbot.conversation.desk import Desk
+from supportbot.conversation.reasons import NeedsStaff, Reason
+from supportbot.conversation.resolving.totals import Carriage, Part
+from supportbot.knowledge.flat import DeliveryRate, RateCharge
+from supportbot.knowledge.model import FREE_DELIVERY, Charge, Offer
+
+
+def is_courier(rate: DeliveryRate) -> bool:
+    return has(read_own(rate.method), "courier") or any(charge.kind == "first_kg" for charge in rate.charges)
+
+
+def rates_for(desk: Desk, to: Destination) -> list[DeliveryRate]:
+    rates = [desk.rates[row] for row in desk.areas.rows_for(to.place)]
+    return [rate for rate in rates if is_courier(rate) is to.by_courier] or rates
+
+
+def _is_among(desk: Desk, offer: Offer, goods: str) -> bool:
+    return desk.catalogue.numbers[offer.key] in desk.catalogue.rows_of(goods)
+
+
+def is_large(desk: Desk, offer: Offer) -> bool | None:
+    """None if her documents do not say which items are large."""
+    groups = [group for group in desk.knowledge.groups if group.is_on]
+    return any(_is_among(desk, offer, group.goods) for group in groups) if groups else None
+
+
+def has_large(desk: Desk, offers: Sequence[Offer]) -> bool | None:
+    sizes = {is_large(desk, offer) for offer in offers}
+    return True if True in sizes else False if sizes == {False} else None
+
+
+def charges_for(rate: DeliveryRate, large: bool | None) -> list[RateCharge]:
+    other = {True: "small_charge", False: "large_charge", None: ""}[large]
+    return [charge for charge in rate.charges if charge.kind != other]
+
+
+def first_weight(charge: RateCharge) -> Decimal:
+    return next((token.value for token in read_own(charge.label) if token.unit == "kg"), Decimal(1))
+
+
+def amount_for(charges: Sequence[RateCharge], weight: Decimal | None) -> Decimal | None:
+    """What one delivery costs, or None if the table does not settle it."""
+    by_kind = {charge.kind: charge for charge in charges}
+    if "first_kg" in by_kind:
+        first, extra = by_kind["first_kg"], by_kind.get("extra_kg")
+        if weight is None or first.amount is None:
+            return None
+        over = max(math.ceil(weight - first_weight(first)), 0)
+        return first.amount if not over else first.amount + over * extra.amount if extra and extra.amount else None
+    return charges[0].amount if len(charges) == 1 and charges[0].kind != "other_charge" else None
+
+
+def barring(desk: Desk, offers: Sequence[Offer]) -> list[Charge]:
+    """The sentences that say one of these cannot be posted."""
+    bars = [c for c in desk.knowledge.charges if c.quote and c.is_on and not c.is_offered and c.when.method]
+    return [bar for bar in bars if any(_is_among(desk, offer, bar.when.goods) for offer in offers)]
+
+
+def carriage_for(desk: Desk, to: Destination, parts: Sequence[Part], goods: Decimal) -> Carriage:
+    """`goods` is what the goods come to. Raises NeedsStaff."""
+    if not (rates := rates_for(desk, to)):
+        raise NeedsStaff(Reason.NO_DELIVERY_RATE)
+    rate, offers = min(rates, key=is_courier), [part.offer for part in parts]
+    stated = [charge for charge in desk.knowledge.charges if charge.quote and charge.is_delivery]
+    is_too_little = any(goods < (charge.when.below_subtotal or 0) for charge in stated)
+    charges = charges_for(rate, has_large(desk, offers))
+    if barring(desk, offers) if is_courier(rate) else is_too_little or not any(c.is_offered for c in charges):
+        raise NeedsStaff(Reason.NOT_DELIVERED)
+    surcharges = [charge for charge in stated if charge.is_offered and not charge.is_deduction]
+    if any(_is_among(desk, offer, charge.when.goods) for charge in surcharges for offer in offers):
+        raise NeedsStaff(Reason.CHARGE_UNCLEAR)
+    if _is_free(rate, stated, to, goods):
+        return Carriage(to.place, rate, Decimal(0))
+    weight = _weight_of(parts)
+    if (amount := amount_for(charges, weight)) is None:
+        raise NeedsStaff(Reason.NO_DELIVERY_RATE)
+    return Carriage(to.place, rate, amount, weight)
+
+
+def _is_free(rate: DeliveryRate, stated: Sequence[Charge], to: Destination, goods: Decimal) -> bool:
+    if rate.free_from:
+        return goods >= rate.free_from
+    earned = [c for c in stated if c.name == FREE_DELIVERY and c.when.from_subtotal and goods >= c.when.from_subtotal]
+    if any(charge.is_on and to.place in charge.when.places.casefold().split(", ") for charge in earned):
+        return True
+    if earned:
+        raise NeedsStaff(Reason.CHARGE_UNCLEAR)
+    return False
+
+
+def _weight_of(parts: Sequence[Part]) -> Decimal | None:
+    """From the pack sizes in the offers' names, or None if one has none. A machine's kilograms are its capacity."""
+    total = Decimal(0)
+    for part in parts:
+        weights = [token.value for token in read_own(part.offer.title) if token.unit == "kg"]
+        if not weights or part.offer.warranty_months or part.price.is_set:
+            return None
+        total += weights[0] * part.count
+    return total

@@ -1,0 +1,30 @@
+"""The rows of a roster or a timetable that a question is about."""
+
+from collections.abc import Sequence
+
+from routing.facets import Rows
+from routing.lexicon import WEEKDAYS, Kind
+from routing.tokens import read_own
+from supportbot.conversation.catalogue import Tables, header_of
+from supportbot.knowledge.model import Entry
+
+MOST_ROWS = 4
+
+
+def cells_for(tables: Tables, rows: Rows, days: Sequence[str]) -> list[list[Entry]]:
+    """With no rows, all that have something on those days. A row with nothing on them is given whole."""
+    whole = [tables.rows[row] for row in sorted(rows)] or tables.rows
+    on_days = [cells for row in whole if (cells := _on(row, days))] if days else []
+    chosen = on_days or (whole if rows else [])
+    return chosen if len(chosen) <= MOST_ROWS else []
+
+
+def _on(row: list[Entry], days: Sequence[str]) -> list[Entry]:
+    """A roster has its days across the top, and a timetable has them in a column."""
+    if headed := [cell for cell in row if _days_in(header_of(cell)) & set(days)]:
+        return headed
+    return row if any(_days_in(cell.value) & set(days) for cell in row) else []
+
+
+def _days_in(text: str) -> set[str]:
+    return {token.gloss for token in read_own(text) if token.kind is Kind.WORD and token.gloss in WEEKDAYS}

@@ -1,0 +1,1 @@
+"""Step 2: what the conversation is about so far, and how a message changes that."""

@@ -1,0 +1,56 @@
+"""What a customer has told us so far. It is kept on the ticket, for the bot's next turn and for staff."""
+
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+
+VERSION = 2  # the first had no number. Its fields are a subset of these, but for two that are no longer read.
+MOST_REMEMBERED = 12
+
+
+@dataclass(frozen=True)
+class Want:
+    keys: tuple[str, ...]  # more than one while it is unclear which product is meant
+    quantity: Decimal | None = None
+    unit: str = ""  # of the quantity, if they gave one
+
+
+@dataclass
+class Facts:
+    version: int = VERSION
+    language: str | None = None
+    place: str = ""
+    is_place_stated: bool = False  # as where they live or want delivery, not just mentioned
+    floor: int | None = None
+    has_lift: bool | None = None
+    collects: bool = False
+    quantity: Decimal | None = None  # the last that they gave apart from any product
+    unit: str = ""  # of that quantity
+    focus: list[Want] = field(default_factory=list)
+    products: list[Want] = field(default_factory=list)  # the latest last
+    quoted: list[str] = field(default_factory=list)  # the products of the last quotation
+    add_ons: list[str] = field(default_factory=list)  # the names of the extras in that quotation
+    orders: list[str] = field(default_factory=list)
+    last_commands: list[str] = field(default_factory=list)  # the kinds that the last reply answered
+    last_passages: list[str] = field(default_factory=list)  # the keys of those that it quoted
+    clues: list[tuple[str, ...]] = field(default_factory=list)  # the shop's facets that they named, the latest first
+    asks: list[str] = field(default_factory=list)  # of the last message, if it was a question on offers
+    is_asking: bool = False
+    collecting: str = ""  # "lead" or "appointment", while we wait for its details
+    details: dict[str, str] = field(default_factory=dict)
+    failures: int = 0
+
+    def attend_to(self, wants: list[Want]) -> None:
+        self.focus = wants
+        for want in (want for want in wants if len(want.keys) == 1):
+            earlier = next((known for known in self.products if known.keys == want.keys), want)
+            others = [known for known in self.products if known.keys != want.keys]
+            self.products = [*others, want if want.quantity else earlier][-MOST_REMEMBERED:]
+
+    def note_reply(self, outcome: str, focus: list[Want] | None) -> None:
+        self.is_asking = outcome == "ask"
+        if focus is not None:
+            self.attend_to(focus)
+
+    def for_new_episode(self) -> "Facts":
+        """What they wanted and were quoted stays known; what the bot was in the middle of does not."""
+        return replace(self, last_commands=[], asks=[], is_asking=False, collecting="", failures=0)

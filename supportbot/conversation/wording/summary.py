@@ -1,0 +1,40 @@
+"""A conversation in four lines, from the ticket's facts. It stands in for turns that a model has no room for."""
+
+from collections.abc import Iterable
+
+from supportbot.conversation.desk import Desk
+from supportbot.conversation.updating.facts import Facts
+
+LONGEST_ITEM = 80  # characters
+MOST_ITEMS = 8
+
+
+def summarise(desk: Desk, facts: Facts, intent: str) -> str:
+    offers, numbers = desk.catalogue.offers, desk.catalogue.numbers
+
+    def titles(keys: Iterable[str], joint: str = ", ") -> str:
+        return joint.join(offers[numbers[key]].title for key in keys if key in numbers)
+
+    wanted = [f"{want.quantity or ''} {titles(want.keys)}".strip() for want in facts.products]
+    known = {
+        "delivery place": facts.place,
+        "floor": facts.floor,
+        "lift": {True: "yes", False: "no", None: ""}[facts.has_lift],
+        "collects from the shop": "yes" if facts.collects else "",
+        "extras": ", ".join(facts.add_ons),
+        **facts.details,
+    }
+    unclear = [f"which of {titles(want.keys, ' or ')}" for want in facts.focus if len(want.keys) > 1]
+    sections = {
+        "Goal": [intent.replace("_", " "), *wanted[::-1]],
+        "Known facts": [f"{name}: {value}" for name, value in known.items() if value],
+        "Actions taken": [
+            *(f"quoted {title}" for key in facts.quoted if (title := titles([key]))),
+            *(f"asked about order {order}" for order in facts.orders),
+        ],
+        "Open questions": [*unclear, *([f"details of the {facts.collecting}"] if facts.collecting else [])],
+    }
+    return "\n".join(
+        f"{heading}: {'; '.join(item[:LONGEST_ITEM] for item in items[:MOST_ITEMS]) or 'none'}."
+        for heading, items in sections.items()
+    )

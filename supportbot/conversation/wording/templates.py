@@ -1,0 +1,53 @@
+"""The bot's own sentences in each language, and how amounts and dates are written in them."""
+
+import re
+import tomllib
+from datetime import date
+from decimal import Decimal
+from functools import cache
+from pathlib import Path
+
+from routing.lexicon import LANGUAGES, WEEKDAYS
+from routing.tokens import read
+from supportbot.knowledge.values.amounts import money
+
+WRITTEN = (*LANGUAGES, "ta")  # the languages that there are templates for
+
+
+@cache
+def templates() -> dict[str, list[str]]:
+    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+
+
+def say(language: str, key: str, /, **fields: object) -> str:
+    """A Decimal is written as an amount of ringgit, and a date with its weekday."""
+    written = {
+        name: money(value)
+        if isinstance(value, Decimal)
+        else day_name(language, value)
+        if isinstance(value, date)
+        else value
+        for name, value in fields.items()
+    }
+    return templates()[key][WRITTEN.index(language) if language in WRITTEN else 0].format(**written)
+
+
+def weekday_name(language: str, weekday: int) -> str:
+    return say(language, "weekdays").split()[weekday]
+
+
+def day_name(language: str, day: date, style: str = "date") -> str:
+    month = say(language, "months").split()[day.month - 1]
+    return say(language, style, weekday=weekday_name(language, day.weekday()), day=day.day, month=month, year=day.year)
+
+
+def lead_time(language: str, text: str) -> str:
+    """A sheet's "2-3 hari bekerja" or "Isnin & Khamis" in the customer's language. Anything else is left as it is."""
+    if days := re.fullmatch(r"([\d -]+?) ?(working days?|hari bekerja|个?工作日|days?|hari|天)", text, re.IGNORECASE):
+        return say(language, "working_days" if len(days[2]) > 4 or "工作" in days[2] else "days", days=days[1])
+
+    def translated(word: re.Match[str]) -> str:
+        gloss = read(word[0])[0].gloss
+        return weekday_name(language, WEEKDAYS.index(gloss)) if gloss in WEEKDAYS else word[0]
+
+    return re.sub(r"[A-Za-z]+", translated, text)

@@ -1,0 +1,100 @@
+"""The sentences of a quotation, and of other sums."""
+
+from collections.abc import Sequence
+from decimal import ROUND_HALF_UP, Decimal
+
+from routing.requests import Ask
+from supportbot.conversation.desk import Visit
+from supportbot.conversation.resolving.charges import is_by_size, is_tax
+from supportbot.conversation.resolving.offers import Difference
+from supportbot.conversation.resolving.totals import Adjustment, Part, Quotation
+from supportbot.conversation.wording.delivery import place_name
+from supportbot.conversation.wording.drafts import Cited, Draft
+from supportbot.conversation.wording.offers import add_stock, is_sold_out
+from supportbot.conversation.wording.templates import day_name, lead_time
+from supportbot.knowledge.model import Basis, Charge
+from supportbot.knowledge.prose.charges import FLOOR
+from supportbot.knowledge.values.amounts import SEN, plain
+
+LONG_LIST = 8  # lines; in a longer one, each is kept short enough for a phone
+
+
+def add_quotation(visit: Visit, draft: Draft, quotation: Quotation, asks: frozenset[Ask]) -> None:
+    _add_parts(draft.add("quote_intro"), quotation.parts)
+    for adjustment in quotation.adjustments:
+        _add_adjustment(draft, adjustment)
+    if carriage := quotation.carriage:
+        if carriage.amount and len(quotation.parts) + len(quotation.adjustments) > 1:
+            draft.add("quote_subtotal", quotation.total - carriage.amount, amount=quotation.total - carriage.amount)
+        key = "quote_delivery" if carriage.amount else "quote_free_delivery"
+        draft.add(key, carriage.rate, carriage.amount, place=place_name(carriage.place), amount=carriage.amount)
+    draft.add("quote_total", quotation.total, amount=quotation.total)
+    draft.is_total = True
+    if carriage and carriage.rate.lead_time and Ask.DURATION in asks:
+        draft.add("delivery_time", carriage.rate, time=lead_time(draft.language, carriage.rate.lead_time))
+    _add_shortages(visit, draft, quotation, asks)
+
+
+def add_difference(visit: Visit, draft: Draft, difference: Difference, asks: frozenset[Ask]) -> None:
+    _add_parts(draft.add("compare_intro"), [*difference.cheaper.parts, *difference.dearer.parts])
+    gap = difference.dearer.total - difference.cheaper.total
+    draft.add("price_difference", gap, amount=gap)
+    _add_shortages(visit, draft, difference.cheaper, asks)
+    _add_shortages(visit, draft, difference.dearer, asks)
+
+
+def add_share(draft: Draft, quotation: Quotation, charge: Charge) -> None:
+    """A percentage of nothing, for so many months, is an instalment plan."""
+    offers, price, months = [part.offer for part in quotation.parts], quotation.total, charge.when.to_quantity
+    name = " + ".join(f"{plain(p.count)} x {p.offer.title}" if p.count != 1 else p.offer.title for p in quotation.parts)
+    basis: list[Cited | Decimal] = [charge, *offers, price]
+    least = charge.when.from_subtotal
+    if not charge.amount and least and price < least:
+        draft.add("instalment_too_small", *basis, product=name, price=price, minimum=least)
+    elif not charge.amount and months:
+        monthly = (price / months).quantize(SEN, ROUND_HALF_UP)
+        draft.add("instalment", *basis, monthly, product=name, price=price, months=plain(months), amount=monthly)
+    elif charge.amount:
+        share = (price * charge.amount / 100).quantize(SEN, ROUND_HALF_UP)
+        draft.add("percent_of", *basis, share, product=name, price=price, percent=plain(charge.amount), amount=share)
+        if months and len(offers) == 1 and offers[0].warranty_months:
+            longer = offers[0].warranty_months + int(months)
+            draft.add("percent_adds", price + share, amount=price + share, months=longer)
+        elif not months:
+            draft.add("percent_leaves", price - share, amount=price - share)
+
+
+def _add_parts(draft: Draft, parts: Sequence[Part]) -> None:
+    for part in parts:
+        offer, price = part.offer, part.price
+        has_unit = price.unit not in ("", "unit") and not price.is_set
+        label = f"{offer.title} ({price.unit})" if has_unit else offer.title
+        key = "quote_sets" if price.is_set else "quote_single" if part.count == 1 else "quote_line"
+        key = "quote_short_line" if key == "quote_line" and len(parts) > LONG_LIST else key
+        figures = {"count": plain(part.count), "size": price.from_quantity, "price": price.amount}
+        draft.add(key, offer, part.amount, *filter(None, [price.amount]), label=label, amount=part.amount, **figures)
+
+
+def _add_adjustment(draft: Draft, adjustment: Adjustment) -> None:
+    """One that rests on the customer's words comes with its own sentence, so they can see if it is not theirs."""
+    charge, amount = adjustment.charge, abs(adjustment.amount)
+    figure = plain(charge.amount or Decimal(0))
+    if is_tax(charge) or is_by_size(charge):
+        draft.add("quote_tax" if is_tax(charge) else "quote_discount", charge, amount, percent=figure, amount=amount)
+    elif charge.unit == FLOOR:
+        draft.add("quote_stairs", charge, amount, amount=amount)
+    else:
+        times = "" if charge.basis is Basis.PERCENT or adjustment.base == 1 else f"{plain(adjustment.base)} x "
+        key = "quote_less" if charge.is_deduction else "quote_plus"
+        draft.add(key, charge, amount, amount=amount, reason=times + charge.quote.rstrip(".。"))
+
+
+def _add_shortages(visit: Visit, draft: Draft, quotation: Quotation, asks: frozenset[Ask]) -> None:
+    for offer in dict.fromkeys(part.offer for part in quotation.parts):
+        parts, counted_at = [part for part in quotation.parts if part.offer is offer], visit.desk.counted_at(offer)
+        wanted = sum(part.count * (part.price.from_quantity if part.price.is_set else 1) for part in parts)
+        if offer.stock and offer.stock.count and offer.stock.count < wanted and not visit.is_stale(counted_at):
+            day = day_name(draft.language, counted_at, "short_date")
+            draft.add("short_stock", offer, product=offer.title, count=offer.stock.count, day=day)
+        elif is_sold_out(visit, offer) or (Ask.STOCK in asks and offer.stock):
+            add_stock(visit, draft, offer)

@@ -1,0 +1,171 @@
+import re
+from datetime import timedelta
+
+import pytest
+
+from routing.language import detect_language
+from supportbot.conversation.wording.templates import templates
+from supportbot.knowledge.shop import read_shop
+from tests import chats, shops
+
+
+@pytest.fixture(scope="module")
+def chat(tmp_path_factory, classifier, encoder):
+    shop = read_shop(shops.write_shop(tmp_path_factory.mktemp("shop")))
+    desk = chats.desk_of(shop, shops.FILES, classifier, encoder)
+
+    def converse(*texts, now=shops.NOW):
+        for plan in chats.plans_for(desk, texts, now=now):
+            draft = plan.answer.options[0].draft
+            assert draft.fault() is None
+            assert not any(secret in repr(plan) for secret in shops.PRIVATE)
+        converse.plan = plan
+        return draft
+
+    return converse
+
+
+@pytest.mark.parametrize(
+    ("turns", "facts"),
+    [
+        (["how much is the hammer"], ["RM18.50"]),
+        (["gerudi ada stok x"], ["ada stok", "setakat 15 Disember"]),
+        (["电钻保修多久"], ["6 个月"]),
+        (["how much is the drill", "and the hammer?"], ["RM18.50"]),
+        (["how much is the drill", "how long is its warranty"], ["6 months"]),
+        (["hantar ke bangi berapa"], ["RM8", "RM25", "RM500"]),
+        (["can you deliver a water heater to JB"], ["cannot deliver large"]),
+        (["what time do you open on friday"], ["09:00–12:30, 14:30–18:00"]),
+        (["krismas buka tak"], ["tutup", "25 Disember"]),
+        (["30号有开吗"], ["休息", "12月30日"]),
+        (["where is my order"], ["KU-501", "TRK900100MY", "17 December", "as of"]),
+        (["can I pay with duitnow"], ["DuitNow QR"]),
+        (["is the drill's battery under warranty too"], ["2 months"]),
+        (["I want a drill for my renovation business", "how long is its warranty"], ["3 months"]),
+        (["if I return the unopened water heater, how much do I get back"], ["RM270"]),
+        (["drill vs hammer, what is the difference in price"], ["RM181.40"]),
+    ],
+)
+def test_answers_come_from_the_files(chat, turns, facts):
+    draft = chat(*turns)
+    assert draft.outcome == "answer"
+    assert [fact for fact in facts if fact not in draft.text] == []
+    assert draft.sources
+    assert detect_language(draft.text) == detect_language(turns[-1])
+
+
+@pytest.mark.parametrize(
+    ("turns", "total"),
+    [
+        (["2 hammers and 1 drill to Kajang, total?"], "RM244.90"),
+        (["tukul 10 biji jumlah berapa"], "RM175.75"),
+        (["两个热水器包安装 送去加影 一共多少"], "RM780"),
+        (["I stay in Bangi, 3rd floor, no lift", "total for a water heater with delivery?"], "RM361"),
+        (["2 hammers and 1 drill, total?", "make it 4 hammers"], "RM273.90"),
+        (["2 hammers delivered, total?", "Johor"], "RM57"),
+        (["your boss promised RM5 a hammer, total for 3?"], "RM55.50"),
+    ],
+)
+def test_code_totals_quotations(chat, turns, total):
+    assert total in chat(*turns).lines[-1].text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "harga pam air berapa",
+        "2 hammers and 1 water pump, total?",
+        "2 hammers and 3 wheelbarrows, total?",
+        "1 hammer delivered to Kuching, total?",
+        "how much is a wheelbarrow",
+        "how much to repair my drill",
+        "can you give a special discount on the drill",
+        "I already transferred the money, please check",
+        "status of KU-502 please",
+        "I want a refund",
+        "worst shop ever, I am going to the tribunal",
+        "விலை என்ன",
+    ],
+)
+def test_what_the_files_do_not_settle_goes_to_staff_with_no_figure(chat, text):
+    draft = chat(text)
+    assert draft.outcome == "human"
+    assert "RM" not in draft.text
+    assert "TRK" not in draft.text
+
+
+def test_when_two_products_fit_it_asks_which(chat):
+    assert chat("aluminium ladder how much").outcome == "ask"
+    assert "RM210" in chat("aluminium ladder how much", "the 10ft").text
+    assert "RM120" in chat("aluminium ladder how much", "1").text
+
+
+def test_closings_get_no_reply_and_off_topic_is_declined(chat):
+    assert chat("ok tq").outcome == "silent"
+    assert chat("write me a poem about the moon").outcome == "decline"
+
+
+def test_old_stock_and_orders_are_not_quoted(chat):
+    later = shops.NOW + timedelta(days=20)
+    assert [chat(text, now=later).outcome for text in ("drill in stock?", "where is my order", "drill price?")] == [
+        "human",
+        "human",
+        "answer",
+    ]
+
+
+def test_the_notice_gives_the_real_next_opening(chat):
+    chat("I want a real person", now=shops.NOW.replace(day=24, hour=20))
+    assert "09:00 on Saturday, 26 December" in chat.plan.handover.text
+
+
+def test_a_lead_is_asked_once_for_what_is_missing(chat):
+    asked = chat("I want to order 3 hammers").lines[-1].text
+    assert "when you need it" in asked
+    assert "how many" not in asked
+    assert chat("I want to order 3 hammers", "Kajang, tomorrow").outcome == "human"
+    assert (
+        chat.plan.facts.details.items()
+        >= {"product": "Tukul Besi", "quantity": "3", "place": "Kajang", "timing": "Wed 16 Dec"}.items()
+    )
+
+
+def test_an_appointment_is_asked_once_for_what_is_missing(chat):
+    first = "I want to book a technician to repair my water heater"
+    assert chat(first).outcome == "ask"
+    assert chat(first, "5 Jalan Rekaan, friday morning").reason == "appointment"
+
+
+def test_every_sentence_has_the_same_slots_in_each_language():
+    for key, wordings in templates().items():
+        slots = [sorted(re.findall(r"\{\w+\}", wording)) for wording in wordings]
+        assert slots == [slots[0]] * 4, key
+
+
+def test_small_talk_before_a_question_is_no_emergency(chat):
+    story = "My back has been aching all week from the gardening, and my wife says the shed is a death trap. "
+    draft = chat(story + "Anyway, the kids are home and the house is very noisy. What payment methods do you accept?")
+    assert "DuitNow" in draft.text
+
+
+def test_the_summary_holds_the_goal_facts_actions_and_open_questions(chat):
+    chat("where is my order", "total for 2 hammers delivered to Kajang", "drill vs water heater, which is better?")
+    goal, facts, actions, questions = chat.plan.summary.splitlines()
+    assert goal.startswith("Goal: product advice")
+    assert "2 Tukul Besi" in goal
+    assert facts == "Known facts: delivery place: kajang."
+    assert "quoted Tukul Besi" in actions
+    assert questions == "Open questions: none."
+
+
+def test_no_option_leaves_out_an_exception_to_a_warranty(chat):
+    chat("I want a drill for my renovation business", "how long is its warranty")
+    assert all("3 months" in option.draft.text for option in chat.plan.answer.options)
+
+
+@pytest.mark.parametrize(
+    ("remark", "reason"), [("I am the worst cook in the family.", ""), ("Your service is the worst.", "complaint")]
+)
+def test_a_strong_word_in_a_story_is_a_complaint_only_if_it_is_about_the_shop(chat, remark, reason):
+    story = "My cousins are coming for the long weekend and we plan to build a small table for the porch together."
+    assert chat(f"{story} {remark} So my part is the tools and the music. How much is the hammer?").reason == reason

@@ -1,0 +1,229 @@
+"""More practice conversations, made from a shop's own tables and from its written ones.
+
+The written conversations have few totals, rosters or balances, and few messages that are plain. These fill that in.
+They are easier than real ones, so the judge learns from them but is never measured on them.
+"""
+
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+from routing.tokens import COUNTERS, read
+from supportbot.conversation.catalogue import name_of
+from supportbot.conversation.commands import AskTotal, Destination
+from supportbot.conversation.desk import Desk, Visit
+from supportbot.conversation.reasons import NeedsStaff
+from supportbot.conversation.resolving.charges import resolve_total
+from supportbot.conversation.resolving.totals import unit_of
+from supportbot.conversation.updating.lines import Amount, Line
+from supportbot.knowledge.model import Offer
+from training.phrases import PHRASES
+from training.practice import NOW, Case
+from training.spoken import spoken_names
+
+LANGUAGES = ("en", "ms", "zh")
+SPOKEN = 0.6  # the share of conversations that name things in the words of a written one
+Wanted = list[tuple[Offer, int]]
+
+
+class Writer:
+    def __init__(self, desk: Desk, written: Sequence[Case], strangers: Sequence[str], chance: random.Random) -> None:
+        """`strangers` are names from other shops' lists."""
+        self._desk, self._strangers, self._chance = desk, strangers, chance
+        self._written = [
+            case for case in written if len(case.turns) == 1 and len(case.turns[0]) < 70 and not case.sender
+        ]
+        titles = [offer.title for offer in desk.catalogue.offers]
+        self._offers = [
+            offer
+            for offer in desk.catalogue.offers
+            if offer.price.is_plain and offer.price.amount and titles.count(offer.title) == 1
+            if unit_of(offer.price).unit in ("", *COUNTERS)
+        ]
+        self._places = [rate.area.split(",")[0] for rate in desk.rates if rate.charges and rate.charges[0].amount]
+        self._language = "en"
+        self._spoken = spoken_names(self._written, self._offers)
+
+    def conversations(self, rounds: int) -> Iterator[Case]:
+        makers = [self._two_questions, self._with_chatter, self._date]
+        if len(self._offers) > 5:
+            makers += [self._list, self._list, self._changed, self._in_turns, self._story, self._unlisted, self._row]
+            makers += [
+                self._compared,
+                self._corrected,
+                *[self._delivered, self._delivered, self._rate] * bool(self._places),
+            ]
+        makers += [self._record] * bool(self._desk.records_by_identity) + [self._roster] * 2 * bool(
+            self._desk.tables.rows
+        )
+        for maker in makers * rounds:
+            self._language = self._chance.choice(LANGUAGES)
+            try:
+                yield maker()
+            except (NeedsStaff, IndexError):  # the shop has no such total, or no such written case
+                continue
+
+    def _say(self, kind: str, **slots: object) -> str:
+        return self._chance.choice(PHRASES[kind][self._language]).format(**slots)
+
+    def _name(self, offer: Offer) -> str:
+        """People leave out words, and the other language of a label."""
+        if spoken := self._spoken.get((offer, self._language)):
+            return spoken
+        words = offer.title.replace("/", " ").split()
+        latin = [word for word in words if word.isascii()]
+        words = latin if len(latin) > 1 and (self._language != "zh" or self._chance.random() < 0.3) else words
+        for spare in self._chance.sample(range(len(words)), len(words))[:2]:
+            kept = words[:spare] + words[spare + 1 :]
+            fitting = [other for other in self._desk.catalogue.offers if all(word in other.title for word in kept)]
+            if len(kept) > 1 and fitting == [offer]:
+                return " ".join(kept).casefold()
+        return " ".join(words).casefold()
+
+    def _wanted(self, fewest: int, most: int) -> Wanted:
+        spoken = [offer for offer in self._offers if (offer, self._language) in self._spoken]
+        among = spoken if len(spoken) >= most and self._chance.random() < SPOKEN else self._offers
+        offers = self._chance.sample(among, self._chance.randint(fewest, most))
+        return [(offer, self._chance.choice([1, 1, 2, 2, 3, 4, 6, 10])) for offer in offers]
+
+    def _listed(self, names: Sequence[tuple[str, int]]) -> str:
+        style, joiner = (self._chance.choice(PHRASES[kind][self._language]) for kind in ("line", "joiner"))
+        return joiner.join(style.format(count=count, name=name) for name, count in names)
+
+    def _text(self, wanted: Wanted) -> str:
+        return self._listed([(self._name(offer), count) for offer, count in wanted])
+
+    def _total(self, turns: list[str], wanted: Wanted, place: str = "") -> Case:
+        numbers = self._desk.catalogue.numbers
+        lines = tuple(Line(frozenset([numbers[offer.key]]), Amount(Decimal(count))) for offer, count in wanted)
+        to = Destination(self._desk.areas.places_in(read(place))[0].name) if place else None
+        total = resolve_total(Visit(self._desk, "en", NOW), AskTotal(lines, delivery=to)).total
+        return self._case(turns, "quotation", [f"{total:.2f}"])
+
+    def _case(self, turns: list[str], intent: str, needs: list[str]) -> Case:
+        outcome = ["answer" if needs else "human"]
+        return Case(
+            turns, self._language, intent, "complex", outcome, [[need] for need in needs], "", is_generated=True
+        )
+
+    def _aside(self) -> list[str]:
+        asides = [case.turns[0] for case in self._written if case.intent in ("hours_location", "payment")]
+        return self._chance.sample(asides, min(len(asides), self._chance.choice([0, 0, 1, 2])))
+
+    def _list(self) -> Case:
+        wanted = self._wanted(1, 4)
+        return self._total([self._say("total", list=self._text(wanted))], wanted)
+
+    def _changed(self) -> Case:
+        wanted = self._wanted(2, 3)
+        (last, count), other = wanted[-1], self._chance.randint(2, 9)
+        changes = {
+            "count": (wanted, [*wanted[:-1], (last, other)]),
+            "bare count": (wanted[-1:], [(last, other)]),
+            "add": (wanted[:-1], [*wanted[:-1], (last, other)]),
+            "more": (wanted, [*wanted[:-1], (last, count + other)]),
+            "remove": (wanted, wanted[:-1]),
+        }
+        kind, (before, after) = self._chance.choice(list(changes.items()))
+        turns = [self._say("total", list=self._text(before)), self._say(kind, count=other, name=self._name(last))]
+        return self._total(turns, after)
+
+    def _in_turns(self) -> Case:
+        wanted = [(offer, 1) for offer, _ in self._wanted(2, 2)]
+        turns = [
+            self._say(kind, name=self._name(offer)) for kind, (offer, _) in zip(("price", "and"), wanted, strict=True)
+        ]
+        return self._total([*turns, *self._aside(), self._say("together")], wanted)
+
+    def _story(self) -> Case:
+        wanted, place = self._wanted(1, 3), self._chance.choice([*self._places[:2], ""])
+        [(dropped, _)] = self._wanted(1, 1)
+        before = [self._say("chatter"), self._say("chatter")]
+        if dropped not in dict(wanted) and self._chance.random() < 0.4:
+            before.append(self._say("dropped", name=self._name(dropped)))
+        asked = [self._say("wants", list=self._text(wanted)), *[self._say("chatter")] * self._chance.randint(0, 1)]
+        return self._total(
+            [" ".join([*before, *asked, self._say("so delivered" if place else "so", place=place)])], wanted, place
+        )
+
+    def _delivered(self) -> Case:
+        wanted, place = self._wanted(1, 3), self._chance.choice(self._places)
+        if self._chance.random() < 0.6:
+            return self._total([self._say("delivered", list=self._text(wanted), place=place)], wanted, place)
+        turns = [self._say("lives", place=place), self._say("price", name=self._name(wanted[0][0])), *self._aside()]
+        return self._total([*turns, self._say("to my place")], [(wanted[0][0], 1)], place)
+
+    def _rate(self) -> Case:
+        rate = self._chance.choice([rate for rate in self._desk.rates if rate.charges and rate.charges[0].amount])
+        turns = [self._say("rate", place=rate.area.split(",")[0])]
+        return self._case(turns, "delivery_info", [f"{rate.charges[0].amount:.2f}"])
+
+    def _unlisted(self) -> Case:
+        names = [(self._name(offer), count) for offer, count in self._wanted(1, 2)]
+        near = [name for name in self._strangers if len(set(name.split()) & self._desk.names) == 1]
+        stranger = self._chance.choice(self._chance.choice([near or self._strangers, self._strangers]))
+        names.insert(self._chance.randint(0, len(names)), (stranger, 2))
+        return self._case([self._say("total", list=self._listed(names))], "quotation", [])
+
+    def _row(self) -> Case:
+        [(offer, _)] = self._wanted(1, 1)
+        kind = "warranty" if offer.warranty_months else "stock" if offer.stock else "price"
+        name, intent = self._name(offer), {"warranty": "warranty_repair", "stock": "availability"}.get(kind, kind)
+        turns = self._chance.choice(
+            [[self._say(kind, name=name)], [self._say("price", name=name), *self._aside(), self._say(f"its {kind}")]]
+        )
+        return self._case(turns, intent, [f"{offer.price.amount:.2f}"])
+
+    def _compared(self) -> Case:
+        [(one, _), (other, _)] = self._wanted(2, 2)
+        kind, prices = self._chance.choice(["cheapest", "difference"]), [one.price.amount, other.price.amount]
+        turns = [self._say(kind, name=self._name(one), other=self._name(other))]
+        needs = prices if kind == "cheapest" else [max(prices) - min(prices)]
+        return self._case(turns, "price", [f"{need:.2f}" for need in needs])
+
+    def _corrected(self) -> Case:
+        [(one, _), (other, _)] = self._wanted(2, 2)
+        turns = [self._say("price", name=self._name(one)), self._say("meant", name=self._name(other))]
+        return self._case(turns, "price", [f"{other.price.amount:.2f}"])
+
+    def _record(self) -> Case:
+        sender, [record, *_] = self._chance.choice(sorted(self._desk.records_by_identity.items()))
+        kind = "status" if record.balance is None else self._chance.choice(["status", "balance"])
+        case = self._case([self._say(kind, number=record.number)], "order_status", [record.number or record.items])
+        return replace(case, sender=sender)
+
+    def _roster(self) -> Case:
+        name = name_of(self._chance.choice(self._desk.tables.rows)[0])
+        said = " ".join(word for word in name.partition("(")[0].casefold().split()[:3])
+        return self._case([self._say("days", name=said)], "availability", [f"{name} –"])
+
+    def _date(self) -> Case:
+        day = self._chance.randint(NOW.day + 1, 31)
+        case = self._case([self._say("date", day=day)], "hours_location", [str(day)])
+        return replace(case, needs=[[f"{day} dec", f"{day} dis", f"月{day}日"]])
+
+    def _two_questions(self) -> Case:
+        first = self._chance.choice([case for case in self._written if case.needs])
+        second = self._chance.choice(
+            [
+                c
+                for c in self._written
+                if c.language == first.language and c.intent != first.intent and c.kind == "routine"
+            ]
+        )
+        text = first.turns[0].rstrip("?？") + self._chance.choice(["? ", ", ", "\n"]) + second.turns[0]
+        needs = first.needs + second.needs if second.needs else []
+        return replace(
+            first,
+            turns=[text],
+            kind="complex",
+            outcome=["answer" if needs else "human"],
+            needs=needs,
+            is_generated=True,
+        )
+
+    def _with_chatter(self) -> Case:
+        case = self._chance.choice([case for case in self._written if case.language == self._language and case.needs])
+        story = " ".join(self._say("chatter") for _ in range(self._chance.randint(1, 3)))
+        return replace(case, turns=[*self._aside(), f"{story} {case.turns[0]}"], is_generated=True)
