@@ -157,8 +157,8 @@ def everyday_things() -> list[str]:
 
 
 def skeleton_of(word: str) -> str:
-    """Malay chat drops vowels: "rambut" is written "rmbt"."""
-    return word[0] + re.sub("[aeiou]", "", word[1:])
+    """Malay chat drops vowels, and often an "n" or "m" too: "rambut" is written "rmbt", and "panjang" "pjg"."""
+    return word[0] + re.sub("[aeiounm]", "", word[1:])
 
 
 def is_short_for(word: str, full: str) -> bool:
@@ -169,7 +169,7 @@ def is_short_for(word: str, full: str) -> bool:
     letters = [
         f"[a{letter}]" if n == last >= len(word) - 2 and letter in "eo" else letter for n, letter in enumerate(word)
     ]
-    return bool(re.fullmatch("[aeiou]*".join(letters) + "[aeiou]?", full))
+    return bool(re.fullmatch("[aeiou]*(?:n(?=[gjt])|m(?=[bp]))?".join(letters) + "[aeiou]?", full))
 
 
 def sound_of(word: str) -> str:

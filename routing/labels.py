@@ -64,11 +64,18 @@ class Label:
 def label_of(text: str, language: str) -> Label:
     names = [name.casefold() for name in _SHORT_NAME.findall(text)]
     tokens, plain = read(text, language, names), normalise(text)
-    words = [(token, terms) for token in tokens for terms in _words_of(token)]
+    pairs = [(one, other) for one, other in pairwise(tokens) if one.terms and other.terms]
+    joined = {" ".join(one.terms + other.terms): (one, other) for one, other in pairs}
+    # One word of another language may say two of these.
+    words = [
+        (token, terms | {term for term, pair in joined.items() if token in pair})
+        for token in tokens
+        for terms in _words_of(token)
+    ]
     terms = set().union(
         *(terms for _, terms in words),
         _chinese_terms(plain),
-        (" ".join(first.terms + second.terms) for first, second in pairwise(tokens) if first.terms and second.terms),
+        joined,
         (counted(number, word) for number, word in pairwise(tokens) if number.kind is Kind.NUMBER),
         (word.replace("-", "") for word in _HYPHENATED.findall(plain)),
     )

@@ -58,7 +58,6 @@ def _entries(text: str) -> Iterator[tuple[str, str, Form]]:
 class Lexicon:
     def __init__(self) -> None:
         self.senses: dict[Form, dict[str, Concept]] = {}
-        self.forms: dict[str, list[Form]] = defaultdict(list)
         self.in_full: dict[str, str] = {}  # the first Malay form of a line, for each of its other words
         self.states: dict[str, str] = {}
         self.units = {form: gloss for gloss, _, form in _entries(self._read("units.txt"))}
@@ -89,7 +88,6 @@ class Lexicon:
             if language == "ms":
                 self.in_full.setdefault(" ".join(form), first_in_malay.setdefault(gloss, " ".join(form)))
             self.senses.setdefault(form, {}).setdefault(language, Concept(kind, gloss))
-            self.forms[gloss].append(form)
 
     def look_up(self, form: Form, language: str) -> Concept | None:
         """`language` settles words that English and Malay share, such as "cat" and "air"."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from routing.lexicon import Kind
-from routing.tokens import Token, has
+from routing.tokens import Token, gloss_of, has
 
 CLAUSE_ENDS = (",", "-")
 MOST_QUESTIONS = 4
@@ -12,6 +12,8 @@ QUESTION_WORDS = frozenset(
 )
 _NO_QUESTIONS = ("yang", "yg")  # "which", but only as in "the one which"
 _PARTICLES = frozenset({"ke", "kah", "tak", "x", "ka", "meh", "anot", "吗", "呢", "咩"})
+_LEADING_IN = ("and", "also", "so", "btw", "but")
+_ASKING_FIRST = frozenset({"is", "are", "does", "any"})
 _EITHER_WAYS = frozenset({"有没有", "是不是", "要不要", "会不会", "几点"})
 
 
@@ -20,7 +22,9 @@ def is_question(tokens: Sequence[Token]) -> bool:
     if any(token.gloss in QUESTION_WORDS and token.text not in _NO_QUESTIONS for token in tokens):
         return True
     is_turned_round = has(words[:3], "(?:do|is|will|have) (?:you|it|i|we|the|my|of)|have (?:not|stock)")
-    has_particle = bool(words) and words[-1].text in _PARTICLES
+    opening = [word.text for word in words[:2] if word.text not in _LEADING_IN][:1]
+    is_turned_round = is_turned_round or (len(words) > 2 and not _ASKING_FIRST.isdisjoint(opening))
+    has_particle = bool(words) and (words[-1].text in _PARTICLES or gloss_of(words[-2:]) == "or not")
     return is_turned_round or has_particle or any(word.spelling in _EITHER_WAYS for word in words)
 
 

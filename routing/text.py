@@ -23,6 +23,7 @@ _ATOM = re.compile(
     |(?P<pause>[,、:()/+&]|(?<=[{HAN}])\ +(?=[{HAN}]))""",
     re.VERBOSE,
 )
+_BETWEEN_VERSIONS = re.compile(rf" / |(?<=[{HAN}]) ?(?=[a-z])|(?<=[a-z]) ?(?=[{HAN}])")
 _INCHES = re.compile(r"''|[“”″]")
 _APOSTROPHE = re.compile(r"(?<=[a-z])'(?=[a-z])")
 _STRETCHED = re.compile(r"([a-vx-z])\1{2,}")
@@ -49,6 +50,11 @@ def normalise(text: str) -> str:
     if "'" in text:
         text = _APOSTROPHE.sub("", text)
     return _STRETCHED.sub(r"\1", text) if _STRETCHED.search(text) else text
+
+
+def versions_of(normalised: str) -> list[str]:
+    """Each half of a label that is written in two languages: "余额 balance" or "baki / balance"."""
+    return [version for version in _BETWEEN_VERSIONS.split(normalised) if version]
 
 
 def atoms(normalised: str) -> list[tuple[str, str]]:

@@ -20,6 +20,7 @@ BASE_UNITS = {
 }
 SILENT = (Kind.FUNCTION, Kind.PAUSE, Kind.STOP)
 _BETWEEN_CHINESE = re.compile(f"(?<=[{HAN}]) (?=[{HAN}])")
+_HALVES = (["setengah"], ["and", "a", "half"])
 LONGEST_NUMBER = 15
 NAMING = (Kind.NOUN, Kind.ATTRIBUTE, Kind.UNKNOWN)
 ORDINAL = "ordinal"  # the unit of "25th", which counts nothing
@@ -114,6 +115,9 @@ def read(text: str, language: str = "en", names: Container[str] = ()) -> list[To
         if token.kind is Kind.NUMBER:
             token, length = _with_unit(token, words, position, tokens)
             position += length
+        if token.unit == "hour" and (length := _and_a_half(words, position)):
+            token = _measure(token.value + Decimal("0.5"), token.unit, f"{token.value + Decimal('0.5')} hours")
+            position += length
         tokens.append(replace(token, negated=True) if not token.value and _negates(tokens) else token)
     return tokens
 
@@ -122,6 +126,12 @@ def read(text: str, language: str = "en", names: Container[str] = ()) -> list[To
 def read_own(text: str) -> Sequence[Token]:
     """For the shop's own texts, which are read again for every message. A customer's must not be kept."""
     return tuple(read(text))
+
+
+def _and_a_half(words: list[str], start: int) -> int:
+    """The length of those words, in "sejam setengah" or "an hour and a half"."""
+    length = next((len(half) for half in _HALVES if words[start : start + len(half)] == half), 0)
+    return 0 if _unit_at(words, start + length)[1] else length
 
 
 def _respell(kind: str, word: str) -> str:

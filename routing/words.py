@@ -71,7 +71,17 @@ def _joined(tokens: Sequence[Token], start: int, index: FacetIndex) -> Word | No
         is_chinese = bool(HAN_RUN.fullmatch(text))
         if (is_chinese or len(run) == 2) and (rows := index.describing((stem(text),))):
             return Word(start, end, (stem(text),), rows)
-    return None
+    return _translated(tokens[start : start + 2], start, index)
+
+
+def _translated(pair: Sequence[Token], start: int, index: FacetIndex) -> Word | None:
+    """Two words that are the meaning of one in a label of another language."""
+    if len(pair) < 2 or not all(token.kind in NAMING for token in pair):
+        return None
+    clue = (" ".join(term for token in pair for term in token.terms),)
+    rows = index.describing(clue)
+    is_needed = not rows <= index.describing(pair[0].terms)
+    return Word(start, start + 2, clue, rows, faint=rows & index.faintly_holding(clue)) if is_needed else None
 
 
 def _slashed_size(tokens: Sequence[Token], start: int, index: FacetIndex) -> Word | None:

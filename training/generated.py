@@ -5,17 +5,19 @@ They are easier than real ones, so the judge learns from them but is never measu
 """
 
 import random
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
-from routing.tokens import COUNTERS, read
+from routing.lexicon import WEEKDAYS
+from routing.tokens import COUNTERS, has, read
 from supportbot.conversation.catalogue import name_of
 from supportbot.conversation.commands import AskTotal, Destination
 from supportbot.conversation.desk import Desk, Visit
 from supportbot.conversation.reasons import NeedsStaff
 from supportbot.conversation.resolving.charges import resolve_total
-from supportbot.conversation.resolving.totals import unit_of
+from supportbot.conversation.resolving.totals import unit_named, unit_of
 from supportbot.conversation.updating.lines import Amount, Line
 from supportbot.knowledge.model import Offer
 from training.phrases import PHRASES
@@ -23,6 +25,8 @@ from training.practice import NOW, Case
 from training.spoken import spoken_names
 
 LANGUAGES = ("en", "ms", "zh")
+MEASURES = ("kg", "sqft", "m", "ft", "hour", "day", "night", "week", "month")
+OPENING = 20  # characters, by which a passage is known in a reply
 SPOKEN = 0.6  # the share of conversations that name things in the words of a written one
 Wanted = list[tuple[Offer, int]]
 
@@ -46,10 +50,19 @@ class Writer:
         self._spoken = spoken_names(self._written, self._offers)
 
     def conversations(self, rounds: int) -> Iterator[Case]:
-        makers = [self._two_questions, self._with_chatter, self._date]
+        makers = [
+            self._two_questions,
+            self._with_chatter,
+            self._date,
+            self._as_in_the_faq,
+            self._as_in_the_faq,
+            self._measured,
+            self._by_the_period,
+        ]
         if len(self._offers) > 5:
             makers += [self._list, self._list, self._changed, self._in_turns, self._story, self._unlisted, self._row]
             makers += [
+                self._compared,
                 self._compared,
                 self._corrected,
                 *[self._delivered, self._delivered, self._rate] * bool(self._places),
@@ -74,7 +87,8 @@ class Writer:
         words = offer.title.replace("/", " ").split()
         latin = [word for word in words if word.isascii()]
         words = latin if len(latin) > 1 and (self._language != "zh" or self._chance.random() < 0.3) else words
-        for spare in self._chance.sample(range(len(words)), len(words))[:2]:
+        spares = [n for n in range(len(words)) if not any(word[0].isdigit() for word in words[max(n - 1, 0) : n + 1])]
+        for spare in self._chance.sample(spares, len(spares))[:2]:
             kept = words[:spare] + words[spare + 1 :]
             fitting = [other for other in self._desk.catalogue.offers if all(word in other.title for word in kept)]
             if len(kept) > 1 and fitting == [offer]:
@@ -177,15 +191,39 @@ class Writer:
 
     def _compared(self) -> Case:
         [(one, _), (other, _)] = self._wanted(2, 2)
-        kind, prices = self._chance.choice(["cheapest", "difference"]), [one.price.amount, other.price.amount]
+        kind, prices = self._chance.choice(["cheapest", "difference", "better"]), [one.price.amount, other.price.amount]
         turns = [self._say(kind, name=self._name(one), other=self._name(other))]
-        needs = prices if kind == "cheapest" else [max(prices) - min(prices)]
+        needs = [max(prices) - min(prices)] if kind == "difference" else prices
         return self._case(turns, "price", [f"{need:.2f}" for need in needs])
 
     def _corrected(self) -> Case:
         [(one, _), (other, _)] = self._wanted(2, 2)
         turns = [self._say("price", name=self._name(one)), self._say("meant", name=self._name(other))]
         return self._case(turns, "price", [f"{other.price.amount:.2f}"])
+
+    def _measured(self) -> Case:
+        units = {offer: unit_of(offer.price) for offer in self._desk.catalogue.offers if offer.price.is_plain}
+        offer = self._chance.choice([o for o, unit in units.items() if unit.value == 1 and unit.unit in MEASURES])
+        count, row = self._chance.choice([2, 3, 5, 12]), self._desk.catalogue.numbers[offer.key]
+        lines = (Line(frozenset([row]), Amount(Decimal(count), units[offer].unit)),)
+        total = resolve_total(Visit(self._desk, "en", NOW), AskTotal(lines)).total
+        text = self._say("measured", name=self._name(offer), count=count, unit=units[offer].unit)
+        return self._case([text], "quotation", [f"{total:.2f}"])
+
+    def _by_the_period(self) -> Case:
+        rates = [
+            c for c in self._desk.knowledge.charges if c.quote and c.amount and unit_named(c.unit).unit in MEASURES
+        ]
+        charge, count = self._chance.choice(rates), self._chance.choice([2, 3, 5, 12])
+        name = " ".join([token.spelling for token in read(charge.quote) if token.terms and not token.value][:4])
+        text = self._say("measured", name=name, count=count, unit=unit_named(charge.unit).unit)
+        return self._case([text], "policy", [f"{charge.amount:.2f}"])
+
+    def _as_in_the_faq(self) -> Case:
+        passage = self._chance.choice([each for each in self._desk.knowledge.passages if each.question])
+        words = self._chance.choice(re.split(r"(?<=[?？]) ", passage.question)).strip("/ ").casefold().split()
+        text = " ".join(words[self._chance.randint(0, len(words) > 4) :])
+        return self._case([*self._aside()[:1], text], "policy", [passage.text[:OPENING]])
 
     def _record(self) -> Case:
         sender, [record, *_] = self._chance.choice(sorted(self._desk.records_by_identity.items()))
@@ -194,7 +232,8 @@ class Writer:
         return replace(case, sender=sender)
 
     def _roster(self) -> Case:
-        name = name_of(self._chance.choice(self._desk.tables.rows)[0])
+        names = [name_of(row[0]) for row in self._desk.tables.rows]
+        name = self._chance.choice([name for name in names if not has(read(name), "|".join(WEEKDAYS))])
         said = " ".join(word for word in name.partition("(")[0].casefold().split()[:3])
         return self._case([self._say("days", name=said)], "availability", [f"{name} –"])
 

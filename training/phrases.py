@@ -102,6 +102,11 @@ _WAYS = {
         "{name} dgn {other} beza brp",
         "{name}跟{other}差多少钱",
     ),
+    "better": (
+        "{name} vs {other}, which is better?|which do you recommend, {name} or {other}",
+        "{name} dgn {other} mana lagi bagus|{name} ke {other} yg sesuai",
+        "{name}和{other}哪个比较好|{name}还是{other} 你推荐哪个",
+    ),
     "meant": (
         "sorry i meant the {name}|no, {name}",
         "eh salah, {name}|bukan, yg {name} tu",
@@ -111,6 +116,11 @@ _WAYS = {
         "are you open on {day} dec|{day}th open?|open on {day}/12 or not",
         "{day}hb buka tak|kedai buka x {day} dis ni",
         "{day}号有开吗|12月{day}日有营业吗",
+    ),
+    "measured": (
+        "{name} {count} {unit} total?|how much for {count} {unit} of {name}|i need {name} for {count} {unit}, how much",
+        "{name} {count} {unit} jd brp|nk {name} {count} {unit}, kena byr brp",
+        "{name} {count} {unit} 一共多少|{count} {unit} {name} 要多少钱",
     ),
     "lives": ("hi i stay in {place}|im from {place}", "salam sy duduk {place}", "我住{place}"),
     "to my place": (

@@ -16,7 +16,7 @@ _OF_A_NAME = (*NAMING, Kind.WORD, Kind.MEASURE, Kind.CODE)
 def spoken_names(cases: Sequence[Case], offers: Sequence[Offer]) -> dict[tuple[Offer, str], str]:
     """By offer and language, from the short questions whose answer is one offer's price."""
     names = {}
-    for case in (each for each in cases if each.intent == "price" and len(each.needs) == 1):
+    for case in (each for each in cases if (each.intent, each.kind, len(each.needs)) == ("price", "routine", 1)):
         meant = [offer for offer in offers if f"{offer.price.amount.normalize():f}" in case.needs[0]]
         tokens = read(case.turns[0], case.language if case.language == "ms" else "en")
         own = [n for n, token in enumerate(tokens) if token.kind in _OF_A_NAME and token.gloss not in ASKING]

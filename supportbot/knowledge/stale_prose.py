@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from functools import cached_property
 
-from routing.lexicon import Kind, lexicon
+from routing.lexicon import Kind
 from routing.text import HAN, sentences, stem
 from routing.tokens import Token, read, terms_of
 from supportbot.knowledge.base import Claim, Conflict, Knowledge
@@ -20,7 +20,7 @@ from supportbot.translation import N_
 SHEET_WINS = N_("The sheet is quoted and the answer is not.")
 MOST_NAMESAKES = 50  # a name that fits more offers than this names a kind of thing, and no one price
 _OF_PRICE = ("price", "discount", "sell", "charge", "cheap")
-_WORD = re.compile(rf"[a-z]+|[{HAN}]")
+_WORD = re.compile(rf"[a-z]+|[{HAN}]+")
 
 
 class _Titles:
@@ -30,18 +30,22 @@ class _Titles:
         self._offers = offers
 
     @cached_property
-    def _by_word(self) -> dict[str, set[int]]:
+    def _by_term(self) -> dict[str, set[int]]:
         by_word = defaultdict(set)
         for number, offer in enumerate(self._offers):
             for word in _WORD.findall(plain_text(offer.title)):
-                by_word[stem(word)].add(number)
-        return by_word
+                by_word[word].add(number)
+        by_term: dict[str, set[int]] = defaultdict(set)
+        for word, numbers in by_word.items():
+            for term in {stem(word), *terms_of(read(word))}:
+                by_term[term] |= numbers
+        return by_term
 
     def named_by(self, tokens: Sequence[Token]) -> list[Offer]:
         holders = []
         for token in (token for token in tokens if _WORD.match(token.gloss)):
-            firsts = {form[0] for form in lexicon().forms.get(token.gloss, ())} | set(_WORD.findall(token.text)[:1])
-            holders.append(set().union(*(self._by_word.get(stem(word), ()) for word in firsts)))
+            terms = {*token.terms, *map(stem, _WORD.findall(token.spelling))}
+            holders.append(set().union(*(self._by_term.get(term, ()) for term in terms)))
         near = set.intersection(*holders) if holders else set()
         offers = [self._offers[number] for number in sorted(near)] if len(near) <= MOST_NAMESAKES else []
         return [offer for offer in offers if terms_of(tokens) <= terms_of(read(offer.title))]

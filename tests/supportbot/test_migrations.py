@@ -1,11 +1,14 @@
 import json
+from datetime import timedelta
 
 from alembic import command
 from sqlalchemy import text
 
-from supportbot import audit
+from supportbot import audit, clock
 from supportbot.database import Database, alembic_config
+from supportbot.pipeline.sweep import sweep
 from supportbot.tables import DecisionRecord, Message
+from tests.shops import NOW
 
 AT = "'2026-12-15 03:00:00'"
 DECIDED = json.dumps(
@@ -39,4 +42,21 @@ def test_messages_from_the_first_tables_keep_their_attachments_and_their_history
         assert (message.text, files) == ("dah bayar", [("u", message.created_at), ("Kajang", None)])
         assert (audit.verify(session).fault, audit.verify(session).events) == (None, 1)
         assert session.get_one(DecisionRecord, 1).topic == "payment"
+    database.engine.dispose()
+
+
+def test_a_message_that_was_waiting_for_a_model_at_the_upgrade_is_planned_again(settings):
+    settings.make_home()
+    database = Database(settings.database)
+    with database.engine.begin() as connection:
+        command.upgrade(alembic_config(connection), "0001")
+        for statement in FIRST_ROWS:
+            connection.execute(text(statement))
+        command.upgrade(alembic_config(connection), "0004")
+        connection.execute(text(f"""UPDATE tickets SET plan = '{{"language": "ms", "answer": {{}}}}', due_at = {AT}"""))
+        connection.execute(text("UPDATE messages SET is_pending = true"))
+    database.migrate()
+    with clock.fixed_at(NOW + timedelta(seconds=5)):
+        due = sweep(database)
+    assert (due.triage, due.model) == ([1], [])
     database.engine.dispose()

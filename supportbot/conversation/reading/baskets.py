@@ -169,7 +169,8 @@ def _counted(message: Message, basket: Basket) -> Iterator[Basket]:
     """With each way of sharing out the loose figures."""
     loose, facts, lines = loose_amounts(message), message.facts, basket.lines
     ways: list[tuple[str, Sequence[Line], Sequence[Token]]] = [("", lines, ())]
-    for token in loose[-2:]:
+    counts_the_lines = len(lines) > 1 and [(t.value, t.unit or "unit") for t in loose] == [(Decimal(len(lines)), "unit")]
+    for token in () if counts_the_lines and not message.says("each") else loose[-2:]:  # "the three together"
         amount = Amount.of(token)
         ways.append(("given to the rest", [replace(line, amount=line.amount or amount) for line in lines], [token]))
         ways.append(("given to all", [replace(line, amount=amount) for line in lines], [token]))

@@ -149,15 +149,8 @@ class Message:
         is_guessed = any(word.is_guess or word.faint & thing.rows for thing in request.things for word in thing.words)
         is_asked = bool(request.asks) and request.asks <= {Ask.PRICE, Ask.STOCK, Ask.TOTAL}
         is_named = bool(request.things) and all(is_plainly_named(thing, catalogue) for thing in request.things)
-        questions = sum(is_question(self.part(question)) for question in self.questions)
-        is_one_question = questions <= 1 and not self.says("if|can|include|each|that|my|order")
-        return (
-            is_asked
-            and is_named
-            and is_one_question
-            and not (has_more or is_guessed)
-            and is_safe(request, self.after, catalogue)
-        )
+        is_unsettled = has_more or is_guessed or self.says("if|can|include|each|that|my|order")
+        return is_asked and is_named and not is_unsettled and is_safe(request, self.after, catalogue)
 
     @cached_property
     def is_a_choice(self) -> bool:

@@ -13,11 +13,13 @@ from routing.lexicon import Kind
 from routing.passages import terms_of_own
 from routing.ranking import Match, rank, rarity, share_said, weight_of
 from routing.requests import Ask
+from routing.tokens import Token, read_own
 from routing.words import Word, words_in
 from supportbot.conversation.commands import AskOffers, Proposal, Signs
 from supportbot.conversation.reading.doubts import is_described_further, is_safe, names_another
 from supportbot.conversation.reading.likeness import Likeness
 from supportbot.conversation.reading.message import Message
+from supportbot.conversation.reading.omissions import lacks_goods
 from supportbot.conversation.reading.units import by_unit, in_any_unit, unit_words
 from supportbot.conversation.resolving.offers import MOST_LISTED
 from supportbot.conversation.updating.lines import Line
@@ -48,7 +50,7 @@ class OfferReader:
         for source, place, lines in self._readings():
             kept = (Line(line.rows - self._refused, line.amount) for line in lines if line.rows - self._refused)
             lines = tuple(by_unit(self._message, line) for line in kept)
-            if 0 < len(lines) <= MOST_LINES:
+            if 0 < len(lines) <= MOST_LINES and not lacks_goods(self._message, lines):
                 signs = found.setdefault(tuple(line.rows for line in lines), (lines, {}))[1]
                 signs.setdefault(f"from {source}", 1 / (1 + place))
         return [proposal for lines, signs in found.values() for proposal in self._propose(lines, signs)]
@@ -175,12 +177,15 @@ class OfferReader:
         labels = {label for row in sorted(focus)[:MOST_WEIGHED] for label in index.labels[row]}
         matched = {position for word in message.words for position in range(word.start, word.end)}
         beside = {edge for word in words for edge in (word.start - 1, word.end)} & message.telling - matched
+        unsaid = message.telling - {position for word in words for position in range(word.start, word.end)}
         titles = [self._catalogue.offers[row].title.casefold() for row in few]
         return self.likeness.signs_of(lines) | {
             "lines": len(lines),
             "offers": len(rows),
             "words": len(words),
             "guessed words": sum(word.is_guess for word in words),
+            "sizes contradicted": sum(self._contradicts(token, rows) for token in message.part(sorted(unsaid))),
+            "count is in its label": sum(self._has_its_count(line) for line in lines),
             "faint words": sum(bool(word.faint & rows) for word in words),
             "labels half said": sum(0 < label.share_said(said) < 1 for label in index.labels[few[0]][1:]),
             "weak words": sum(word.is_weak for word in words),
@@ -212,3 +217,17 @@ class OfferReader:
             "in the question": sum(word.start in message.asking for word in words),
             "has stock": any(self._catalogue.offers[row].stock for row in few),
         }
+
+    def _contradicts(self, token: Token, rows: Rows) -> bool:
+        """They asked for 20 inches, and it is 14."""
+        if token.kind not in (Kind.MEASURE, Kind.CODE):
+            return False
+        own = read_own(self._catalogue.offers[min(rows)].title)
+        return any(each.kind is token.kind and each.unit == token.unit and each.gloss != token.gloss for each in own)
+
+    def _has_its_count(self, line: Line) -> bool:
+        """Then the figure may only have named it."""
+        if line.amount is None or line.amount.value == 1:
+            return False
+        times_said = sum(token.value == line.amount.value for token in self._message.tokens)
+        return times_said < 2 and line.rows <= self._index.describing((f"~{line.amount.value.normalize():f}",))

@@ -40,7 +40,7 @@ def omissions_of(message: Message, lines: Sequence[Line], covers: Set[int]) -> O
     lacks_a_thing = any(thing.words[0].start in listing or is_well_named(message, thing) for thing in things)
     has_more = not listing.isdisjoint([*items, *figures]) and (is_a_list or not message.is_long)
     is_barred = lacks_a_thing or has_more or changes_a_line(request, len(lines), covers)
-    return Omissions(things, items, figures, is_barred or _lacks_work(message, covers) or _lacks_goods(message, lines))
+    return Omissions(things, items, figures, is_barred or _lacks_work(message, covers) or lacks_goods(message, lines))
 
 
 def _listing(message: Message, covers: Set[int]) -> set[int]:
@@ -57,7 +57,7 @@ def _lacks_work(message: Message, covers: Set[int]) -> bool:
     return is_asked and not message.asks_about("not|without|no need|self|exclude")
 
 
-def _lacks_goods(message: Message, lines: Sequence[Line]) -> bool:
+def lacks_goods(message: Message, lines: Sequence[Line]) -> bool:
     """ "Two heaters with installation" is not only the row for installing a heater."""
     goods = message.desk.catalogue.index.goods
     has_goods = bool(goods & NO_ROWS.union(*(line.rows for line in lines)))

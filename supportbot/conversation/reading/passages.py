@@ -6,7 +6,7 @@ from routing.lexicon import Kind
 from routing.passages import PERIODS
 from routing.tokens import has
 from supportbot.conversation.commands import AskPolicy, Proposal, Signs
-from supportbot.conversation.reading.added import corrected
+from supportbot.conversation.reading.added import asks_its_question, corrected
 from supportbot.conversation.reading.message import Message
 from supportbot.conversation.reading.rates import rate_asked
 
@@ -40,18 +40,17 @@ class PassageReader:
         return list(dict.fromkeys(map(int, found)))
 
     def proposals(self) -> list[Proposal]:
-        message, about = self._message, self._message.terms(self._message.telling)
-        proposals = []
-        for number in (each for each in self.best() if not self._prices_something_else(each)):
-            quoted = corrected(message, number)
-            rate = rate_asked(message, quoted)
-            figures = {
-                n for n, token in enumerate(message.tokens) if rate and token.value in (rate.periods, rate.count)
-            }
-            proposals.append(
-                Proposal(AskPolicy(quoted, about, rate), self.covers(number) | figures, self.signs_of(number))
-            )
-        return proposals
+        return [self._propose(number) for number in self.best() if not self._prices_something_else(number)]
+
+    def _propose(self, number: int) -> Proposal:
+        message, quoted = self._message, corrected(self._message, number)
+        rate = rate_asked(message, quoted)
+        figures = {n for n, token in enumerate(message.tokens) if rate and token.value in (rate.periods, rate.count)}
+        # What a sheet or her hours can answer is never taken from a passage unjudged, since those are kept up to date.
+        is_for_a_sheet = message.request.things or message.asks or message.says("open|close")
+        is_plain = not is_for_a_sheet and asks_its_question(message, number)
+        command = AskPolicy(quoted, message.terms(message.telling), rate)
+        return Proposal(command, self.covers(number) | figures, self.signs_of(number), is_plain)
 
     def _prices_something_else(self, number: int) -> bool:
         """An added answer was written for one question, about one thing."""

@@ -34,7 +34,7 @@ def rate_asked(message: Message, number: int) -> Rate | None:
     if len(rates) != 1 or not _is_simple(rates[0]) or (counts and not _is_for_each(rates[0])):
         return None
     free, limits = _periods_in(passage, period.unit)
-    if len(free) > 1 or any(period.value > limit for limit in limits) or period.value <= max([*free, 1]):
+    if len(free) > 1 or any(period.value > limit for limit in limits) or period.value <= max(free, default=Decimal(1)):
         return None
     return Rate(rates[0], period.value, *free or [Decimal(0)], *counts)
 

@@ -1,6 +1,7 @@
 """The totals and other sums that a message may be asking for."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
 
 from routing.facets import NO_ROWS
@@ -9,7 +10,7 @@ from routing.requests import Ask
 from routing.tokens import COUNTERS
 from supportbot.conversation.commands import AskShare, AskTotal, Destination, Extra, Proposal, Signs
 from supportbot.conversation.reading.baskets import Basket, baskets, loose_amounts
-from supportbot.conversation.reading.doubts import leaves_something_out
+from supportbot.conversation.reading.doubts import is_plainly_named, leaves_something_out
 from supportbot.conversation.reading.message import Message
 from supportbot.conversation.reading.offers import OfferReader
 from supportbot.conversation.reading.omissions import omissions_of
@@ -23,6 +24,18 @@ from supportbot.knowledge.model import Basis, Charge
 MOST_BASKETS, MOST_CHARGES = 14, 2
 FAINTEST = 1.5  # the weight of a shared word; a charge with none so rare is not spoken of
 SAID_EARLIER = 0.7  # what a word of an earlier message keeps of its weight
+_UNSETTLING = "if|or|each|that|my|not (?!(?:have )?lift)\\w+|without (?!lift)\\w+|no need|free|discount|already"
+_READ_AS_WRITTEN = {"from the update", "from the goods alone"}
+_DOUBTFUL = (
+    "extras",
+    "guessed lines",
+    "guessed words",
+    "faint words",
+    "units assumed",
+    "count is in its label",
+    "leaves something out",
+    "lines unnamed",
+)
 _SUMMING = "total|all|both|include|extra|quotation|discount|free"
 
 
@@ -44,14 +57,34 @@ class TotalReader:
             return
         found = baskets(self._message, self._offers.best_rows(), self._offers.likeness)
         clear = [basket for basket in found if all(len(line.rows) == 1 for line in basket.lines)]
-        for basket in [*clear[:MOST_BASKETS], *[each for each in found[:1] if each not in clear]]:
-            covers, signs = self._covers(basket), self._signs_of(basket)
-            for delivery in self._deliveries():
-                for extras in self._extras(basket) if basket in clear else [()]:
-                    if delivery or extras or not _is_one_price(basket):
-                        yield from self._propose(basket, covers, signs, delivery, extras)
+        unclear = [basket for basket in found[:1] if basket not in clear]
+        totals = [total for basket in [*clear[:MOST_BASKETS], *unclear] for total in self._totals_of(basket)]
+        whole = [total for total in totals if self._accounts_for_everything(total)]
+        yield from (replace(total, is_plain=True) if whole == [total] else total for total in totals)
         for basket in [each for each in clear if not each.amounts][:2] if Ask.PRICE in self._message.asks else ():
             yield from self._shares(basket)
+
+    def _totals_of(self, basket: Basket) -> Iterator[Proposal]:
+        covers, signs = self._covers(basket), self._signs_of(basket)
+        is_clear = all(len(line.rows) == 1 for line in basket.lines)
+        for delivery in self._deliveries():
+            for extras in self._extras(basket) if is_clear else [()]:
+                if delivery or extras or not _is_one_price(basket):
+                    yield from self._propose(basket, covers, signs, delivery, extras)
+
+    def _accounts_for_everything(self, total: Proposal) -> bool:
+        """Whether every word has its part in it, and nothing was guessed or said earlier that could change it."""
+        message, signs = self._message, total.signs
+        is_a_sum = Ask.TOTAL in message.asks or signs["largest count"] > 1 or signs["delivered"]
+        if not (is_a_sum and message.asks) or message.asks - {Ask.PRICE, Ask.TOTAL} or message.says(_UNSETTLING):
+            return False
+        if signs.keys().isdisjoint(_READ_AS_WRITTEN) or any(signs.get(name) for name in _DOUBTFUL):
+            return False
+        if message.before.earlier or bool(signs["delivered"]) != bool(self._facts.place):
+            return False
+        may_be_charged = any(not where or where - total.covers for _, _, where in self._spoken_of)
+        is_named = all(is_plainly_named(thing, message.desk.catalogue) for thing in message.request.things)
+        return is_named and not may_be_charged and message.telling <= total.covers
 
     def _may_want_a_sum(self) -> bool:
         message = self._message
@@ -173,10 +206,8 @@ class TotalReader:
             "counts unused": sum(message.tokens[n].unit in ("", *COUNTERS) for n in figures),
             "measures unused": sum(message.tokens[n].unit not in ("", *COUNTERS) for n in figures),
         }
-        is_bare = not (to or self._facts.place or self._spoken_of or signs["leaves something out"] or figures)
-        is_plain = message.is_plain and is_bare and not message.earlier
         command = AskTotal(basket.lines, message.asks, tuple(extras), to)
-        is_plain = (is_plain or self._goes_on(command, covers)) and basket.lines == message.after.lines
+        is_plain = self._goes_on(command, covers) and basket.lines == message.after.lines
         yield Proposal(command, covers, signs, is_plain)
 
     def _goes_on(self, command: AskTotal, covers: frozenset[int]) -> bool:

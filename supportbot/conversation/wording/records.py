@@ -3,7 +3,8 @@
 import re
 from datetime import timedelta
 
-from routing.text import normalise
+from routing.text import normalise, versions_of
+from routing.tokens import has, read_own
 from supportbot.conversation.commands import AskRecord
 from supportbot.conversation.desk import Visit
 from supportbot.conversation.reasons import Reason
@@ -14,7 +15,7 @@ from supportbot.knowledge.model import Record
 GRACE = timedelta(days=2)  # past its date, before a person should explain
 # A status is translated only when all of it is understood; any other is quoted as it stands.
 STATUSES = {
-    "done": "selesai|completed?|delivered|done|(sudah |dah )?(diterima|diambil)|已?完成|已送达",
+    "done": "selesai|completed?|delivered|collected|done|(sudah |dah )?(diterima|diambil)|已?完成|已送达",
     "ready": (
         r"(dah |sudah )?(siap|sedia)\W*(boleh|"
         r"untuk|utk) (di)?ambil|"
@@ -35,7 +36,9 @@ FINISHED = ("done", "ready", "cancelled")
 
 
 def status_of(order: Record) -> str | None:
-    return next((key for key, pattern in STATUSES.items() if re.fullmatch(pattern, normalise(order.status))), None)
+    versions = versions_of(normalise(order.status))
+    meant = {key for key, pattern in STATUSES.items() for version in versions if re.fullmatch(pattern, version)}
+    return meant.pop() if len(meant) == 1 else None
 
 
 def add_records(visit: Visit, draft: Draft, command: AskRecord) -> None:
@@ -61,7 +64,8 @@ def _add_status(visit: Visit, draft: Draft, order: Record) -> None:
     status = status_of(order)
     is_due = order.due is not None and status not in FINISHED
     # A date on an account is when a fee falls due, and it is not the shop that is late.
-    is_overdue = is_due and not order.is_account and order.due is not None and order.due + GRACE < visit.today
+    is_a_fee = order.is_account or has(read_own(order.status), "paid|pay")
+    is_overdue = is_due and not is_a_fee and order.due is not None and order.due + GRACE < visit.today
     wording = say(draft.language, f"status_{status}") if status else order.status
     draft.add("order_status", order, number=order.number, items=order.items or "-", status=wording or "-")
     if is_due and not is_overdue:

@@ -48,6 +48,8 @@ def lead_time(language: str, text: str) -> str:
 
     def translated(word: re.Match[str]) -> str:
         gloss = read(word[0])[0].gloss
-        return weekday_name(language, WEEKDAYS.index(gloss)) if gloss in WEEKDAYS else word[0]
+        if gloss in WEEKDAYS:
+            return weekday_name(language, WEEKDAYS.index(gloss))
+        return {"and": "&", "until": "–"}.get(gloss, word[0])
 
     return re.sub(r"[A-Za-z]+", translated, text)

@@ -149,7 +149,8 @@ def _amounts(sentence: Sentence, blank: Charge) -> Iterator[Charge]:
             amount=amounts[0],
             basis=Basis.FIXED if unit is None else Basis.PER_UNIT,
             unit=unit or "",
-            is_deduction=sentence.says("deduct|discount|less"),
+            is_deduction=sentence.says("deduct|discount|less")
+            or bool(re.search(r"(?i)rm ?[\d.,]+ off\b", sentence.text)),
             when=Condition(goods_in(sentence.tokens), places if is_of_delivery else ""),
             is_delivery=is_of_delivery,
         )

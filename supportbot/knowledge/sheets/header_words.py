@@ -39,7 +39,8 @@ NOT_A_TIER = r"\b(?:non[- ]?members?|bukan ahli)\b|非会员"
 COUNT = (
     r"\b(?:total|jumlah|amount|amaun|value|nilai|sold|terjual|sales(?! price)|"
     r"revenue|hasil|reorder|low stock|min stock|paid|dibayar|"
-    r"received|bar ?code|points?|mata|rating|capacity|muatan|kapasiti|year(?!ly)|age|umur|marks?|markah|score)\b|"
+    r"received|bar ?code|points?|mata|rating|capacity|muatan|kapasiti|marks?|markah|score)\b|"
+    r"\b(?:year|age|umur)\b(?! ?\d\d?\b)|"  # "Age 4" heads the price for that age
     r"总(?:[数额计价共]|$)|合计|金额|销量|条码"
 )
 # How a customer pays, or who does: a header with one of these is a price even beside the main one.
@@ -118,7 +119,7 @@ OF_RECORDS = {
         r"(?:order|invoice|inv|job|receipt|ref|so|do|booking|ticket|acc|account) ?(?:no\b|number|#|id\b)|"
         r"^(?:order|job|invoice|invois|resit|ref|rujukan)$|单号|编号"
     ),
-    Role.BALANCE: r"^(?:baki|balance|outstanding|tunggakan|hutang|欠款|尾款|余额)(?: ?\(?rm\)?)?$",
+    Role.BALANCE: r"^(?:baki|balance|outstanding|tunggakan|hutang|欠款|尾款|余[额款])(?: ?\(?rm\)?)?$",
     Role.TIER: r"^(?:price |customer )?(?:tier|level|group)$|^(?:jenis|kategori) pelanggan$|^等级$",
     Role.PRIVATE: r"deposit|caj|charge|nama (?:pelanggan|pembeli)|customer",
     Role.TOTAL: r"total|jumlah|amount|amaun|^harga|^price|金额|总",

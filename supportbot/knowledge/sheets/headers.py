@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
 
+from routing.text import versions_of
 from supportbot.knowledge.choices import Role, header_key
 from supportbot.knowledge.model import Minimum
 from supportbot.knowledge.sheets import header_words as words
@@ -69,7 +70,12 @@ def suggested_role(roles: Mapping[Role, str], header: str) -> Role | None:
     key = header_key(_in_words(header))
     if len(key) > LONGEST_HEADER:
         return None
-    return next((role for role, pattern in roles.items() if re.search(pattern, key)), None)
+
+    def role_of(text: str) -> Role | None:
+        return next((role for role, pattern in roles.items() if re.search(pattern, text)), None)
+
+    in_each_language = set(map(role_of, versions_of(key)))
+    return role_of(key) or (in_each_language.pop() if len(in_each_language) == 1 else None)
 
 
 @lru_cache(maxsize=5_000)

@@ -266,7 +266,7 @@ def test_staff_see_why_a_reply_failed_and_can_send_it_again(write, receipt, owne
 
 
 def test_another_bot_is_stopped_by_the_cap_and_staff_hear_once(write, counter):
-    answered = [bool(write(f"{HAMMER}, you are caller {number}")) for number in range(118, 143)]
+    answered = [bool(write(HAMMER + "?" * number)) for number in range(25)]
     assert answered == [True] * 20 + [False] * 5
     assert len(counter.messages("customer")) == 25
     assert [event.kind for event in counter.events()].count("reply_cap_reached") == 1
@@ -330,11 +330,11 @@ def test_a_file_that_lags_and_redirects_is_kept_without_passing_on_credentials(w
     assert owner.application.test_client().get("/attachments/1").status_code == 302
 
 
-def test_typing_is_shown_only_while_a_model_has_the_ticket(counter, classifier, twilio):
+def test_typing_is_shown_only_while_a_model_has_the_ticket(counter, classifier, encoder, twilio):
     counter.ask(HAMMER)
     assert not whatsapp.show_typing(counter.database, counter.channels, counter.ticket_id)
     counter.receive("hammer vs drill, which is better?", provider_id="SM7")
-    assert Triage(counter.database, classifier, None, Pair(None, "large", ("en",))).run(counter.ticket_id)
+    assert Triage(counter.database, classifier, encoder, Pair(None, "large", ("en",))).run(counter.ticket_id)
     assert whatsapp.show_typing(counter.database, counter.channels, counter.ticket_id)
     [(path, fields, _)] = twilio.requests
     assert (path, fields) == ("/v2/Indicators/Typing.json", {"channel": "whatsapp", "messageId": "SM7"})

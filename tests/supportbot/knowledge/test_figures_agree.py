@@ -66,7 +66,7 @@ def test_a_changed_charge_is_told_as_it_is_charged(counter, database):
     change(database, repricing.edit_charge, stairs, {"amount": "RM15", "to_quantity": "3"}, True)
     assert "RM15 per floor for each large item, up to the 3rd floor" in counter.ask(STAIRS)
     assert "RM15 setingkat, hingga tingkat 3" in counter.ask("boleh angkat naik tangga tak?", sender=shops.NEIGHBOUR)
-    assert "floor 2: RM30" in counter.ask(UPSTAIRS)
+    assert "stairs: RM30" in counter.ask(UPSTAIRS)
 
 
 def test_a_changed_sentence_changes_the_charge(counter, database):
@@ -74,7 +74,7 @@ def test_a_changed_sentence_changes_the_charge(counter, database):
     passage = next(passage for passage in knowledge_of(database).passages if passage.question == STAIRS)
     for amount in (20, 12):
         change(database, edits.edit_answer, lambda _: passage, {"text": passage.text.replace("RM12", f"RM{amount}")})
-        assert f"floor 2: RM{2 * amount}" in counter.ask(UPSTAIRS)
+        assert f"stairs: RM{2 * amount}" in counter.ask(UPSTAIRS)
 
 
 def test_a_changed_threshold_for_free_delivery_is_told_as_it_is_used(counter, database):

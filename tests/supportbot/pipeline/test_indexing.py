@@ -3,8 +3,8 @@
 import threading
 
 import pytest
-from supportbot.answering import desk
 
+from supportbot.conversation import desk
 from supportbot.knowledge import previews
 from supportbot.models.files import Pair
 from supportbot.pipeline.triage import Triage

@@ -93,7 +93,7 @@ def test_an_opt_out_holds_until_they_opt_in(counter):
 
 def test_asking_back_again_and_again_ends_with_a_person(counter):
     for _ in range(3):
-        counter.ask("aluminium ladder how much")
+        counter.ask("how much is it")
     assert counter.ticket.handover_reason == "repeated failure"
 
 
@@ -102,9 +102,8 @@ def test_a_reply_that_fails_the_grounding_check_is_never_sent(counter, monkeypat
 
     def careless(desk, turn):
         plan = plan_reply(desk, turn)
-        plan.answer.options[0].draft.add(
-            "price", desk.products[0], product="hammer", price=desk.products[3].price, pack=""
-        )
+        ladder = next(offer for offer in desk.catalogue.offers if offer.code == "T6")
+        plan.answer.options[0].draft.add("price", ladder, product="hammer", price="RM18.50", pack="")
         return plan
 
     monkeypatch.setattr(triage, "plan_reply", careless)

@@ -61,7 +61,7 @@ def live_through(database, number, chance):
     }
     draft = Draft(talk["language"], *["human", talk["reason"]] * (talk["tier"] == "human")).add("sorry")
     answer = Answer([Option(draft)], Tier.LARGE, why_large="a comparison or advice")
-    plan = Plan(answer, talk["language"], talk["topic"], 1, "rules", Facts(talk["language"]), Line("", []))
+    plan = Plan(answer, talk["language"], talk["topic"], 1, "rules", Facts(language=talk["language"]), Line("", []))
     handoff = Handoff(talk["handoff"], "the history is too long") if talk["tier"] == "large" else None
     message = Inbound(talk["channel"], f"m{number}", f"a{number}", (("phone", f"p{number}"),), talk["text"])
     with clock.fixed_at(talk["at"]):

@@ -34,7 +34,7 @@ def test_a_member_of_staff_takes_a_handover_on_a_phone(address, counter, owner, 
         expect(page.locator(".side")).to_contain_text("KU-501")
         check_layout(page, "staff-handover", tmp_path)
         page.locator(".why summary").first.click()
-        expect(page.locator(".why").first).to_contain_text(re.compile(r"harga.csv: row 5\s+\(version \d"))
+        expect(page.locator(".why").first).to_contain_text(re.compile(r"harga.csv: row 5 \[E5]\s*\(version \d"))
         page.get_by_role("button", name="Saved replies").click()
         page.get_by_role("button", name="Greeting").click()
         page.get_by_role("button", name="Use it").click()
