@@ -64,6 +64,7 @@ def _lists(message: Message, best_rows: Rows, likeness: Likeness) -> Iterator[tu
             [token for n, token in enumerate(message.tokens) if n not in work], message.desk.catalogue.index
         )
         yield "the goods alone", update(before, goods, message.desk.catalogue).lines
+    yield "counted mentions", named([thing for thing in wanted if thing.amount and is_well_named(message, thing)])
     yield "counted mentions", named([thing for thing in wanted if thing.amount])
     yield "wanted mentions", (kept := named([thing for thing in wanted if not _is_set_aside(message, thing)]))
     yield "full names", named([thing for thing in wanted if is_well_named(message, thing)])
@@ -169,7 +170,9 @@ def _counted(message: Message, basket: Basket) -> Iterator[Basket]:
     """With each way of sharing out the loose figures."""
     loose, facts, lines = loose_amounts(message), message.facts, basket.lines
     ways: list[tuple[str, Sequence[Line], Sequence[Token]]] = [("", lines, ())]
-    counts_the_lines = len(lines) > 1 and [(t.value, t.unit or "unit") for t in loose] == [(Decimal(len(lines)), "unit")]
+    counts_the_lines = len(lines) > 1 and [(t.value, t.unit or "unit") for t in loose] == [
+        (Decimal(len(lines)), "unit")
+    ]
     for token in () if counts_the_lines and not message.says("each") else loose[-2:]:  # "the three together"
         amount = Amount.of(token)
         ways.append(("given to the rest", [replace(line, amount=line.amount or amount) for line in lines], [token]))

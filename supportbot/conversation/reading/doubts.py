@@ -92,13 +92,14 @@ def leaves_something_out(request: Request, lines: int, explained: Set[int] = fro
     for position in set(request.unread) - explained:
         if tokens[position].kind is Kind.NUMBER or is_near(tokens, position, roles) or opens_an_item(request, position):
             return True
-    return changes_a_line(request, lines, explained)
+    return changes_a_line(request, request.things, lines, explained)
 
 
-def changes_a_line(request: Request, lines: int, explained: Set[int]) -> bool:
-    """Whether it takes something out of a total, or names another model, in a way that we have not read."""
+def changes_a_line(request: Request, things: Sequence[Mention], lines: int, explained: Set[int]) -> bool:
+    """Whether a word beside those things takes something out of a total, or names another model, and is unread."""
     tokens, (names, _) = request.tokens, _roles(request)
-    beside = {position for thing in request.things for position in thing.part} - names - explained
+    beside = {position for thing in things for position in thing.part} - names - explained
+    beside -= {word.start - 1 for thing in things for word in thing.words if word.clue[0].startswith(("no ", "un"))}
     beside -= {position for position, token in enumerate(tokens) if token.text == "x"}  # times, and not Malay for "no"
     understood = {"each"} if lines > 1 else set()
     understood |= {"no need", "not"} if any(thing.is_refused for thing in request.things) else set()

@@ -17,7 +17,6 @@ from supportbot.conversation.wording.delivery import place_name
 from supportbot.knowledge.values.amounts import plain
 
 SURE = 0.8  # confidence at which triage alone decides
-UPSET = 0.6  # a lower one, since quoting a policy to an angry customer does more harm than calling a person
 SHORT = 10  # tokens
 DETAILS = {Reason.LEAD: ("product", "quantity", "place", "timing"), Reason.APPOINTMENT: ("service", "address", "time")}
 _BUYS = r"(?:want|please|i will|i|ok|can i) (?:to )?(?:order|buy|take|decide)|decide order|order (?:now|it|this)"
@@ -31,7 +30,8 @@ def gesture_in(message: Message) -> Command | None:
     """One that leaves nothing for the judge to choose."""
     asked = message.part(message.asking)
     is_story = is_question(asked) and not message.is_about("complaint")
-    is_upset = message.is_about("complaint") and message.prediction.confidence >= UPSET
+    is_a_statement = not is_question(message.tokens) and not message.asks
+    is_upset = is_a_statement and message.is_about("complaint") and message.prediction.confidence >= SURE
     if is_upset or guards.is_complaint(message.text, is_story=is_story):
         return HandOver(Reason.COMPLAINT)
     if guards.claims_payment(message.text) and (not message.is_long or message.is_about("payment")):

@@ -35,11 +35,13 @@ def omissions_of(message: Message, lines: Sequence[Line], covers: Set[int]) -> O
     ]
     items = [position for position in set(request.unread) - covers - in_things if opens_an_item(request, position)]
     figures = [n for n, token in enumerate(message.tokens) if token.kind in FIGURES and n not in covers]
+    figures = [position for position in figures if message.tokens[position].gloss != "1"]  # "one each", "that one"
     listing = _listing(message, covers)
+    listed = [thing for thing in request.things if not message.is_long or thing.words[0].start in covers & listing]
     is_a_list = sum(bool(thing.amount) for thing in request.things) > 2 and "\n" in message.text
     lacks_a_thing = any(thing.words[0].start in listing or is_well_named(message, thing) for thing in things)
     has_more = not listing.isdisjoint([*items, *figures]) and (is_a_list or not message.is_long)
-    is_barred = lacks_a_thing or has_more or changes_a_line(request, len(lines), covers)
+    is_barred = lacks_a_thing or has_more or changes_a_line(request, listed, len(lines), covers)
     return Omissions(things, items, figures, is_barred or _lacks_work(message, covers) or lacks_goods(message, lines))
 
 

@@ -113,7 +113,9 @@ def _without_context(lines: Sequence[Line], things: Sequence[Mention]) -> list[L
         is_context = is_wider and not thing.amount and not thing.follows_joiner
         if not (is_context and (len(line.rows) > 1 or any(other.rows == line.rows for other in kept))):
             kept.append(line)
-    return [line for n, line in enumerate(kept) if line.amount or line.rows not in [each.rows for each in kept[:n]]]
+    counted = {line.rows for line in kept if line.amount}  # to name one of these again is not to add to it
+    firsts = {line.rows: line for line in reversed(kept) if line.rows not in counted}
+    return [line for line in kept if line.amount or firsts.get(line.rows) is line]
 
 
 def adds(request: Request) -> bool:
