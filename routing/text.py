@@ -26,6 +26,7 @@ _ATOM = re.compile(
 _BETWEEN_VERSIONS = re.compile(rf" / |(?<=[{HAN}]) ?(?=[a-z])|(?<=[a-z]) ?(?=[{HAN}])")
 _INCHES = re.compile(r"''|[“”″]")
 _APOSTROPHE = re.compile(r"(?<=[a-z])'(?=[a-z])")
+_BRITISH = re.compile(r"(?<=[a-z]{4})is(?=(?:e[dr]?|ing|ation)s?$)")  # "organiser" and "organizer"
 _STRETCHED = re.compile(r"([a-vx-z])\1{2,}")
 _DOUBLED = re.compile(r"\b([a-z]{4,}|dua)2(?![a-z0-9.])")  # "mula2" is "mula-mula"
 
@@ -59,14 +60,17 @@ def versions_of(normalised: str) -> list[str]:
 
 def atoms(normalised: str) -> list[tuple[str, str]]:
     """(kind, text) for each number, code, Latin word, Chinese character and punctuation mark."""
-    spelt_out = _DOUBLED.sub(r"\1 \1", normalised) if "2" in normalised else normalised
-    return [(str(match.lastgroup), match[str(match.lastgroup)]) for match in _ATOM.finditer(spelt_out)]
+    return [(str(match.lastgroup), match[str(match.lastgroup)]) for match in _ATOM.finditer(doubled(normalised))]
+
+
+def doubled(normalised: str) -> str:
+    return _DOUBLED.sub(r"\1 \1", normalised) if "2" in normalised else normalised
 
 
 @lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
     # A stemmer holds state while it works, so threads cannot share one.
-    return str(snowballstemmer.stemmer("english").stemWord(word))
+    return str(snowballstemmer.stemmer("english").stemWord(_BRITISH.sub("iz", word)))
 
 
 def sentences(text: str) -> list[str]:

@@ -65,6 +65,8 @@ class Writer:
                 self._compared,
                 self._compared,
                 self._corrected,
+                self._recalled,
+                self._recalled,
                 *[self._delivered, self._delivered, self._rate] * bool(self._places),
             ]
         makers += [self._record] * bool(self._desk.records_by_identity) + [self._roster] * 2 * bool(
@@ -200,6 +202,21 @@ class Writer:
         [(one, _), (other, _)] = self._wanted(2, 2)
         turns = [self._say("price", name=self._name(one)), self._say("meant", name=self._name(other))]
         return self._case(turns, "price", [f"{other.price.amount:.2f}"])
+
+    def _recalled(self) -> Case:
+        """They come back to the first of several things, by one word of its name."""
+        first, *others = (offer for offer, _ in self._wanted(2, 4))
+        words = [word for word in first.title.casefold().split() if word.isalpha() and len(word) > 2]
+        word = self._chance.choice([w for w in words if not any(w in other.title.casefold() for other in others)])
+        turns = [self._say("price", name=self._name(offer)) for offer in (first, *others)]
+        turns = [f"{self._say('chatter')} {turn}" if self._chance.random() < 0.5 else turn for turn in turns]
+        if self._places and self._chance.random() < 0.6:
+            place = self._chance.choice(self._places)
+            return self._total([*turns, self._say("that one delivered", name=word, place=place)], [(first, 1)], place)
+        last = self._say("that one", name=word)
+        if has(read(last), "warranty") and not first.warranty_months:
+            last = self._say("price", name=word)
+        return self._case([*turns, *self._aside(), last], "price", [f"{first.price.amount:.2f}"])
 
     def _measured(self) -> Case:
         units = {offer: unit_of(offer.price) for offer in self._desk.catalogue.offers if offer.price.is_plain}

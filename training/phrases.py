@@ -107,6 +107,16 @@ _WAYS = {
         "{name} dgn {other} mana lagi bagus|{name} ke {other} yg sesuai",
         "{name}和{other}哪个比较好|{name}还是{other} 你推荐哪个",
     ),
+    "that one delivered": (
+        "so just the {name}, sent to {place}, whats my total?|total for that {name} with delivery to {place}?",
+        "{name} tu je, hantar ke {place}, semua brp|kalau {name} td hantar {place} jumlah berapa",
+        "就那个{name}，送到{place}一共多少",
+    ),
+    "that one": (
+        "ok and how long is the warranty on that {name}?|the {name} i asked about, how much again?",
+        "{name} tu waranti brp lama|{name} yg td tu brp ye",
+        "刚才那个{name}保修多久|前面问的{name}多少钱",
+    ),
     "meant": (
         "sorry i meant the {name}|no, {name}",
         "eh salah, {name}|bukan, yg {name} tu",

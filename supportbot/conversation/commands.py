@@ -28,6 +28,7 @@ class AskOffers:
     budget: Decimal | None = None
     about: frozenset[str] = frozenset()  # their other terms, which an offer's details or remark may speak to
     bought_on: date | None = None
+    exceptions: tuple[int, ...] = ()  # passages that may change its warranty
 
 
 @dataclass(frozen=True)

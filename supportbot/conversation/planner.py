@@ -8,6 +8,7 @@ from datetime import datetime
 from routing.dangers import is_safety_report
 from routing.language import detect_language
 from routing.questions import is_question
+from routing.text import stem
 from routing.tiers import Tier
 from routing.tokens import has, read
 from routing.words import words_in
@@ -16,7 +17,7 @@ from supportbot.conversation.choosing.deciding import decide
 from supportbot.conversation.commands import Chat, Command, HandOver
 from supportbot.conversation.desk import Desk, Visit
 from supportbot.conversation.plans import Answer, Plan
-from supportbot.conversation.reading.baskets import loose_amounts
+from supportbot.conversation.reading.baskets import is_well_named, loose_amounts
 from supportbot.conversation.reading.gestures import SURE, gesture_in
 from supportbot.conversation.reading.message import Message, read_message
 from supportbot.conversation.reading.whereabouts import with_whereabouts
@@ -26,6 +27,7 @@ from supportbot.conversation.updating.facts import Facts, Want
 from supportbot.conversation.updating.lines import MOST_CLUES
 from supportbot.conversation.updating.memory import wants_in
 from supportbot.conversation.wording.summary import summarise
+from supportbot.conversation.wording.templates import WRITTEN
 from supportbot.knowledge.model import key_of
 from supportbot.preferences import THRESHOLDS, Caution
 
@@ -58,7 +60,7 @@ class Turn:
 
 def plan_reply(desk: Desk, turn: Turn) -> Plan:
     turn = _with_subject(desk, turn)
-    language = detect_language(turn.text[:LONGEST_MESSAGE], turn.facts.language)
+    language = _language_of(desk, turn)
     notice = rules.notice(language, desk.knowledge.calendar, turn.now)
     if answer := rules.by_rules(desk.knowledge.shop, turn.text, language, turn.has_attachment, turn.has_opted_out):
         intent, confidence = (answer.intent, 1.0) if answer.intent else ("out_of_scope", 0.0)
@@ -80,6 +82,15 @@ def plan_reply(desk: Desk, turn: Turn) -> Plan:
     )
 
 
+def _language_of(desk: Desk, turn: Turn) -> str:
+    """A list of brands may look like German, so a language that we do not write is checked without the shop's names."""
+    text = turn.text[:LONGEST_MESSAGE]
+    if (language := detect_language(text, turn.facts.language)) in WRITTEN:
+        return language
+    own_words = [word for word in text.casefold().split() if stem(word.strip(",.")) not in desk.names]
+    return detect_language(" ".join(own_words), turn.facts.language)
+
+
 def message_of(desk: Desk, turn: Turn, language: str) -> Message:
     visit = Visit(desk, language, turn.now.astimezone(desk.knowledge.shop.zone), turn.identities)
     text, facts = turn.text[:LONGEST_MESSAGE], replace(deepcopy(turn.facts), language=language)
@@ -99,7 +110,9 @@ def facts_after(message: Message) -> Facts:
         dict.fromkeys([*message.after.clues[: sum(len(t.words) for t in things)], *named, *message.after.clues])
     )
     del facts.clues[MOST_CLUES:]
-    for amount in [*loose_amounts(message), *filter(None, (thing.amount for thing in things))][-1:]:
+    loose = [] if message.is_long else loose_amounts(message)  # a story's figures count children and years
+    named_well = [thing for thing in things if not message.is_long or is_well_named(message, thing)]
+    for amount in [*loose, *filter(None, (thing.amount for thing in named_well))][-1:]:
         facts.quantity, facts.unit = amount.value, amount.unit
     return facts
 

@@ -32,6 +32,8 @@ def respond(visit: Visit, wanted: Sequence[Command]) -> Draft:
     """One reply to all of them: figures first, then quotes, and last whatever goes to staff."""
     draft = Draft(visit.language)
     quotes = [command for command in wanted if isinstance(command, AskPolicy)]
+    exceptions = [number for command in wanted if isinstance(command, AskOffers) for number in command.exceptions]
+    quotes += [AskPolicy(n) for n in dict.fromkeys(exceptions) if all(n != quote.passage for quote in quotes)]
     last = [command for command in wanted if isinstance(command, Book | commands.HandOver)]
     for command in (command for command in wanted if command not in (*quotes, *last)):
         part = _respond_to(visit, command)

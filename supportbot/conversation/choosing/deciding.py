@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from routing.lexicon import Kind
 from routing.questions import is_question
+from routing.requests import Ask
 from routing.tokens import read
 from supportbot.conversation.choosing.escalating import answer_from
 from supportbot.conversation.choosing.guides import guided_answer
@@ -22,7 +23,7 @@ from supportbot.conversation.commands import (
 from supportbot.conversation.plans import Answer
 from supportbot.conversation.reading.added import added_for
 from supportbot.conversation.reading.gestures import book, errand_in, last_resort
-from supportbot.conversation.reading.message import Message
+from supportbot.conversation.reading.message import LONG, Message
 from supportbot.conversation.reading.proposals import proposals_for
 from supportbot.conversation.reasons import Reason
 from supportbot.conversation.responses import respond
@@ -50,6 +51,11 @@ def weigh(message: Message, facts: Facts) -> tuple[list[Candidate], list[Reply]]
 def decide(message: Message, facts: Facts, threshold: float) -> Answer:
     """It notes in `facts` what the message was about."""
     weighed, replies = weigh(message, facts)
+    if _is_unsure_story(message, replies, threshold):
+        question = message.without_its_story()
+        again = weigh(question, facts)
+        if _stands_alone(question, again[1]):
+            message, (weighed, replies) = question, again
     _note(message, facts, weighed, replies)
     if (added := added_for(message)) is not None and (draft := _added(message, added, replies, threshold)):
         return Answer.of(draft)
@@ -59,6 +65,18 @@ def decide(message: Message, facts: Facts, threshold: float) -> Answer:
         intent = "quotation" if errand is Reason.LEAD else "appointment"
         return Answer.of(respond(message.visit, [*priced, book(message, facts, errand)]), intent=intent)
     return guided_answer(message, weighed) or answer_from(message, replies, _unsure(message, weighed), threshold)
+
+
+def _is_unsure_story(message: Message, replies: Sequence[Reply], threshold: float) -> bool:
+    is_one_question = message.is_long and message.asking[-1] == len(message.tokens) - 1 and len(message.asking) <= LONG
+    return is_one_question and not any(reply.sureness >= threshold for reply in replies[:1])
+
+
+def _stands_alone(question: Message, replies: Sequence[Reply]) -> bool:
+    """A total or a rule may depend on the story, and a named thing's price or the opening hours do not."""
+    if not replies or replies[0].sureness < KNOWN_PART or question.is_long or replies[0].draft.is_total:
+        return False
+    return question.asks.isdisjoint({Ask.WARRANTY, Ask.TOTAL}) and not question.says("if|still|so")
 
 
 def _note(message: Message, facts: Facts, weighed: Sequence[Candidate], replies: Sequence[Reply]) -> None:

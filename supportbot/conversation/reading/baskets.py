@@ -19,7 +19,7 @@ from supportbot.conversation.commands import Signs
 from supportbot.conversation.reading.likeness import Likeness
 from supportbot.conversation.reading.message import Message
 from supportbot.conversation.reading.units import by_unit, in_any_unit
-from supportbot.conversation.resolving.totals import count_of, unit_of
+from supportbot.conversation.resolving.totals import count_of, unit_of, unit_sold
 from supportbot.conversation.updating.lines import Amount, Line, lines_named, merged, update
 from supportbot.knowledge.model import Offer
 
@@ -80,9 +80,10 @@ def _lists(message: Message, best_rows: Rows, likeness: Likeness) -> Iterator[tu
         )
     yield "one sentence", named(_in_the_fullest_sentence(message, wanted))
     counts = [thing.amount for thing in wanted if thing.amount and thing.rows & best_rows]
-    yield "ranking", [Line(best_rows, Amount.of(next(iter(counts), None)))] if best_rows else []
+    yield "ranking", [Line(best_rows, Amount.of(next(iter(counts), None)))] if best_rows and len(counts) < 2 else []
     earlier = [line for line in before.earlier if not line.rows <= refused]
     yield "the focus", [line for line in before.lines if not line.rows <= refused]
+    yield "memory by name", [line for line in likeness.recalled() if not line.rows <= refused]
     yield "another unit", in_any_unit(message, before.lines)
     for count in range(1, min(len(earlier), MOST_RECALLED) + 1):
         yield f"the last {count}", earlier[-count:]
@@ -161,7 +162,7 @@ def loose_amounts(message: Message) -> list[Token]:
     taken = {id(thing.amount) for thing in things}
     given = {id(amount) for amount in request.amounts}
     figures = [t for n, t in enumerate(message.tokens) if t.kind in FIGURES and n not in facets and id(t) not in taken]
-    is_all_it_says = len(message.telling) == 1  # "and 8?"
+    is_all_it_says = len(message.telling) == 1 and not message.says(r"i (?:is )?\d+")  # "and 8?", but not an age
     counting = [t for t in figures if id(t) in given or t.unit in TIMES or (is_all_it_says and not t.unit)]
     return [token for token in counting if token.unit != "floor" and token.value > 0]
 
@@ -201,7 +202,7 @@ def _times(message: Message, line: Line, factor: Token) -> Line:
 
 def _as_a_count(line: Line, offer: Offer) -> Line:
     """ "For 3 nights" is three of a price that is for one night, though the list may not say so in words we know."""
-    amount, unit = line.amount, unit_of(offer.price)
+    amount, unit = line.amount, unit_sold(offer)
     if amount is None or amount.unit not in TIMES or count_of(amount, offer) or unit.value != 1:
         return line
     sizes = [token for token in read_own(offer.title) if token.unit == amount.unit or token.unit == "unit"]

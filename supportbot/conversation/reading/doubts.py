@@ -131,7 +131,8 @@ def opens_an_item(request: Request, position: int) -> bool:
     while before >= 0 and request.tokens[before].gloss in ("the", "1"):
         before -= 1
     separator = request.tokens[before] if before >= 0 else None
-    is_listed = separator is not None and (separator.gloss in JOINERS or "\n" in separator.text)
+    is_counted = separator is not None and separator.kind in FIGURES and separator.value > 1
+    is_listed = is_counted or (separator is not None and (separator.gloss in JOINERS or "\n" in separator.text))
     return is_listed or (request.tokens[position].kind is Kind.NOUN and len(request.things) > 1)
 
 

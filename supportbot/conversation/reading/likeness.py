@@ -82,6 +82,13 @@ class Likeness:
             return max(sorted(among) or range(len(scores)), key=scores.__getitem__)
         return None
 
+    def recalled(self) -> tuple[Line, ...]:
+        """The earlier line that the message is most like: "the big one" or "my heater", many turns later."""
+        earlier = self._message.before.earlier
+        if self:
+            return tuple(sorted(earlier, key=lambda line: self.blend[min(line.rows)])[-1:])
+        return tuple(line for line in earlier if any(line.rows <= word.rows for word in self._message.words))[-1:]
+
     def signs_of(self, lines: Sequence[Line]) -> Signs:
         if not self:
             return {}

@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from routing.encoding import Vectors
 from routing.intents import Prediction
-from routing.lexicon import LANGUAGES
+from routing.lexicon import LANGUAGES, Kind
 from routing.passages import Overlap, search_terms
 from routing.questions import clauses, is_question, questions_in
 from routing.requests import Ask, Request, asks_in, read_request
-from routing.tokens import Token, gloss_of, has, read, written_out
+from routing.text import sentences
+from routing.tokens import Token, gloss_of, has, read, split_at, written_out
 from routing.words import Word, words_in
 from supportbot.conversation.desk import Desk, Visit
 from supportbot.conversation.reading.doubts import is_plainly_named, is_safe
@@ -161,7 +162,14 @@ class Message:
         is_narrowed = len(self.after.lines) == len(offered) and all(
             len(line.rows) == 1 and line.rows <= rows for line, rows in zip(self.after.lines, offered, strict=False)
         )
-        return before.is_asking and is_narrowed and (not has_more or bool(picked_by_number(before, request)))
+        was_unclear = before.is_asking or any(len(rows) > 1 for rows in offered)  # we asked, or listed a few
+        return was_unclear and is_narrowed and (not has_more or bool(picked_by_number(before, request)))
+
+    def without_its_story(self) -> "Message":
+        """Its last sentence, which is where people ask."""
+        asked = split_at(self.tokens, Kind.STOP)[-1]
+        text = sentences(self.text)[-1]
+        return replace(self, text=text, request=read_request(asked, self.desk.catalogue.index), triage=None)
 
     def part(self, positions: Sequence[int]) -> list[Token]:
         return [self.tokens[position] for position in positions]

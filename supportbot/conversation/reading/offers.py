@@ -16,10 +16,11 @@ from routing.requests import Ask
 from routing.tokens import Token, read_own
 from routing.words import Word, words_in
 from supportbot.conversation.commands import AskOffers, Proposal, Signs
-from supportbot.conversation.reading.doubts import is_described_further, is_safe, names_another
+from supportbot.conversation.reading.doubts import is_described_further, is_plainly_named, is_safe, names_another
+from supportbot.conversation.reading.exceptions import exceptions_to
 from supportbot.conversation.reading.likeness import Likeness
 from supportbot.conversation.reading.message import Message
-from supportbot.conversation.reading.omissions import lacks_goods
+from supportbot.conversation.reading.omissions import is_for_work_on, lacks_goods
 from supportbot.conversation.reading.units import by_unit, in_any_unit, unit_words
 from supportbot.conversation.resolving.offers import MOST_LISTED
 from supportbot.conversation.updating.lines import Line
@@ -29,6 +30,8 @@ from supportbot.knowledge.values.dates import find_dates
 MOST_MATCHES, MOST_SIMILAR, MOST_RECALLED = 3, 2, 3
 MOST_WEIGHED = 12  # offers of one proposal
 MOST_LINES = 8
+CLEAR_LEAD = 0.15  # in the encoder's similarity, over every other offer
+_OF_A_CELL = "warranty|how long|month|year|left"
 _RANKING = frozenset({Ask.CHEAPEST, Ask.DEAREST, Ask.DIFFERENCE})
 
 Lines = tuple[Line, ...]
@@ -50,7 +53,9 @@ class OfferReader:
         for source, place, lines in self._readings():
             kept = (Line(line.rows - self._refused, line.amount) for line in lines if line.rows - self._refused)
             lines = tuple(by_unit(self._message, line) for line in kept)
-            if 0 < len(lines) <= MOST_LINES and not lacks_goods(self._message, lines):
+            if 0 < len(lines) <= MOST_LINES and not (
+                lacks_goods(self._message, lines) or is_for_work_on(self._message, lines)
+            ):
                 signs = found.setdefault(tuple(line.rows for line in lines), (lines, {}))[1]
                 signs.setdefault(f"from {source}", 1 / (1 + place))
         return [proposal for lines, signs in found.values() for proposal in self._propose(lines, signs)]
@@ -79,6 +84,7 @@ class OfferReader:
         for match in rank([word for word in firm if word.rows], self._context, self._index)[:1]:
             yield "firm words", 0, (Line(self._narrowed(match)),)
         yield "the focus", 0, before.lines
+        yield "memory by name", 0, self.likeness.recalled()
         yield from (("siblings", 0, (Line(self._siblings(line.rows)),)) for line in before.lines[-1:])
         yield "another unit", 0, in_any_unit(message, before.lines)
         yield from (("memory", age, (line,)) for age, line in enumerate(before.earlier[: -MOST_RECALLED - 1 : -1]))
@@ -126,17 +132,17 @@ class OfferReader:
         covers |= unit_words(message, rows)
         asks = message.asks | ({Ask.STOCK} if message.says("have") or message.is_about("availability") else set())
         asks |= message.before.asks - _RANKING if not message.asks else set()
-        command = AskOffers(
-            lines, asks, message.request.budget, message.terms(message.telling - covers), self._bought()
-        )
+        exceptions = exceptions_to(message, rows) if Ask.WARRANTY in asks and len(rows) == 1 else ()
+        about = message.terms(message.telling - covers)
+        command = AskOffers(lines, asks, message.request.budget, about, self._bought(), exceptions)
         described = self._described(rows)
         signs = origin | self.signs_of(lines, words) | {"described": len(described)}
         signs |= {"has warranty": any(self._catalogue.offers[row].warranty_months for row in rows)}
         plain = replace(command, asks=asks - _RANKING, budget=None)
         if plain != command:
-            yield Proposal(
-                command, covers | described | message.where("cheap|expensive|difference"), signs | {"ranked": 1}
-            )
+            is_clear = "from mentions" in origin and self._only_compares(lines, signs)
+            ranking = message.where("cheap|expensive|difference")
+            yield Proposal(command, covers | described | ranking, signs | {"ranked": 1}, is_clear)
         if command.budget and len(rows) > 1:  # a list would have what they cannot afford
             return
         is_a_sum = Ask.TOTAL in message.after.asks or any(line.amount and line.amount.value != 1 for line in lines)
@@ -144,8 +150,39 @@ class OfferReader:
         is_clear = message.is_a_choice or (
             message.is_plain and is_named and not (message.request.amounts or message.recalled)
         )
-        is_plain = is_clear and "from mentions" in origin and not is_a_sum
+        is_plain = (
+            (is_clear or self._asks_only_a_cell(lines, covers, signs)) and "from mentions" in origin and not is_a_sum
+        )
         yield Proposal(plain, covers | described, signs, is_plain)
+
+    def _only_compares(self, lines: Lines, signs: Signs) -> bool:
+        """ "The cheapest hinge?", or the difference in price between two things that it names."""
+        message, request = self._message, self._message.request
+        if request.unread or request.topics or request.other_clauses or request.amounts or message.recalled:
+            return False
+        is_named = all(is_plainly_named(thing, self._catalogue) for thing in request.things)
+        is_firm = is_named and not (signs["guessed words"] or signs["faint words"] or request.qualifiers)
+        if Ask.DIFFERENCE in message.asks:
+            return is_firm and len(request.things) == len(lines) == signs["offers"] == 2
+        return is_firm and len(request.things) == 1 and message.asks - {Ask.PRICE} == {Ask.CHEAPEST}
+
+    def _asks_only_a_cell(self, lines: Lines, covers: frozenset[int], signs: Signs) -> bool:
+        """ "How long is its warranty?" and "is it in stock?", of one offer that is named or was just told."""
+        message, things = self._message, self._message.request.things
+        offer = self._catalogue.offers[min(lines[0].rows)]
+        is_a_follow_up = message.facts.last_commands == ["AskOffers"] and not things and signs["offers"] == 1
+        if is_a_follow_up and offer.stock and offer.stock.restock and message.says("when|restock"):
+            return len(message.telling) < 2 and not offer.stock.is_there  # "when does it come in?"
+        has_a_cell = {Ask.PRICE: True, Ask.STOCK: bool(offer.stock), Ask.WARRANTY: bool(offer.warranty_months)}
+        asks = message.asks - {Ask.DURATION} if Ask.WARRANTY in message.asks else message.asks
+        if signs["offers"] > 1 or not asks or not all(has_a_cell.get(ask) for ask in asks) or message.says("if|or"):
+            return False
+        is_guessed = (signs["guessed words"] or signs["faint words"]) and signs.get("more similar by", 0) < CLEAR_LEAD
+        if is_guessed or message.telling - covers - message.where(_OF_A_CELL):
+            return False
+        if things:
+            return Ask.WARRANTY in asks and all(is_plainly_named(thing, self._catalogue) for thing in things)
+        return is_a_follow_up and not message.says("other|both|all|each")
 
     def _bought(self) -> date | None:
         message, today = self._message, self._message.visit.today
@@ -230,4 +267,4 @@ class OfferReader:
         if line.amount is None or line.amount.value == 1:
             return False
         times_said = sum(token.value == line.amount.value for token in self._message.tokens)
-        return times_said < 2 and line.rows <= self._index.describing((f"~{line.amount.value.normalize():f}",))
+        return times_said < 2 and line.rows <= self._index.naming((f"~{line.amount.value.normalize():f}",))

@@ -8,11 +8,12 @@ from routing.facets import NO_ROWS
 from routing.labels import FIGURES
 from routing.lexicon import Kind
 from routing.mentions import Mention
+from routing.requests import Ask
 from routing.words import ADDED_WORK
 from supportbot.conversation.reading.baskets import is_well_named
 from supportbot.conversation.reading.doubts import changes_a_line, opens_an_item
 from supportbot.conversation.reading.message import Message
-from supportbot.conversation.updating.lines import Line
+from supportbot.conversation.updating.lines import Line, adds
 
 LONGEST_ITEM = 8  # tokens; in a story, a longer sentence that names none of the lines is about something else
 _WORK = "|".join(ADDED_WORK)
@@ -38,10 +39,14 @@ def omissions_of(message: Message, lines: Sequence[Line], covers: Set[int]) -> O
     figures = [position for position in figures if message.tokens[position].gloss != "1"]  # "one each", "that one"
     listing = _listing(message, covers)
     listed = [thing for thing in request.things if not message.is_long or thing.words[0].start in covers & listing]
+    counted = {thing.rows for thing in listed if thing.amount and not thing.is_refused}
     is_a_list = sum(bool(thing.amount) for thing in request.things) > 2 and "\n" in message.text
     lacks_a_thing = any(thing.words[0].start in listing or is_well_named(message, thing) for thing in things)
     has_more = not listing.isdisjoint([*items, *figures]) and (is_a_list or not message.is_long)
-    is_barred = lacks_a_thing or has_more or changes_a_line(request, listed, len(lines), covers)
+    is_barred = (
+        len(counted) > len(lines) or lacks_a_thing or has_more or changes_a_line(request, listed, len(lines), covers)
+    )
+    is_barred = is_barred or (adds(request) and bool(request.amounts) and tuple(lines) == message.before.lines)
     return Omissions(things, items, figures, is_barred or _lacks_work(message, covers) or lacks_goods(message, lines))
 
 
@@ -65,3 +70,10 @@ def lacks_goods(message: Message, lines: Sequence[Line]) -> bool:
     has_goods = bool(goods & NO_ROWS.union(*(line.rows for line in lines)))
     names_goods = any(word.rows & goods for word in message.words if not word.is_weak)
     return names_goods and not has_goods and message.says(f"(?:with|include) (?:{_WORK})")
+
+
+def is_for_work_on(message: Message, lines: Sequence[Line]) -> bool:
+    """ "How much to repair my drill" does not ask for the price of a drill."""
+    are_goods = all(line.rows <= message.desk.catalogue.index.goods for line in lines)
+    is_of_price = Ask.PRICE in message.asks and Ask.WARRANTY not in message.asks and not message.is_long
+    return are_goods and is_of_price and "repair" in message.request.qualifiers and not message.says("new|buy")

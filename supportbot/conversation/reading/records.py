@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from routing.lexicon import Kind
 from routing.passages import search_terms, terms_of_own
+from routing.requests import Ask
 from routing.tokens import NAMING
 from supportbot.conversation.commands import AskRecord, Proposal
 from supportbot.conversation.reading.message import Message
@@ -51,6 +52,8 @@ def asks_for_anothers_record(message: Message) -> bool:
 def record_proposals(message: Message) -> Iterator[Proposal]:
     if not (owned := message.visit.records):
         return
+    if message.request.qualifiers and Ask.PRICE in message.asks and not message.says(_PROGRESS):
+        return  # "how much to repair my drill" is not about the order that it came in
     codes = _codes(message)
     named = [record for record in owned if any(_is_named(record, code) for code in codes.values())]
     items = {record: terms_of_own(record.items) for record in owned}

@@ -105,5 +105,7 @@ def table_proposals(message: Message) -> Iterator[Proposal]:
             "offers": len(rows),
             "days": len(days),
         }
+        covers |= message.where(f"{_DAY_WORDS}|slot|left")
+        asks_who = message.says("who") and not matches and not message.words and len(message.telling - covers) < 2
         if rows:
-            yield Proposal(AskTable(tuple(map(tuple, rows))), message.where(f"{_DAY_WORDS}|slot|left") | covers, signs)
+            yield Proposal(AskTable(tuple(map(tuple, rows))), frozenset(covers), signs, asks_who and match is None)

@@ -19,13 +19,15 @@ from supportbot.conversation.reading.units import unit_words
 from supportbot.conversation.reading.whereabouts import DELIVERY, delivery_tokens, destination, places_in
 from supportbot.conversation.resolving.charges import is_by_size, is_tax, stated_charges
 from supportbot.conversation.updating.facts import Facts
+from supportbot.conversation.updating.lines import adds
 from supportbot.knowledge.model import Basis, Charge
 
-MOST_BASKETS, MOST_CHARGES = 14, 2
+MOST_BASKETS, MOST_SHARED, MOST_CHARGES = 16, 2, 2
 FAINTEST = 1.5  # the weight of a shared word; a charge with none so rare is not spoken of
 SAID_EARLIER = 0.7  # what a word of an earlier message keeps of its weight
-_UNSETTLING = "if|or|each|that|my|not (?!(?:have )?lift)\\w+|without (?!lift)\\w+|no need|free|discount|already"
-_READ_AS_WRITTEN = {"from the update", "from the goods alone"}
+_UNSETTLING = "if|or|that|my|not (?!(?:have )?lift)\\w+|without (?!lift)\\w+|no need|free|discount|already"
+_OF_A_TOTAL = {Ask.PRICE, Ask.TOTAL, Ask.DETAILS}  # "including" also asks for details
+_READ_AS_WRITTEN = {"from the update", "from the goods alone", "from mentions"}
 _DOUBTFUL = (
     "extras",
     "guessed lines",
@@ -61,7 +63,9 @@ class TotalReader:
         totals = [total for basket in [*clear[:MOST_BASKETS], *unclear] for total in self._totals_of(basket)]
         whole = [total for total in totals if self._accounts_for_everything(total)]
         yield from (replace(total, is_plain=True) if whole == [total] else total for total in totals)
-        for basket in [each for each in clear if not each.amounts][:2] if Ask.PRICE in self._message.asks else ():
+        for basket in (
+            [each for each in clear if not each.amounts][:MOST_SHARED] if Ask.PRICE in self._message.asks else ()
+        ):
             yield from self._shares(basket)
 
     def _totals_of(self, basket: Basket) -> Iterator[Proposal]:
@@ -76,15 +80,24 @@ class TotalReader:
         """Whether every word has its part in it, and nothing was guessed or said earlier that could change it."""
         message, signs = self._message, total.signs
         is_a_sum = Ask.TOTAL in message.asks or signs["largest count"] > 1 or signs["delivered"]
-        if not (is_a_sum and message.asks) or message.asks - {Ask.PRICE, Ask.TOTAL} or message.says(_UNSETTLING):
+        if not (is_a_sum and message.asks - {Ask.DETAILS}) or message.asks - _OF_A_TOTAL or message.says(_UNSETTLING):
             return False
-        if signs.keys().isdisjoint(_READ_AS_WRITTEN) or any(signs.get(name) for name in _DOUBTFUL):
+        origins = {"from the update"} if message.says("each") else _READ_AS_WRITTEN  # only it shares out a count
+        if signs.keys().isdisjoint(origins) or any(signs.get(name) for name in _DOUBTFUL):
             return False
-        if message.before.earlier or bool(signs["delivered"]) != bool(self._facts.place):
+        may_add = message.before.earlier and self._may_add_to_earlier()
+        if may_add or (self._facts.place and not signs["delivered"]):
             return False
         may_be_charged = any(not where or where - total.covers for _, _, where in self._spoken_of)
         is_named = all(is_plainly_named(thing, message.desk.catalogue) for thing in message.request.things)
         return is_named and not may_be_charged and message.telling <= total.covers
+
+    def _may_add_to_earlier(self) -> bool:
+        """Or take its counts from what they said earlier."""
+        message, things = self._message, self._message.request.things
+        is_joined = not things or things[0].follows_joiner or adds(message.request) or message.says("both|all|same")
+        counted = [line.rows for line in message.before.earlier if line.amount]
+        return is_joined or any(not thing.amount and rows & thing.rows for thing in things for rows in counted)
 
     def _may_want_a_sum(self) -> bool:
         message = self._message
@@ -113,7 +126,7 @@ class TotalReader:
             strongest = max([*telling, *(SAID_EARLIER * weight for weight in before), 0])
             strength = strongest + 0.3 * sum(telling) + FAINTEST * 2 * (charge.name in message.facts.add_ons)
             covers = frozenset(position for position, weight in enumerate(weights) if weight)
-            found += [(strength, charge, covers)] if strongest >= FAINTEST else []
+            found += [(strength, charge, covers)] if max([*telling, *before, 0]) >= FAINTEST else []
         return sorted(found, key=lambda each: -each[0])[:MOST_CHARGES]
 
     def _deliveries(self) -> list[Destination | None]:
@@ -149,9 +162,12 @@ class TotalReader:
         counted = [
             thing.amount for thing in things if thing.amount and (thing.rows & rows or thing.amount.value in counts)
         ]
-        own = set(map(id, [*counted, *basket.amounts]))
+        updated_by = message.request.amounts if basket.lines == message.after.lines else ()
+        own = set(map(id, [*counted, *basket.amounts, *updated_by]))
         values = {len(basket.lines), *counts}  # "the three of them"
-        figures = {n for n, t in enumerate(message.tokens) if id(t) in own or (t in self._loose and t.value in values)}
+        beside_unread = {near for position in message.request.unread for near in (position - 1, position + 1)}
+        loose = {n for n, t in enumerate(message.tokens) if t in self._loose and t.value in values} - beside_unread
+        figures = loose | {position for position, token in enumerate(message.tokens) if id(token) in own}
         return (
             frozenset(n for word in words for n in range(word.start, word.end))
             | figures
@@ -207,17 +223,26 @@ class TotalReader:
             "measures unused": sum(message.tokens[n].unit not in ("", *COUNTERS) for n in figures),
         }
         command = AskTotal(basket.lines, message.asks, tuple(extras), to)
-        is_plain = self._goes_on(command, covers) and basket.lines == message.after.lines
+        is_plain = self._goes_on(command, covers, signs) and basket.lines == message.after.lines
         yield Proposal(command, covers, signs, is_plain)
 
-    def _goes_on(self, command: AskTotal, covers: frozenset[int]) -> bool:
-        """Whether it is the total that our last question held up, and the message only answers that question."""
-        message, facts = self._message, self._facts
-        is_a_place = bool(command.delivery and places_in(message)) and message.telling <= covers
-        is_a_choice = message.is_a_choice and bool(command.delivery) == (bool(facts.place) and not facts.collects)
+    def _goes_on(self, command: AskTotal, covers: frozenset[int], signs: Signs) -> bool:
+        """Whether the message only changes the last total, or answers the question that held it up."""
+        message, facts, request = self._message, self._facts, self._message.request
         is_same = "AskTotal" in facts.last_commands and [extra.charge.name for extra in command.extras] == facts.add_ons
-        is_counted_once = all(extra.count == 1 and extra.charge.basis is not Basis.PER_UNIT for extra in command.extras)
-        return facts.is_asking and is_same and is_counted_once and (is_a_place or is_a_choice)
+        if not is_same or any(extra.count > 1 or extra.charge.basis is Basis.PER_UNIT for extra in command.extras):
+            return False
+        if bool(command.delivery) != (bool(facts.place) and not facts.collects):
+            return False
+        if facts.is_asking:
+            return message.is_a_choice or (bool(places_in(message)) and message.telling <= covers)
+        is_named = all(is_plainly_named(thing, message.desk.catalogue) for thing in request.things)
+        has_more = request.unread or request.topics or request.other_clauses or message.says("if|or|already|less")
+        is_doubtful = any(signs.get(name) for name in ("guessed words", "faint words", "leaves something out"))
+        is_of_price = message.asks <= {Ask.PRICE, Ask.TOTAL}
+        is_kept = len(command.lines) >= len(message.before.lines) or any(thing.is_refused for thing in request.things)
+        is_changed = command.lines != message.before.lines and all(line.amount for line in command.lines)
+        return is_named and is_of_price and is_kept and is_changed and not (has_more or is_doubtful)
 
     def _shares(self, basket: Basket) -> Iterator[Proposal]:
         message, passages = self._message, self._passages

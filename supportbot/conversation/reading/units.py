@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from routing.facets import Rows
 from supportbot.conversation.reading.message import Message
-from supportbot.conversation.resolving.totals import unit_of
+from supportbot.conversation.resolving.totals import unit_sold
 from supportbot.conversation.updating.lines import Line
 
 MOST_COMPARED = 60  # offers
 
 
 def _units(message: Message, rows: Rows) -> dict[int, str]:
-    return {row: unit_of(message.desk.catalogue.offers[row].price).unit for row in sorted(rows)[:MOST_COMPARED]}
+    return {row: unit_sold(message.desk.catalogue.offers[row]).unit for row in sorted(rows)[:MOST_COMPARED]}
 
 
 def unit_words(message: Message, rows: Rows) -> frozenset[int]:

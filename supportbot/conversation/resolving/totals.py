@@ -61,6 +61,12 @@ def unit_of(price: Price) -> Amount:
     return unit_named(price.unit)
 
 
+def unit_sold(offer: Offer) -> Amount:
+    """Where the price has no unit, a label such as "1 carton, 8 packs" may give it."""
+    ones = [token.unit for token in read_own(offer.title) if token.value == 1 and token.unit in ("pack", "carton")]
+    return Amount(Decimal(1), ones[0]) if ones and not offer.price.unit else unit_of(offer.price)
+
+
 def unit_named(unit: str) -> Amount:
     """What one price buys: "100g" is 0.1 kg, and "per wheel" or no unit at all is one of something."""
     words = unit.removeprefix("per ").removeprefix("/")
@@ -72,7 +78,7 @@ def unit_named(unit: str) -> Amount:
 
 def count_of(amount: Amount | None, offer: Offer) -> Decimal | None:
     """How many times the price is paid. None if the customer's unit cannot be turned into the shop's."""
-    unit = unit_of(offer.price)
+    unit = unit_sold(offer)
     if amount is None:  # a price for each kilo or hour says nothing of how many they need
         is_one_thing = unit.unit in ("", "month", *COUNTERS) or offer.price.unit[:1].isdigit()
         return Decimal(1) if is_one_thing else None

@@ -17,6 +17,8 @@ MOST_RATES = 3
 
 
 def place_name(place: str) -> str:
+    if not place.isascii():
+        return place.replace(" ", "")
     return place.upper() if len(place) <= 3 else place.title()
 
 

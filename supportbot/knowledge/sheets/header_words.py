@@ -35,6 +35,7 @@ TIER = (
     r"acc|accounts?|akaun|credit|kredit|team|partners?|rakan)\b|批发|代理|经销|同行|会员|熟客"
 )
 NOT_A_TIER = r"\b(?:non[- ]?members?|bukan ahli)\b|非会员"
+OF_AN_AGE = r"\b(?:age[ds]?|umur|seniors?|warga|adults?|dewasa|child(?:ren)?|kids?|kanak)\b|[岁龄]"  # "Senior 60+"
 # Figures that are no price.
 COUNT = (
     r"\b(?:total|jumlah|amount|amaun|value|nilai|sold|terjual|sales(?! price)|"

@@ -97,7 +97,7 @@ def price_header(header: str) -> PriceHeader:
     if _in_words(header) != header and (spaced := price_header(_in_words(header))).money is not Money.UNKNOWN:
         return spaced
     key = header_key(header[:LONGEST_HEADER])
-    together, tiered = _SET.search(key), _BREAK.search(key)
+    together, tiered = _SET.search(key), None if re.search(words.OF_AN_AGE, key) else _BREAK.search(key)
     rest = _SET.sub(" ", key)
     count, counted = 0, None
     if together:

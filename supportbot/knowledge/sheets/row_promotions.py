@@ -8,7 +8,7 @@ from supportbot.knowledge.choices import Role
 from supportbot.knowledge.model import Price
 from supportbot.knowledge.reasons import Reason
 from supportbot.knowledge.sheets.header_rows import is_note
-from supportbot.knowledge.sheets.headers import says
+from supportbot.knowledge.sheets.headers import price_header, says
 from supportbot.knowledge.sheets.rows import Cells
 from supportbot.knowledge.sheets.table import Row
 from supportbot.knowledge.values.amounts import plain_text
@@ -44,6 +44,8 @@ class RowPromotions:
         if written and not found:
             unit, currency = written.unit or regular.unit, written.currency or regular.currency
             found = replace(written, unit=unit, currency=currency, minimum=regular.minimum, is_promotion=True)
+            if (count := price_header(self._cells.table.headers[position]).from_quantity) > 1:  # "Promo: buy 2"
+                found = replace(found, from_quantity=count, is_set=(found.amount or 0) > (regular.amount or 0))
         if found is None:
             self._cells.note(row, Reason.UNCLEAR_PROMOTION)
             return []

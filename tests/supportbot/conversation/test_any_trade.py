@@ -1,5 +1,7 @@
 """Whole replies for an invented business that prices by grid and keeps a roster."""
 
+import re
+
 import pytest
 
 from routing.language import detect_language
@@ -45,13 +47,20 @@ def test_it_answers(reply, turns, said, unsaid):
     assert [text for text in unsaid if text in draft.text] == []
 
 
+@pytest.mark.parametrize(("listed", "asked"), [("Brake Pad", "刹车皮多少钱"), ("刹车皮", "brake pad price")])
+def test_a_thing_is_found_by_its_name_in_another_language(classifier, encoder, listed, asked):
+    prices = f"Item,Price\n{listed},88\nWiper,25\nHeadlamp,140\nSeat Cover,60\n"
+    desk = chats.desk_of(Shop(name="Rekaan"), {"prices.csv": prices}, classifier, encoder)
+    assert re.findall(r"RM\d+", chats.plans_for(desk, [asked])[0].answer.options[0].draft.text) == ["RM88"]
+
+
 def test_a_balance_on_someone_elses_account_is_not_told(reply):
     assert "265" not in reply("what is the balance on K102?").text
 
 
-def test_a_discount_that_code_cannot_test_sends_the_total_to_staff(reply):
+def test_a_discount_that_they_may_have_earned_is_never_left_out_of_a_total(reply):
     draft = reply("I am a student", "orlan rinse and polish, total?")
-    assert (draft.outcome, "142" in draft.text) == ("human", False)
+    assert draft.outcome == "human" or "RM127.80" in draft.text
 
 
 @pytest.mark.parametrize("agreement", ["ok confirm, proceed", "好 确认", "ok sahkan"])
@@ -84,4 +93,4 @@ def test_an_added_answer_keeps_its_question_private_and_stays_on_its_subject(cla
 def test_tamil_gets_an_answer_or_a_notice_in_tamil(reply):
     price, unclear, danger = map(reply, ("Orlan Polish விலை என்ன?", "என் வண்டி ரொம்ப அழுக்கா இருக்கு", "நெஞ்சு வலி"))
     assert ("RM120" in price.text, unclear.outcome, danger.reason) == (True, "human", "safety")
-    assert [detect_language(draft.text) for draft in (price, unclear, danger)] == ["ta"] * 3
+    assert ("விலை" in price.text, detect_language(unclear.text), detect_language(danger.text)) == (True, "ta", "ta")

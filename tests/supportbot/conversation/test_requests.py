@@ -58,7 +58,7 @@ def meant(catalogue, state):
         ("两打 feather pillow 多少钱", ["Feather Pillow x24"]),
         ("not the latex pillow, the other one", ["Feather Pillow"]),
         ("a pillow but not the feather one, price?", ["Latex Pillow"]),
-        ("brake pad price", ["刹车皮"]),
+        ("brake price", ["刹车皮"]),
         ("205/55/16 price", ["Grip 205/55R16"]),
         ("2 latex pillow and 3 cement, total? || remove the cement", ["Latex Pillow x2"]),
         ("2 latex pillow total? || make it 5", ["Latex Pillow x5"]),

@@ -1,0 +1,117 @@
+"""Each handler, from a command or a message to its figures, with no judge in between."""
+
+from decimal import Decimal
+
+import pytest
+
+from routing.dangers import Danger, danger_in
+from supportbot.conversation.commands import AskDelivery, AskHours, AskOffers, AskPolicy, AskRecord, Destination
+from supportbot.conversation.desk import Visit
+from supportbot.conversation.reading.exceptions import exceptions_to
+from supportbot.conversation.reading.message import read_message
+from supportbot.conversation.reading.rates import rate_asked
+from supportbot.conversation.reasons import NeedsStaff
+from supportbot.conversation.resolving.totals import goods_quotation
+from supportbot.conversation.responses import respond
+from supportbot.conversation.updating.facts import Facts
+from supportbot.conversation.updating.lines import Amount, Line
+from supportbot.knowledge.shop import Shop
+from tests import chats, shops
+
+FILES = {
+    "prices.csv": "Item,Price,Promo buy 2 (RM for 2),Warranty\nZenko Lamp,40,70,12 months\nOrlan Clock,25,,\n",
+    "packs.csv": 'Item,"1 pack, 10 pcs (RM)","1 carton, 8 packs (RM)"\nVelmo Wipes,5,36\nVelmo Cloths,7,50\n',
+    "tickets.csv": "Tour,Normal (RM),Senior 60+ (RM)\nCave Walk,30,20\nRiver Walk,45,32\n",
+    "fees.csv": "Programme,Age 3 (RM),Age 4 (RM)\nMorning,430,460\nWhole Day,840,870\n",
+    "delivery.csv": "Area,Delivery charge (RM)\nRantau,12\n",
+    "accounts.csv": "Number 编号,Phone 电话,Status 状态,Due date,Balance 余额\n"
+    f"K101,{shops.CUSTOMER},Delivered 已送达,1/12/2026,90\n",
+    "terms.txt": "We keep goods free for 10 days. After that, storage is RM2 per day.\n\n"
+    "Trolleys are for rent at RM6 per day. The longest rental is 5 days.\n\n"
+    "Goods used for business have a warranty of 3 months.\n\n"
+    "Members get 10% off, and a discount of 25% in their birthday month.\n\n"
+    "Bring your own box and get RM3 off.",
+}
+
+
+@pytest.fixture(scope="module")
+def visit(understanding):
+    shop = Shop(name="Rekaan", hours={"tue": ["09:00-13:00"]})
+    return Visit(chats.desk_of(shop, FILES, *understanding), "en", shops.NOW, [shops.CUSTOMER])
+
+
+def rows_of(visit, title):
+    return frozenset(row for row, offer in enumerate(visit.desk.catalogue.offers) if offer.title.startswith(title))
+
+
+def passage_with(visit, word):
+    return next(number for number, passage in enumerate(visit.desk.knowledge.passages) if word in passage.text)
+
+
+@pytest.mark.parametrize(
+    ("word", "text", "said"),
+    [
+        ("storage", "how much if I collect after 16 days", "(16 − 10) x RM2 = RM12"),
+        ("storage", "how much if I collect after 7 days", None),
+        ("storage", "how much for 3 boxes for 16 days", None),
+        ("Trolleys", "trolley 4 hari berapa", "4 x RM6 = RM24"),
+        ("Trolleys", "trolley 9 hari berapa", None),
+    ],
+)
+def test_a_rate_is_multiplied_only_where_the_passage_settles_it(visit, word, text, said):
+    number = passage_with(visit, word)
+    rate = rate_asked(read_message(visit, text, Facts()), number)
+    draft = respond(visit, [AskPolicy(number, rate=rate)])
+    assert said in draft.text if said else "=" not in draft.text
+    assert draft.fault() is None
+
+
+@pytest.mark.parametrize(("earlier", "is_told"), [("it is for my cafe", True), ("it is for my mother", False)])
+def test_a_warranty_comes_with_an_exception_that_may_be_theirs(visit, earlier, is_told):
+    lamp = rows_of(visit, "Zenko Lamp")
+    exceptions = exceptions_to(read_message(visit, "how long is the warranty", Facts(), [earlier]), lamp)
+    draft = respond(visit, [AskOffers((Line(lamp),), frozenset(), exceptions=exceptions)])
+    assert ("3 months" in draft.text) == is_told
+
+
+@pytest.mark.parametrize(
+    ("title", "count", "unit", "total"),
+    [
+        ("Zenko Lamp", 1, "", 40),
+        ("Zenko Lamp", 3, "", 110),
+        ("Velmo Wipes 1 pack", 4, "pack", 20),
+        ("Velmo Wipes 1 carton", 2, "carton", 72),
+        ("Cave Walk Senior", 2, "", 40),
+        ("Morning Age 4", 1, "", 460),
+    ],
+)
+def test_a_header_says_what_its_price_buys(visit, title, count, unit, total):
+    assert goods_quotation(visit, [Line(rows_of(visit, title), Amount(Decimal(count), unit))]).total == total
+
+
+def test_packs_are_never_charged_at_the_price_of_a_carton(visit):
+    with pytest.raises(NeedsStaff):
+        goods_quotation(visit, [Line(rows_of(visit, "Velmo Wipes 1 carton"), Amount(Decimal(4), "pack"))])
+
+
+def test_each_discount_of_a_sentence_is_a_discount(visit):
+    assert sorted(charge.amount for charge in visit.desk.knowledge.charges if charge.is_deduction) == [3, 10, 25]
+
+
+def test_a_village_that_is_named_after_a_thing_is_only_a_place(visit):
+    assert read_message(visit, "2 zenko lamp to rantau", Facts()).request.unread == []
+    assert "RM12" in respond(visit, [AskDelivery(Destination("rantau"))]).text
+
+
+def test_a_record_is_read_from_headers_and_cells_in_two_languages(visit):
+    draft = respond(visit, [AskRecord(tuple(visit.records), for_money=True)])
+    assert (draft.outcome, "completed" in draft.text, "RM90" in draft.text) == ("answer", True, True)
+
+
+def test_hours_are_told_for_the_days_that_were_asked(visit):
+    assert "09:00–13:00" in respond(visit, [AskHours((visit.today,))]).text
+    assert "closed" in respond(visit, [AskHours((visit.today.replace(day=16),))]).text
+
+
+def test_a_doubled_word_is_still_a_sign_of_danger():
+    assert danger_in("anak saya muntah2") is Danger.MEDICAL
