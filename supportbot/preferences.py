@@ -34,7 +34,7 @@ class Caution(StrEnum):
 
 
 # The sureness at which an answer is sent. `python -m training.judge` prints what each level gives.
-THRESHOLDS = {Caution.CAREFUL: 0.7, Caution.HELPFUL: 0.5}
+THRESHOLDS = {Caution.CAREFUL: 0.8, Caution.HELPFUL: 0.6}
 
 
 class Template(BaseModel, frozen=True):

@@ -27,6 +27,7 @@ from training.judge import CLOSE_CALLS, FOLDS
 from training.triage import REPLY
 
 PENALTIES = (300, 1_000, 3_000, 10_000)
+LEAST_GAIN = 0.02  # of the log loss; less is not worth the seconds that a customer would wait
 EARLIER_TURNS = 1
 
 
@@ -90,14 +91,17 @@ def main(most: int) -> None:
     )
     owners = np.array([number for number, call in enumerate(calls) for _ in call["claims"]])
     folds, losses = np.array([calls[owner]["fold"] for owner in owners]), {}
-    report("the judge alone", priors, labels, owners)
+    alone = report("the judge alone", priors, labels, owners)
     for penalty in PENALTIES:
         chances = np.zeros(len(labels))
         for hidden in (folds == fold for fold in range(FOLDS)):
             head = fit(features[~hidden], priors[~hidden], labels[~hidden], penalty)
             chances[hidden] = judging.revised(head, features[hidden], priors[hidden])
         losses[penalty] = report(f"penalty {penalty}", chances, labels, owners)
-    fit(features, priors, labels, min(losses, key=losses.__getitem__)).save(shipped_file(JUDGING, models.large.name))
+    penalty = min(losses, key=losses.__getitem__)
+    if losses[penalty] > (1 - LEAST_GAIN) * alone:
+        sys.exit("No head was saved: on shops that it was not shown, it does no better than the judge alone.")
+    fit(features, priors, labels, penalty).save(shipped_file(JUDGING, models.large.name))
 
 
 if __name__ == "__main__":

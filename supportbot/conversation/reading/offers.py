@@ -30,7 +30,7 @@ from supportbot.knowledge.values.dates import find_dates
 MOST_MATCHES, MOST_SIMILAR, MOST_RECALLED = 3, 2, 3
 MOST_WEIGHED = 12  # offers of one proposal
 MOST_LINES = 8
-CLEAR_LEAD = 0.15  # in the encoder's similarity, over every other offer
+CLEAR_LEAD = 0.1  # in the encoder's similarity, over every other offer
 _OF_A_CELL = "warranty|how long|month|year|left"
 _RANKING = frozenset({Ask.CHEAPEST, Ask.DEAREST, Ask.DIFFERENCE})
 

@@ -8,12 +8,15 @@ from routing.facets import NO_ROWS
 from routing.labels import FIGURES
 from routing.lexicon import Kind
 from routing.mentions import Mention
+from routing.passages import terms_of_own
 from routing.requests import Ask
+from routing.tokens import NAMING
 from routing.words import ADDED_WORK
 from supportbot.conversation.reading.baskets import is_well_named
 from supportbot.conversation.reading.doubts import changes_a_line, opens_an_item
 from supportbot.conversation.reading.message import Message
 from supportbot.conversation.updating.lines import Line, adds
+from supportbot.knowledge.model import Charge
 
 LONGEST_ITEM = 8  # tokens; in a story, a longer sentence that names none of the lines is about something else
 _WORK = "|".join(ADDED_WORK)
@@ -77,3 +80,15 @@ def is_for_work_on(message: Message, lines: Sequence[Line]) -> bool:
     are_goods = all(line.rows <= message.desk.catalogue.index.goods for line in lines)
     is_of_price = Ask.PRICE in message.asks and Ask.WARRANTY not in message.asks and not message.is_long
     return are_goods and is_of_price and "repair" in message.request.qualifiers and not message.says("new|buy")
+
+
+def is_claimed(message: Message, discount: Charge) -> bool:
+    """Whether they have said "I am a student", or whatever else its sentence asks for."""
+    terms = terms_of_own(discount.quote)
+    for tokens in (*message.earlier, message.tokens):
+        glosses = [token for token in tokens if token.gloss not in ("is", "the")]
+        for subject, what in pairwise(glosses):
+            is_a_kind = what.kind in NAMING or what.gloss == "member"
+            if subject.gloss in ("i", "we") and is_a_kind and not terms.isdisjoint(what.terms):
+                return True
+    return False

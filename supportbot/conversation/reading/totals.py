@@ -13,7 +13,7 @@ from supportbot.conversation.reading.baskets import Basket, baskets, loose_amoun
 from supportbot.conversation.reading.doubts import is_plainly_named, leaves_something_out
 from supportbot.conversation.reading.message import Message
 from supportbot.conversation.reading.offers import OfferReader
-from supportbot.conversation.reading.omissions import omissions_of
+from supportbot.conversation.reading.omissions import is_claimed, omissions_of
 from supportbot.conversation.reading.passages import PassageReader
 from supportbot.conversation.reading.units import unit_words
 from supportbot.conversation.reading.whereabouts import DELIVERY, delivery_tokens, destination, places_in
@@ -202,7 +202,10 @@ class TotalReader:
         applied = [each for each in self._spoken_of if any(extra.charge is each[1] for extra in extras)]
         covers = covers.union(delivery_tokens(message) if to else (), *(where for _, _, where in applied))
         omitted = omissions_of(message, basket.lines, covers)
-        if omitted.is_barred:
+        left_out = [charge for _, charge, _ in self._spoken_of if all(extra.charge is not charge for extra in extras)]
+        is_discounted = any(extra.charge.is_deduction for extra in extras)
+        lacks_a_discount = not is_discounted and any(c.is_deduction and is_claimed(message, c) for c in left_out)
+        if omitted.is_barred or lacks_a_discount:
             return
         figures = omitted.figures
         signs = signs | {

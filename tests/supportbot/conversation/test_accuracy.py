@@ -42,13 +42,14 @@ def verdict(desk, case):
 @pytest.mark.parametrize(
     ("name", "right", "wrong"),
     [
-        ("baking", 97, 2),
-        ("bicycles", 85, 5),
-        ("pets", 93, 6),
-        ("laundry", 61, 6),
-        ("printer", 71, 4),
-        ("salon", 52, 12),
-        ("dental", 49, 10),
+        ("baking", 78, 0),
+        ("bicycles", 78, 1),
+        ("pets", 91, 1),
+        ("laundry", 59, 2),
+        ("printer", 62, 1),
+        ("salon", 55, 5),
+        ("dental", 53, 4),
+        ("pharmacy", 51, 2),
     ],
 )
 def test_a_labelled_shop_is_answered_as_well_as_before(classifier, encoder, name, right, wrong):

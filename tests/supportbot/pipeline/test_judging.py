@@ -43,7 +43,7 @@ def test_a_rule_goes_before_any_model(counter):
 def half_sure(monkeypatch):
     real = judge.with_sureness
     monkeypatch.setattr(
-        judge, "with_sureness", lambda replies, chances: real(replies, [0.6 * c / max(chances) for c in chances])
+        judge, "with_sureness", lambda replies, chances: real(replies, [0.7 * c / max(chances) for c in chances])
     )
 
 
