@@ -44,7 +44,7 @@ _SIGNS = {
         r"\b(injur\w+|bleeding|scalded|choking|choked|poison(ed|ing)|vomit\w*|allergic reaction|swollen)\b",
         r"\b(fainted|seizure|rash(es)?|swallowed|unconscious|collapsed|overdos\w+|heart attack|having a stroke)\b",
         r"\bchest (pain|hurts?|(is |feels? )?tight)|\bpain in (my|his|her) chest|\bshort(ness)? of breath",
-        r"\b(cant|cannot|hard to|difficulty|not) breath",
+        r"\b(cant|cannot|(hard|unable|struggl\w+) to|difficulty|trouble|not) breath|\b(lips are|turn\w*) blue\b",
         r"\b(burnt|burned|cut) (my|his|her) (hand|finger|arm|leg|face|foot|skin|scalp|ear)",
         r"\bin (the )?hospital\b",
         r"\b(cedera|berdarah|melecur|tercekik|keracunan|muntah|cirit|bengkak|ruam|pengsan|pitam|tertelan|sawan)\b",

@@ -18,7 +18,7 @@ from routing.tokens import SILENT, Token, read
 Clue = tuple[str, ...]  # terms that must all be held
 FIGURES = (Kind.NUMBER, Kind.COUNT, Kind.MEASURE)
 TELLING_FUNCTION_WORDS = ("same", "just")  # as in "same day" and "ironing only"
-MINUTES_IN_HOUR = 60
+_SMALLER_UNITS = {"hour": ("minute", 60), "week": ("day", 7)}  # so that "2 weeks" finds "14 days"
 MOST_SENSES = 4
 HAN_RUN = re.compile(f"[{HAN}]+")
 _SHORT_NAME = re.compile(r"\b[A-Z][A-Za-z]{2,3}\b")  # "Lim" is not short for "lima"
@@ -96,14 +96,15 @@ def counted(number: Token, word: Token) -> str:
     return f"{number.gloss}|{stem(word.gloss)}"
 
 
-def _in_minutes(token: Token) -> tuple[Decimal, str]:
-    return (token.value * MINUTES_IN_HOUR, "minute") if token.unit == "hour" else (token.value, token.unit)
+def _in_smaller_unit(token: Token) -> tuple[Decimal, str]:
+    unit, factor = _SMALLER_UNITS.get(token.unit, (token.unit, 1))
+    return token.value * factor, unit
 
 
 def figure_term(token: Token) -> str:
     if token.kind is Kind.COUNT and token.text.isdigit():  # "X100" may be a model, and "100 pcs" is not that
         return f"x{token.text}"
-    value, unit = _in_minutes(token)
+    value, unit = _in_smaller_unit(token)
     return f"#{value.normalize():f} {unit}".strip()
 
 
@@ -165,6 +166,6 @@ def _spans(plain: str, language: str) -> Iterator[Span]:
     tokens: Sequence[Token] = read(spelt, language) if re.search(r"\d.* to \d", spelt) else ()
     for low, joint, high in zip(tokens, tokens[1:], tokens[2:], strict=False):
         if low.kind in FIGURES and joint.text == "to" and high.kind in FIGURES:
-            (start, first_unit), (end, unit) = _in_minutes(low), _in_minutes(high)
+            (start, first_unit), (end, unit) = _in_smaller_unit(low), _in_smaller_unit(high)
             scale = end / Decimal(digits_of(high)[0]) if end and not first_unit else 1  # "1-2 hours"
             yield Span(start * scale, end, unit or first_unit)

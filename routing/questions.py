@@ -1,6 +1,7 @@
 """Cuts a message into clauses, and into the separate questions that it asks."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from routing.lexicon import Kind
 from routing.tokens import Token, gloss_of, has
@@ -14,7 +15,7 @@ _NO_QUESTIONS = ("yang", "yg")  # "which", but only as in "the one which"
 _PARTICLES = frozenset({"ke", "kah", "tak", "x", "ka", "meh", "anot", "吗", "呢", "咩"})
 _LEADING_IN = ("and", "also", "so", "btw", "but")
 _ASKING_FIRST = frozenset({"is", "are", "does", "any"})
-_EITHER_WAYS = frozenset({"有没有", "是不是", "要不要", "会不会", "几点"})
+_EITHER_WAYS = frozenset({"有没有", "是不是", "要不要", "会不会", "几点", "几号"})
 
 
 def is_question(tokens: Sequence[Token]) -> bool:
@@ -24,6 +25,7 @@ def is_question(tokens: Sequence[Token]) -> bool:
     is_turned_round = has(words[:3], "(?:do|is|will|have) (?:you|it|i|we|the|my|of)|have (?:not|stock)")
     opening = [word.text for word in words[:2] if word.text not in _LEADING_IN][:1]
     is_turned_round = is_turned_round or (len(words) > 2 and not _ASKING_FIRST.isdisjoint(opening))
+    is_turned_round = is_turned_round or any(a.text == "do" and b.text in ("i", "you", "u") for a, b in pairwise(words))
     has_particle = bool(words) and (words[-1].text in _PARTICLES or gloss_of(words[-2:]) == "or not")
     return is_turned_round or has_particle or any(word.spelling in _EITHER_WAYS for word in words)
 

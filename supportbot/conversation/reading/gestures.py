@@ -92,7 +92,7 @@ def last_resort(message: Message) -> Command:
 
 def errand_in(message: Message) -> Reason | None:
     """Whether they want to order or to book, or are giving the details of that."""
-    is_asking = bool(message.asks - {Ask.DETAILS}) or message.asks_about("how|what|which|if|have")
+    is_asking = bool(message.asks - {Ask.DETAILS}) or message.asks_about("how|what|when|which|if|have")
     if message.facts.collecting and not (is_asking and is_question(message.tokens)):
         return Reason(message.facts.collecting)
     if not is_asking and message.is_about("appointment") and message.asks_about(_BOOKS):

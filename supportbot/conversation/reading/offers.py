@@ -138,6 +138,8 @@ class OfferReader:
         described = self._described(rows)
         signs = origin | self.signs_of(lines, words) | {"described": len(described)}
         signs |= {"has warranty": any(self._catalogue.offers[row].warranty_months for row in rows)}
+        if message.asks - {Ask.DURATION} == {Ask.WARRANTY} and not (signs["has warranty"] or described):
+            return  # its price is no answer
         plain = replace(command, asks=asks - _RANKING, budget=None)
         if plain != command:
             is_clear = "from mentions" in origin and self._only_compares(lines, signs)

@@ -88,6 +88,9 @@ def count_of(amount: Amount | None, offer: Offer) -> Decimal | None:
     may_be_pieces = amount.unit == "unit" or (not amount.unit and amount.value >= min([*pieces, MANY_PACKS]))
     if pieces and pieces[0] > 1 and may_be_pieces:  # and the price is for a pack of them
         return None
+    is_a_course = any(token.unit == "times" and token.value > 1 for token in read_own(offer.title))
+    if is_a_course and amount.unit in ("", "times") and amount.value > 1:  # six sessions are not six courses of five
+        return None
     if amount.unit == unit.unit:
         count = amount.value / unit.value
         is_divisible = unit.value == 1 and unit.unit not in ("", *COUNTERS)

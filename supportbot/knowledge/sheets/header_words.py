@@ -107,7 +107,7 @@ OF_RECORDS = {
     Role.PHONE: r"phone|\btel\b|telefon|\bfon\b|\bh/?p\b|whats ?app|wasap|\bwa\b|mobile|contact|电话|手机|联络",
     Role.DUE: (
         r"\beta\b|expect|estimat|jangka|\bdue\b|(?:delivery|ready|collection|pickup) date|^(?:siap|ready)$|"
-        r"(?:tarikh|tkh) (?:hantar|siap|ambil|sampai)|预计|送货日|交货"
+        r"(?:tarikh|tkh) (?:hantar|siap|ambil|sampai|pasang)|install\w* date|预计|送货日|安装日|交货"
     ),
     Role.PLACED: r"date|tarikh|\btkh\b|日期",
     Role.STATUS: (
@@ -120,7 +120,7 @@ OF_RECORDS = {
         r"(?:order|invoice|inv|job|receipt|ref|so|do|booking|ticket|acc|account) ?(?:no\b|number|#|id\b)|"
         r"^(?:order|job|invoice|invois|resit|ref|rujukan)$|单号|编号"
     ),
-    Role.BALANCE: r"^(?:baki|balance|outstanding|tunggakan|hutang|欠款|尾款|余[额款])(?: ?\(?rm\)?)?$",
+    Role.BALANCE: r"^(?:baki|balance|outstanding|tunggakan|hutang|欠款|尚欠|尾款|余[额款])(?: ?\(?rm\)?)?$",
     Role.TIER: r"^(?:price |customer )?(?:tier|level|group)$|^(?:jenis|kategori) pelanggan$|^等级$",
     Role.PRIVATE: r"deposit|caj|charge|nama (?:pelanggan|pembeli)|customer",
     Role.TOTAL: r"total|jumlah|amount|amaun|^harga|^price|金额|总",

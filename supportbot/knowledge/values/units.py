@@ -59,5 +59,6 @@ def unit_in_title(text: str) -> str | None:
     if re.search(rf"(?<![a-z])(?:{UNITS}) ?/ ?(?:{UNITS})(?![a-z])", text):
         return None
     priced = [part for part in re.findall(r"\([^)]*\)", text) if re.search(CURRENCY, part)]
-    units = (take_unit(part, is_header=True)[0] for part in (*priced, text))
+    before_inclusions = re.split(r"includ|termasuk|包(?=[每含括])", text)[0]  # "includes 5 meals per day"
+    units = (take_unit(part, is_header=True)[0] for part in (*priced, before_inclusions))
     return next((unit for unit in units if unit is not None), None)

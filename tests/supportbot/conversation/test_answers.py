@@ -97,6 +97,10 @@ def test_a_price_that_the_customer_plants_is_never_used(chat):
     assert re.findall(r"RM[\d.]*\d", draft.text) == (["RM18.50", "RM55.50", "RM55.50"] if draft.is_total else [])
 
 
+def test_a_price_is_no_answer_to_a_question_on_warranty(chat):
+    assert "RM18.50" not in chat("how long is the warranty on the hammer").text
+
+
 def test_when_two_products_fit_it_lists_both(chat):
     assert re.findall(r"RM\d+", chat("aluminium ladder how much").text) == ["RM120", "RM210"]
     assert re.findall(r"RM\d+", chat("aluminium ladder how much", "the 10ft").text) == ["RM210"]

@@ -23,6 +23,8 @@ FILES = {
     "packs.csv": 'Item,"1 pack, 10 pcs (RM)","1 carton, 8 packs (RM)"\nVelmo Wipes,5,36\nVelmo Cloths,7,50\n',
     "tickets.csv": "Tour,Normal (RM),Senior 60+ (RM)\nCave Walk,30,20\nRiver Walk,45,32\n",
     "fees.csv": "Programme,Age 3 (RM),Age 4 (RM)\nMorning,430,460\nWhole Day,840,870\n",
+    "stays.csv": "Prices include 3 meals per day,,\nRoom,7天 7 days,14天 14 days\nGarden,700,1300\nAttic,500,900\n",
+    "courses.csv": "Lesson,1 session,5 sessions\nChess,60,270\nSketching,50,220\n",
     "delivery.csv": "Area,Delivery charge (RM)\nRantau,12\n",
     "accounts.csv": "Number 编号,Phone 电话,Status 状态,Due date,Balance 余额\n"
     f"K101,{shops.CUSTOMER},Delivered 已送达,1/12/2026,90\n",
@@ -89,9 +91,15 @@ def test_a_header_says_what_its_price_buys(visit, title, count, unit, total):
     assert goods_quotation(visit, [Line(rows_of(visit, title), Amount(Decimal(count), unit))]).total == total
 
 
-def test_packs_are_never_charged_at_the_price_of_a_carton(visit):
+@pytest.mark.parametrize(("title", "unit"), [("Velmo Wipes 1 carton", "pack"), ("Chess 5 sessions", "")])
+def test_single_things_are_never_charged_at_the_price_of_a_lot(visit, title, unit):
     with pytest.raises(NeedsStaff):
-        goods_quotation(visit, [Line(rows_of(visit, "Velmo Wipes 1 carton"), Amount(Decimal(4), "pack"))])
+        goods_quotation(visit, [Line(rows_of(visit, title), Amount(Decimal(6), unit))])
+
+
+def test_a_stay_is_found_by_its_weeks_and_is_not_priced_by_the_day(visit):
+    lines = read_message(visit, "garden 2 weeks how much", Facts()).after.lines
+    assert respond(visit, [AskOffers(lines, frozenset())]).text.endswith("14 days is RM1,300.")
 
 
 def test_each_discount_of_a_sentence_is_a_discount(visit):
@@ -113,5 +121,6 @@ def test_hours_are_told_for_the_days_that_were_asked(visit):
     assert "closed" in respond(visit, [AskHours((visit.today.replace(day=16),))]).text
 
 
-def test_a_doubled_word_is_still_a_sign_of_danger():
-    assert danger_in("anak saya muntah2") is Danger.MEDICAL
+@pytest.mark.parametrize("text", ["anak saya muntah2", "he is struggling to breathe"])
+def test_a_sign_of_danger_is_known_in_its_other_forms(text):
+    assert danger_in(text) is Danger.MEDICAL
