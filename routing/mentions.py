@@ -45,7 +45,7 @@ class Mentions:
 
 
 def mentions_in(tokens: Sequence[Token], index: FacetIndex) -> Mentions:
-    found = Mentions(used={position for position in range(len(tokens)) if _is_no_amount(tokens, position)})
+    found = Mentions(used={position for position in range(len(tokens)) if is_no_amount(tokens, position)})
     words = {word.start: word for word in words_in(tokens, index) if word.start not in found.used}
     inside_words = {position for word in words.values() for position in range(word.start, word.end)}
     for part in (each for whole in _parts(tokens, inside_words) for each in _unlinked(whole, tokens, words)):
@@ -69,7 +69,7 @@ def mentions_in(tokens: Sequence[Token], index: FacetIndex) -> Mentions:
     return found
 
 
-def _is_no_amount(tokens: Sequence[Token], position: int) -> bool:
+def is_no_amount(tokens: Sequence[Token], position: int) -> bool:
     """The "3." that numbers a line, and the "one" of "the other one"."""
     token, following = tokens[position], tokens[position + 1 : position + 2]
     if token.kind is not Kind.NUMBER:

@@ -10,7 +10,7 @@ from supportbot.knowledge.edits import MOST_ADDED
 
 LONGEST_GIST = 1_000  # characters
 SAME_SUBJECT = 0.3  # the share of a passage's own question that a correction says
-_FILLER = {"hello", "thanks", "please", "ask", "want ask", "ok", "sorry"}
+_FILLER = {"hello", "thanks", "please", "ask", "want ask", "ok", "sorry", "policy"}
 _ASKING = QUESTION_WORDS - {"?", "can", "what", "which", "who"}
 
 
@@ -34,7 +34,10 @@ def added_for(message: Message) -> int | None:
 
 
 def asks_its_question(message: Message, number: int) -> bool:
-    question = message.desk.knowledge.passages[number].question
+    """Or, where it has none, names the heading that it alone stands under."""
+    passages = message.desk.knowledge.passages
+    is_alone = sum(each.section == passages[number].section for each in passages) == 1
+    question = passages[number].question or (passages[number].section if is_alone else "")
     return bool(question) and _gist_of_hers(question) == gist_of(message.text) != ""
 
 

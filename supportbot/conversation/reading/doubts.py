@@ -7,7 +7,7 @@ from routing.lexicon import Kind
 from routing.mentions import JOINERS, Mention
 from routing.requests import Ask, Request
 from routing.text import stem
-from routing.tokens import Token, split_at
+from routing.tokens import Token, read_own, split_at
 from routing.words import Word
 from supportbot.conversation.catalogue import Catalogue
 from supportbot.conversation.updating.lines import State
@@ -45,7 +45,17 @@ def is_plainly_named(thing: Mention, catalogue: Catalogue) -> bool:
     index, said = catalogue.index, {term for clue in thing.clues for term in clue}
     is_half_said = any(0 < label.share_said(said) < 1 for label in index.labels[min(thing.rows)][1:])
     is_strong = any(not word.is_weak for word in thing.words)
-    return is_strong and not is_half_said and index.share_named(thing.rows, thing.clues) >= 0.5
+    is_enough = index.share_named(thing.rows, thing.clues) >= 0.5 or _says_what_it_is(thing, said, catalogue)
+    return is_strong and is_enough and not is_half_said
+
+
+def _says_what_it_is(thing: Mention, said: Set[str], catalogue: Catalogue) -> bool:
+    """One noun names the only offer of its kind. It ends an English name, and starts a Malay one."""
+    nouns = [token for token in read_own(catalogue.offers[min(thing.rows)].title) if token.kind is Kind.NOUN]
+    if len(thing.rows) > 1 or not nouns:
+        return False
+    is_english = all(token.gloss == token.text for token in nouns)
+    return not said.isdisjoint(nouns[-1 if is_english else 0].terms)
 
 
 def _is_named(thing: Mention, request: Request, catalogue: Catalogue) -> bool:

@@ -149,13 +149,30 @@ class OfferReader:
             return
         is_a_sum = Ask.TOTAL in message.after.asks or any(line.amount and line.amount.value != 1 for line in lines)
         is_named = all(len(line.rows) <= MOST_LISTED for line in lines) and signs["labels said"] >= 0.5
-        is_clear = message.is_a_choice or (
-            message.is_plain and is_named and not (message.request.amounts or message.recalled)
+        is_clear = (
+            message.is_a_choice
+            or self._is_the_other_one(signs)
+            or self._asks_which_is_better(covers, signs)
+            or (message.is_plain and is_named and not (message.request.amounts or message.recalled))
         )
         is_plain = (
             (is_clear or self._asks_only_a_cell(lines, covers, signs)) and "from mentions" in origin and not is_a_sum
         )
         yield Proposal(plain, covers | described, signs, is_plain)
+
+    def _asks_which_is_better(self, covers: frozenset[int], signs: Signs) -> bool:
+        """Of two things that it names, and for no purpose that a guide might speak of."""
+        message, things = self._message, self._message.request.things
+        is_asked = message.says("better|vs") and message.telling <= covers | message.where("better|recommend")
+        is_named = len(things) == signs["offers"] == 2 and all(is_plainly_named(t, self._catalogue) for t in things)
+        return is_asked and is_named and not (signs["guessed words"] or signs["faint words"])
+
+    def _is_the_other_one(self, signs: Signs) -> bool:
+        """ "Not the latex pillow, the other one", where only one is left."""
+        request = self._message.request
+        is_refusal = bool(request.things) and all(thing.is_refused for thing in request.things)
+        has_more = request.unread or request.topics or request.other_clauses or self._message.asks - {Ask.PRICE}
+        return is_refusal and signs["offers"] == 1 and not has_more
 
     def _only_compares(self, lines: Lines, signs: Signs) -> bool:
         """ "The cheapest hinge?", or the difference in price between two things that it names."""
@@ -225,7 +242,7 @@ class OfferReader:
             "guessed words": sum(word.is_guess for word in words),
             "sizes contradicted": sum(self._contradicts(token, rows) for token in message.part(sorted(unsaid))),
             "count is in its label": sum(self._has_its_count(line) for line in lines),
-            "faint words": sum(bool(word.faint & rows) for word in words),
+            "faint words": sum(rows.isdisjoint(word.rows - word.faint) for word in words),
             "labels half said": sum(0 < label.share_said(said) < 1 for label in index.labels[few[0]][1:]),
             "weak words": sum(word.is_weak for word in words),
             "weight": sum(weight_of(word, index) for word in words),

@@ -5,6 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from routing.facets import NO_ROWS
+from routing.mentions import is_no_amount
 from routing.passages import terms_of_own
 from routing.requests import Ask
 from routing.tokens import COUNTERS
@@ -44,7 +45,7 @@ _SUMMING = "total|all|both|include|extra|quotation|discount|free"
 def _is_one_price(basket: Basket) -> bool:
     """Then there is nothing to add up."""
     [line, *others] = basket.lines
-    return not others and (line.amount is None or line.amount.value == 1)
+    return not others and (line.amount is None or (line.amount.value == 1 and line.amount.unit != "pair"))
 
 
 class TotalReader:
@@ -90,7 +91,7 @@ class TotalReader:
             return False
         may_be_charged = any(not where or where - total.covers for _, _, where in self._spoken_of)
         is_named = all(is_plainly_named(thing, message.desk.catalogue) for thing in message.request.things)
-        return is_named and not may_be_charged and message.telling <= total.covers
+        return is_named and not may_be_charged and message.telling <= total.covers | message.where("order")
 
     def _may_add_to_earlier(self) -> bool:
         """Or take its counts from what they said earlier."""
@@ -167,6 +168,7 @@ class TotalReader:
         values = {len(basket.lines), *counts}  # "the three of them"
         beside_unread = {near for position in message.request.unread for near in (position - 1, position + 1)}
         loose = {n for n, t in enumerate(message.tokens) if t in self._loose and t.value in values} - beside_unread
+        loose |= {position for position in range(len(message.tokens)) if is_no_amount(message.tokens, position)}
         figures = loose | {position for position, token in enumerate(message.tokens) if id(token) in own}
         return (
             frozenset(n for word in words for n in range(word.start, word.end))

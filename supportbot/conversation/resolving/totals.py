@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import ROUND_HALF_UP, Decimal
 
+from routing.dictionary import english
 from routing.tokens import COUNTERS, read_own
 from supportbot.conversation.desk import Visit
 from supportbot.conversation.reasons import NeedsStaff, Reason
@@ -103,7 +104,9 @@ def count_of(amount: Amount | None, offer: Offer) -> Decimal | None:
     if amount.value != int(amount.value) or unit.value != 1:
         return None
     if amount.unit == "pair":
-        return None if unit.unit not in ("", "unit") or not offer.stock else 2 * amount.value
+        last = read_own(offer.title)[-1]  # two candles are a pair, and so are one "Trousers" or one "Kasut"
+        is_one_of_two = bool(english(last.text)) and not last.text.endswith("s")
+        return 2 * amount.value if unit.unit in ("", "unit") and (offer.stock or is_one_of_two) else None
     if amount.unit == "unit":  # "12 pieces" of something that is sold by the box may be one box
         return amount.value if not unit.unit else None
     return amount.value if not amount.unit or (amount.unit == "pack" and not unit.unit) else None
