@@ -15,11 +15,11 @@ def desk_of(shop, files, classifier, encoder, now=shops.NOW, edits=None):
     return Desk(assemble(shop, readings, {0: now}, edits or {}), classifier, encoder)
 
 
-def plans_for(desk, texts, sender=shops.CUSTOMER, now=shops.NOW):
+def plans_for(desk, texts, sender=shops.CUSTOMER, now=shops.NOW, **options):
     """Each turn goes on from the first choice of the one before."""
     plans, facts = [], Facts()
     for count, text in enumerate(texts):
-        plans.append(plan := plan_reply(desk, Turn(text, now, facts, texts[:count], [sender])))
+        plans.append(plan := plan_reply(desk, Turn(text, now, facts, texts[:count], [sender], **options)))
         draft, facts = plan.answer.options[0].draft, plan.facts
         facts.note_reply(draft.outcome, draft.focus)
     return plans

@@ -97,6 +97,7 @@ def message_of(desk: Desk, turn: Turn, language: str) -> Message:
     if turn.context and (given := _focus_of(visit, turn.context[:LONGEST_MESSAGE])):
         facts.products = []  # it says what "this one" means, whatever else they have asked about
         facts.attend_to(given)
+        facts.last_commands = ["AskOffers"]
     return read_message(visit, text, facts, [each[:LONGEST_MESSAGE] for each in turn.earlier], turn.triage)
 
 

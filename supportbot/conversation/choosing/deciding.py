@@ -85,7 +85,8 @@ def _note(message: Message, facts: Facts, weighed: Sequence[Candidate], replies:
     for each in weighed:
         signs = each.proposal.signs
         is_named = signs.get("labels said", 0) >= HALF_NAMED and signs["words"] > signs["weak words"]
-        is_meant = each.chance >= LIKELY or is_named
+        is_in_passing = message.is_long and is_named and not signs["in the question"] and signs["words"] < 2
+        is_meant = each.chance >= LIKELY or (is_named and not is_in_passing)
         if is_meant and isinstance(each.command, AskOffers | AskTotal):
             note_lines(facts, each.command.lines, message.desk)
             return

@@ -7,10 +7,11 @@ from decimal import Decimal
 
 from routing.facets import Rows
 from routing.lexicon import Kind
+from routing.mentions import Mention
 from routing.questions import is_question
 from routing.requests import Ask
 from routing.tiers import Tier
-from routing.tokens import read
+from routing.tokens import has, read, terms_of
 from routing.words import words_in
 from supportbot.conversation.choosing.signs import Candidate
 from supportbot.conversation.commands import AskOffers, AskPolicy, Command, HandOver
@@ -40,7 +41,7 @@ def guided_answer(message: Message, weighed: Sequence[Candidate]) -> Answer | No
     sizes = sizing(desk, rows, _needs(message))
     likely = [each.command for each in weighed if each.chance >= LIKELY_GUIDE]
     guides = [command.passage for command in likely if isinstance(command, AskPolicy)]
-    guide = sizes.guide if sizes.steps else next(iter(guides), None)
+    guide = sizes.guide if sizes.steps else next(iter([*_guides_to(message, things), *guides]), None)
     conditions = [] if guide is None else conditions_of(desk, guide, rows)
     if conditions is None or not (sizes.steps or any(not condition.goes_up for condition in conditions)):
         return None
@@ -50,6 +51,13 @@ def guided_answer(message: Message, weighed: Sequence[Candidate]) -> Answer | No
         commands = _commands(recommended(rows, sizes, holding) or rows, guide, message.asks)
         options.append(Option(respond(message.visit, commands), assumes=[condition.text for condition in holding]))
     return Answer(options, Tier.LARGE, "product_advice", bare_question=_bare_question(message), why_large=COMPARISON)
+
+
+def _guides_to(message: Message, things: Sequence[Mention]) -> list[int]:
+    """The passages whose own question asks which of those things to get."""
+    kinds = [set(thing.words[-1].clue) for thing in things[-1:]]
+    titles = enumerate(message.desk.passages.titles)
+    return [n for n, title in titles if has(title, "which") and any(kind <= terms_of(title) for kind in kinds)]
 
 
 def _needs(message: Message) -> dict[str, Decimal]:

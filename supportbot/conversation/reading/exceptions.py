@@ -3,10 +3,10 @@
 from routing.facets import Rows
 from routing.lexicon import Kind
 from routing.passages import terms_of_own
-from routing.tokens import has
+from routing.tokens import has, read_own
 from supportbot.conversation.reading.message import Message
 
-MOST_EXCEPTIONS = 1
+MOST_EXCEPTIONS = 2
 _OF_ANY_CLAIM = ("warranty", "cover", "how long", "month", "year", "price", "buy", "delivery", "use", "new")
 TELLING = 2.0  # the weight of a shared word; a commoner one is there by chance
 
@@ -25,6 +25,7 @@ def exceptions_to(message: Message, rows: Rows) -> tuple[int, ...]:
         is_shorter = any(token.unit == "month" and token.value < (offer.warranty_months or 0) for token in text)
         names_it = any(token.kind is Kind.NOUN and names.issuperset(token.terms) for token in text)
         is_a_condition = names_it and has(text, "if")
-        if is_shorter and has(text, "warranty") and (is_a_condition or weights[number] >= TELLING):
+        is_of_warranty = has([*text, *read_own(index.entries[number].section)], "warranty|cover")
+        if is_shorter and is_of_warranty and (is_a_condition or weights[number] >= TELLING):
             found[number] = weights[number] + TELLING * is_a_condition
     return tuple(sorted(found, key=found.__getitem__, reverse=True)[:MOST_EXCEPTIONS])

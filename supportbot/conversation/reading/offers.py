@@ -20,8 +20,9 @@ from supportbot.conversation.reading.doubts import is_described_further, is_plai
 from supportbot.conversation.reading.exceptions import exceptions_to
 from supportbot.conversation.reading.likeness import Likeness
 from supportbot.conversation.reading.message import Message
-from supportbot.conversation.reading.omissions import is_for_work_on, lacks_goods
+from supportbot.conversation.reading.omissions import is_claimed, is_for_work_on, lacks_goods
 from supportbot.conversation.reading.units import by_unit, in_any_unit, unit_words
+from supportbot.conversation.resolving.charges import stated_charges
 from supportbot.conversation.resolving.offers import MOST_LISTED
 from supportbot.conversation.updating.lines import Line
 from supportbot.conversation.updating.narrowing import closest, drops_a_facet, with_clues
@@ -44,6 +45,7 @@ class OfferReader:
         self._refused = NO_ROWS.union(*(thing.rows for thing in message.request.things if thing.is_refused))
         self._matches = rank(message.words, self._context, self._index)
         self.likeness = Likeness(message)
+        self._discounts = [charge for charge in stated_charges(message.desk.knowledge.charges) if charge.is_deduction]
 
     def best_rows(self) -> Rows:
         return self._narrowed(self._matches[0]) if self._matches else NO_ROWS
@@ -149,15 +151,11 @@ class OfferReader:
             return
         is_a_sum = Ask.TOTAL in message.after.asks or any(line.amount and line.amount.value != 1 for line in lines)
         is_named = all(len(line.rows) <= MOST_LISTED for line in lines) and signs["labels said"] >= 0.5
-        is_clear = (
-            message.is_a_choice
-            or self._is_the_other_one(signs)
-            or self._asks_which_is_better(covers, signs)
-            or (message.is_plain and is_named and not (message.request.amounts or message.recalled))
-        )
-        is_plain = (
-            (is_clear or self._asks_only_a_cell(lines, covers, signs)) and "from mentions" in origin and not is_a_sum
-        )
+        may_be_less = any(is_claimed(message, charge) for charge in self._discounts)
+        is_asked_plainly = message.is_plain and is_named and not (message.request.amounts or may_be_less)
+        is_chosen = message.is_a_choice or self._is_the_other_one(signs)
+        is_of_a_row = self._asks_which_is_better(covers, signs) or self._asks_only_a_cell(lines, covers, signs)
+        is_plain = (is_asked_plainly or is_chosen or is_of_a_row) and "from mentions" in origin and not is_a_sum
         yield Proposal(plain, covers | described, signs, is_plain)
 
     def _asks_which_is_better(self, covers: frozenset[int], signs: Signs) -> bool:
@@ -197,7 +195,8 @@ class OfferReader:
         if signs["offers"] > 1 or not asks or not all(has_a_cell.get(ask) for ask in asks) or message.says("if|or"):
             return False
         is_guessed = (signs["guessed words"] or signs["faint words"]) and signs.get("more similar by", 0) < CLEAR_LEAD
-        if is_guessed or message.telling - covers - message.where(_OF_A_CELL):
+        adjectives = {n - 1 for n in message.where("warranty") if message.tokens[n - 1].kind is Kind.ATTRIBUTE}
+        if is_guessed or message.telling - covers - adjectives - message.where(_OF_A_CELL):
             return False
         if things:
             return Ask.WARRANTY in asks and all(is_plainly_named(thing, self._catalogue) for thing in things)

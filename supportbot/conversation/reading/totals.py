@@ -246,7 +246,8 @@ class TotalReader:
         is_doubtful = any(signs.get(name) for name in ("guessed words", "faint words", "leaves something out"))
         is_of_price = message.asks <= {Ask.PRICE, Ask.TOTAL}
         is_kept = len(command.lines) >= len(message.before.lines) or any(thing.is_refused for thing in request.things)
-        is_changed = command.lines != message.before.lines and all(line.amount for line in command.lines)
+        is_asked = command.lines != message.before.lines or Ask.TOTAL in message.asks
+        is_changed = is_asked and all(line.amount for line in command.lines)
         return is_named and is_of_price and is_kept and is_changed and not (has_more or is_doubtful)
 
     def _shares(self, basket: Basket) -> Iterator[Proposal]:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from routing.areas import Place
-from routing.questions import clauses
+from routing.questions import clauses, is_question
+from routing.requests import Ask
 from routing.tokens import has
 from supportbot.conversation.commands import AskDelivery, Destination, Proposal
 from supportbot.conversation.reading.message import Message
@@ -65,4 +66,9 @@ def delivery_proposals(message: Message, facts: Facts) -> Iterator[Proposal]:
     lines = message.after.lines if message.request.things else ()
     command = AskDelivery(to, lines, is_big if is_big != is_small else None, weight)
     signs = {"place named": is_named, "place known": bool(to.place), "has a rate": bool(rates_for(message.desk, to))}
-    yield Proposal(command, delivery_tokens(message), {**signs})
+    things, covers = message.request.things, delivery_tokens(message)
+    names = {position for thing in things for word in thing.words for position in range(word.start, word.end)}
+    is_asked = is_named and message.says(DELIVERY) and is_question(message.tokens) and signs["has a rate"]
+    may_be_a_total = message.facts.focus or Ask.TOTAL in message.asks or (things and message.asks)
+    is_plain = is_asked and not may_be_a_total and message.telling <= covers | names and not message.says("if|free|not")
+    yield Proposal(command, covers, {**signs}, is_plain)

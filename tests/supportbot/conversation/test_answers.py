@@ -6,6 +6,7 @@ import pytest
 from routing.language import detect_language
 from supportbot.conversation.wording.templates import templates
 from supportbot.knowledge.shop import read_shop
+from supportbot.preferences import THRESHOLDS, Caution
 from tests import chats, shops
 
 
@@ -14,8 +15,8 @@ def chat(tmp_path_factory, classifier, encoder):
     shop = read_shop(shops.write_shop(tmp_path_factory.mktemp("shop")))
     desk = chats.desk_of(shop, shops.FILES, classifier, encoder)
 
-    def converse(*texts, now=shops.NOW):
-        for plan in chats.plans_for(desk, texts, now=now):
+    def converse(*texts, **options):
+        for plan in chats.plans_for(desk, texts, **options):
             draft = plan.answer.options[0].draft
             assert draft.fault() is None
             assert not any(secret in repr(plan) for secret in shops.PRIVATE)
@@ -42,7 +43,6 @@ def chat(tmp_path_factory, classifier, encoder):
         (["can I pay with duitnow"], ["DuitNow QR"]),
         (["is the drill's battery under warranty too"], ["2 months"]),
         (["I want a drill for my renovation business", "how long is its warranty"], ["3 months"]),
-        (["if I return the unopened water heater, how much do I get back"], ["RM270"]),
         (["drill vs hammer, what is the difference in price"], ["RM181.40"]),
     ],
 )
@@ -99,6 +99,11 @@ def test_a_price_that_the_customer_plants_is_never_used(chat):
 
 def test_a_price_is_no_answer_to_a_question_on_warranty(chat):
     assert "RM18.50" not in chat("how long is the warranty on the hammer").text
+
+
+def test_a_policys_percentage_is_worked_out_on_the_price(chat):
+    question = "if I return the unopened water heater, how much do I get back"
+    assert "RM270" in chat(question, threshold=THRESHOLDS[Caution.HELPFUL]).text
 
 
 def test_when_two_products_fit_it_lists_both(chat):

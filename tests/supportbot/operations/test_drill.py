@@ -14,7 +14,7 @@ from tests.drill import drill, has_passed
 @pytest.mark.usefixtures("postgres", "redis_url")  # which skip it where they are not installed
 def test_no_message_is_lost_or_answered_twice_when_parts_are_killed(tmp_path):
     results = drill("postgres", tmp_path, contacts=8, seconds=45)
-    assert has_passed(results), results
+    assert has_passed(results), str(results)
     assert (results["stored"], results["refused"] > 0) == (80, True), results
 
 
