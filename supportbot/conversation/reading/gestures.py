@@ -82,7 +82,10 @@ def last_resort(message: Message) -> Command:
     is_a_follow_up = bool(message.earlier) and len(message.telling) < 3
     if message.is_about("out_of_scope") and not (may_be_ours or is_a_follow_up) and prediction.confidence >= SURE / 2:
         return Chat.OFF_TOPIC
-    is_a_remark = not is_question(message.tokens) and not message.asks and not message.is_long
+    # With a count or an amount it may be an order, a shortage or a bill, which a person must see.
+    has_figures = any(token.kind in (Kind.COUNT, Kind.MONEY) for token in message.tokens)
+    is_counted = has_figures or message.request.amounts or any(thing.amount for thing in message.request.things)
+    is_a_remark = not (is_question(message.tokens) or message.asks or message.is_long or is_counted)
     if is_a_remark and (message.request.things or message.says("want ask|live") or message.is_about("greeting")):
         return Chat.HOW_CAN_WE_HELP
     if message.asks & {Ask.PRICE, Ask.STOCK} and not message.telling and not message.facts.focus:

@@ -50,6 +50,9 @@ def verdict(desk, case):
         ("salon", 55, 5),
         ("dental", 53, 4),
         ("pharmacy", 51, 2),
+        ("curtains", 53, 3),
+        ("confinement", 51, 3),
+        ("coworking", 48, 2),
     ],
 )
 def test_a_labelled_shop_is_answered_as_well_as_before(classifier, encoder, name, right, wrong):

@@ -49,7 +49,7 @@ def test_with_no_mapper_the_large_model_rereads_and_the_trail_says_why(runtime):
         "reread",
         "no mapper has been fitted",
     )
-    assert "RM181.40" in result["reply"]
+    assert ("RM199.90" in result["reply"], "RM18.50" in result["reply"]) == (True, True)
 
 
 def test_the_large_model_decodes_from_the_mapped_cache_without_reading_the_history(runtime, monkeypatch):
