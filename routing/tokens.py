@@ -271,7 +271,8 @@ def _with_unit(number: Token, words: list[str], start: int, before: list[Token])
         return (replace(number, unit=ORDINAL) if ordinal else number), ordinal
     # In "2 kotak kek" the counter is the start of the product's name.
     named, named_length = _longest_concept(words, start, "ms") if start < len(words) else (None, 0)
-    is_compound = dictionary.malay_compound(" ".join(words[start : start + 2]), has_a_cue=True)
+    pair = words[start : start + 2]
+    is_compound = len(pair) == 2 and dictionary.malay_compound(" ".join(pair), has_a_cue=True)
     if unit in COUNTERS and ((named and named_length > length > 0) or (is_compound and length == 1)):
         return number, 0
     half = int(words[start + length : start + length + 1] == ["半"])

@@ -53,6 +53,7 @@ def meant(catalogue, state):
         ("nimbo 13 pro screen price", ["Nimbo 13 Pro Screen"]),
         ("how much is the Rumbia Kettle X100", ["Rumbia Kettle X100"]),
         ("kettle X100 x2 berapa", ["Rumbia Kettle X100 x2"]),
+        ("jumlah latex pillow 3 biji || mahal, dulu 2 biji", ["Latex Pillow x2"]),
         ("cement 50, total?", ["Cement 50kg x50"]),
         ("half a dozen latex pillows", ["Latex Pillow x6"]),
         ("两打 feather pillow 多少钱", ["Feather Pillow x24"]),
