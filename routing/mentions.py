@@ -185,7 +185,7 @@ def _things(words: list[Word], part: range, index: FacetIndex) -> Iterator[Menti
 
 
 def _without_strays(things: list[Mention], tokens: Sequence[Token], index: FacetIndex) -> list[Mention]:
-    """One word of some longer name, beside a thing that is better named, is there by chance: "my car, an Alza"."""
+    """One word of some longer name, beside a thing that is better named, is there by chance: "my boat, a Zenko"."""
     if not things or sum(tokens[position].kind in FIGURES for position in things[0].part) >= len(things) > 1:
         return things  # each has its own amount
     shares = [index.share_named(thing.rows, thing.clues) for thing in things]
@@ -211,7 +211,7 @@ def _is_a_whole_label(word: Word, words: Sequence[Word], index: FacetIndex) -> b
 
 
 def _free_amounts(thing: Mention, tokens: Sequence[Token], index: FacetIndex) -> None:
-    """In "cement 50", the number is no size if all the cement is 50 kg."""
+    """In "clay 50", the number is no size if all the clay is 50 kg."""
     for word in [word for word in thing.words if tokens[word.start].kind is Kind.NUMBER and word.is_weak]:
         if word.end < len(tokens) and index.naming((counted(tokens[word.start], tokens[word.end]),)) & thing.rows:
             continue
@@ -225,7 +225,7 @@ def _give_amounts(found: Mentions, things: Sequence[Mention], figures: Sequence[
     if things and len(figures) == len(things):  # people put every number on the same side of its thing
         for thing, position in zip(sorted(things, key=lambda thing: thing.words[0].start), figures, strict=True):
             thing.amount = tokens[position]
-    elif len(figures) == 1 and not things and _awaits_amount(found, figures[0], tokens):  # "the stand fan, 10 units"
+    elif len(figures) == 1 and not things and _awaits_amount(found, figures[0], tokens):  # "the red kite, 10 units"
         found.things[-1].amount = tokens[figures[0]]
     else:
         found.amounts += [tokens[position] for position in figures]
@@ -239,7 +239,7 @@ def _awaits_amount(found: Mentions, position: int, tokens: Sequence[Token]) -> b
 
 
 def _add(things: list[Mention], thing: Mention) -> None:
-    """ "Piano grade 5, 45 minutes" is one thing, named in two parts."""
+    """ "Chess level 5, 45 minutes" is one thing, named in two parts."""
     last = things[-1] if things else None
     is_apart = thing.follows_joiner or thing.is_leftover or thing.is_refused
     if last and not is_apart and not last.is_refused and not (last.amount and thing.amount) and last.rows & thing.rows:

@@ -47,7 +47,7 @@ _PLAIN = re.compile(
     "price|charge|total|quotation|stock|sold out|restock|left|sell|buy|order|cheap|expensive|difference|less|money|pay|"
     "size|brand|new|first|extra|include|month|wrong|originally|decide|today|many|wait|next|more"
 )
-# These raise no topic either, but "repair my kettle" does not ask for the price of a kettle.
+# These raise no topic either, but "repair my clock" does not ask for the price of a clock.
 _QUALIFYING = re.compile("exchange|service|repair|wash|check|labour|class|use|normal|big|small|floor|self|old")
 
 

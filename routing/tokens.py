@@ -146,7 +146,7 @@ def _respell(kind: str, word: str) -> str:
 
 
 def _negates(before: list[Token]) -> bool:
-    # "Ada tak kipas" asks for a fan; it does not refuse one.
+    # "Ada tak payung" asks for an umbrella; it does not refuse one.
     return bool(before) and before[-1].gloss in ("not", "without") and gloss_of(before[-2:-1]) not in ("have", "can")
 
 

@@ -49,7 +49,7 @@ def words_in(tokens: Sequence[Token], index: FacetIndex) -> list[Word]:
 
 
 def _without_unsaid_work(words: list[Word], tokens: Sequence[Token], index: FacetIndex) -> list[Word]:
-    """Someone who asks for a heater, and does not speak of installing it, does not mean "Heater installation"."""
+    """Someone who asks for a gate, and does not speak of installing it, does not mean "Gate installation"."""
     unsaid = set(WORK) - {token.gloss for token in tokens}
     work = NO_ROWS.union(*(index.naming((stem(kind),)) for kind in unsaid)) - index.goods
     return [

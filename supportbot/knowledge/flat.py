@@ -144,7 +144,7 @@ def _add_on(product: Product) -> Rule | None:
     if product.pack.casefold() in LENGTHS and "extra" in glosses:
         return Rule("per_length", f"{quote} / {product.pack}", product.source, product.title, product.price)
     action = next((action for action in ADD_ONS if action in glosses), None)
-    # "Aircond with installation" and "installation kit" are goods.
+    # "Awning with installation" and "installation kit" are goods.
     if not action or {"with", "include", "exclude", "+", "without"} & set(glosses):
         return None
     allowance = next((t.value for t in read(f"{product.details} {product.remark}") if t.unit in ("ft", "m")), None)

@@ -59,7 +59,7 @@ def _lists(message: Message, best_rows: Rows, likeness: Likeness) -> Iterator[tu
 
     yield "the update", message.after.lines
     yield "mentions", (own := named(wanted))
-    if work := message.where("|".join(ADDED_WORK)):  # "a heater with installation" is two lines, and names one row best
+    if work := message.where("|".join(ADDED_WORK)):  # "a gate with installation" is two lines, and names one row best
         goods = read_request(
             [token for n, token in enumerate(message.tokens) if n not in work], message.desk.catalogue.index
         )

@@ -74,7 +74,7 @@ def _is_named(thing: Mention, request: Request, catalogue: Catalogue) -> bool:
 
 
 def _may_ask_for_work(request: Request, state: State, catalogue: Catalogue) -> bool:
-    """ "Repair my kettle" asks for no kettle, but where most work is washing, "wash curtains" asks for that row."""
+    """ "Repair my clock" asks for no clock, but where most work is washing, "wash tents" asks for that row."""
     offers = [catalogue.offers[min(line.rows)] for line in state.lines]
     are_goods = any(offer.stock for offer in offers)
     is_a_grid = all(offer.labels(FacetKind.COLUMN) for offer in offers)
@@ -153,7 +153,7 @@ def _is_a_heading(request: Request, position: int) -> bool:
 
 
 def names_another(thing: Mention, request: Request, catalogue: Catalogue) -> bool:
-    """ "Drill battery", "set B" or "Phone 15": what follows the name makes it another thing."""
+    """ "Clock spring", "set B" or "Model 15": what follows the name makes it another thing."""
     for token in _unread_beside(request, {word.end for word in _naming_words(thing, catalogue)}):
         is_letter = len(token.text) == 1 and token.text.isascii() and token.kind is Kind.UNKNOWN
         if is_letter or (token.kind is Kind.NOUN and token.text.isascii()):
@@ -162,7 +162,7 @@ def names_another(thing: Mention, request: Request, catalogue: Catalogue) -> boo
 
 
 def is_described_further(thing: Mention, request: Request, catalogue: Catalogue) -> bool:
-    """ "White cement" may or may not be the cement that the shop lists."""
+    """ "White clay" may or may not be the clay that the shop lists."""
     edges = {position for word in _naming_words(thing, catalogue) for position in (word.start - 1, word.end)}
     return any(token.kind in (Kind.NOUN, Kind.ATTRIBUTE) for token in _unread_beside(request, edges))
 

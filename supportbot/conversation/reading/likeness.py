@@ -83,7 +83,7 @@ class Likeness:
         return None
 
     def recalled(self) -> tuple[Line, ...]:
-        """The earlier line that the message is most like: "the big one" or "my heater", many turns later."""
+        """The earlier line that the message is most like: "the big one" or "my awning", many turns later."""
         earlier = self._message.before.earlier
         if self:
             return tuple(sorted(earlier, key=lambda line: self.blend[min(line.rows)])[-1:])

@@ -68,7 +68,7 @@ def _lacks_work(message: Message, covers: Set[int]) -> bool:
 
 
 def lacks_goods(message: Message, lines: Sequence[Line]) -> bool:
-    """ "Two heaters with installation" is not only the row for installing a heater."""
+    """ "Two awnings with installation" is not only the row for installing an awning."""
     goods = message.desk.catalogue.index.goods
     has_goods = bool(goods & NO_ROWS.union(*(line.rows for line in lines)))
     names_goods = any(word.rows & goods for word in message.words if not word.is_weak)

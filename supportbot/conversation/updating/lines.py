@@ -101,12 +101,12 @@ def lines_named(state: State, request: Request, things: Sequence[Mention], catal
 
 
 def _points_back(thing: Mention, request: Request) -> bool:
-    """ "The fan" is the one that they asked about, and "any other fan" is not."""
+    """ "The kite" is the one that they asked about, and "any other kite" is not."""
     return thing.amount is not None or Ask.TOTAL in request.asks or request.says("that|this|earlier")
 
 
 def _without_context(lines: Sequence[Line], things: Sequence[Mention]) -> list[Line]:
-    """In "I drive an Alza. Aircond and brakes?", the first mention only says which of the others is meant."""
+    """In "I own a Zenko. Polish and wax?", the first mention only says which of the others is meant."""
     kept: list[Line] = []
     for line, thing in zip(lines, things, strict=True):
         is_wider = any(other.rows < thing.rows and other is not line for other in lines)

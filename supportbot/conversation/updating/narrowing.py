@@ -24,7 +24,7 @@ def with_clues(thing: Mention, request: Request, clues: Sequence[Clue], catalogu
         narrower = rows & index.describing(clue)
         if not narrower or narrower == rows:
             continue
-        # After "Zenko kettle", "a toaster" is any toaster: the brand is part of the very label that they have changed.
+        # After "Zenko clock", "a lantern" is any lantern: the brand is part of the very label that they have changed.
         own = [label for label in index.labels[min(narrower)] if touches(thing.clues, label)]
         if not (names_a_kind and any(touches([clue], label) for label in own)):
             rows = narrower

@@ -41,7 +41,7 @@ _LARGE = r"(?:big|bulky) thing|thing big|weight thing|thing weight"
 
 
 def groups_in(sentence: Sentence) -> Iterator[Group]:
-    """ "Ladders and water heaters are large items." """
+    """ "Ladders and awnings are large items." """
     defines = sentence.says(rf"is (?:\w+ )?(?:{_LARGE})|(?:{_LARGE}) (?:is|include|like|\(|:|ialah)")
     for part in split_at(sentence.tokens, Kind.STOP) if defines and not sentence.amounts() else ():
         if re.search(_LARGE, gloss_of(part)) and sum(token.kind is Kind.NOUN for token in part) > 1:
