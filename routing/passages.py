@@ -94,9 +94,6 @@ class PassageIndex:
         held = len(self._postings.get(term, ()))
         return math.log(1 + (len(self.entries) + 10) / (held + 0.5)) if held else 0
 
-    def holders(self, term: str) -> int:
-        return len(self._postings.get(term, ()))
-
     def weights_of(self, token: Token) -> dict[str, float]:
         return {term: trust * self.rarity(term) for term, trust in search_terms(token).items()}
 

@@ -28,13 +28,18 @@ FIRST_ROWS = [
 ]
 
 
-def test_messages_from_the_first_tables_keep_their_attachments_and_their_history(settings):
+def with_first_rows(settings):
     settings.make_home()
     database = Database(settings.database)
     with database.engine.begin() as connection:
         command.upgrade(alembic_config(connection), "0001")
         for statement in FIRST_ROWS:
             connection.execute(text(statement))
+    return database
+
+
+def test_messages_from_the_first_tables_keep_their_attachments_and_their_history(settings):
+    database = with_first_rows(settings)
     database.migrate()
     with database.reading() as session:
         message = session.get_one(Message, 1)
@@ -46,12 +51,8 @@ def test_messages_from_the_first_tables_keep_their_attachments_and_their_history
 
 
 def test_a_message_that_was_waiting_for_a_model_at_the_upgrade_is_planned_again(settings):
-    settings.make_home()
-    database = Database(settings.database)
+    database = with_first_rows(settings)
     with database.engine.begin() as connection:
-        command.upgrade(alembic_config(connection), "0001")
-        for statement in FIRST_ROWS:
-            connection.execute(text(statement))
         command.upgrade(alembic_config(connection), "0004")
         connection.execute(text(f"""UPDATE tickets SET plan = '{{"language": "ms", "answer": {{}}}}', due_at = {AT}"""))
         connection.execute(text("UPDATE messages SET is_pending = true"))
