@@ -69,7 +69,8 @@ def decide(message: Message, facts: Facts, threshold: float) -> Answer:
 
 def _is_unsure_story(message: Message, replies: Sequence[Reply], threshold: float) -> bool:
     is_one_question = message.is_long and message.asking[-1] == len(message.tokens) - 1 and len(message.asking) <= LONG
-    return is_one_question and not any(reply.sureness >= threshold for reply in replies[:1])
+    is_sure = any(reply.sureness >= threshold for reply in replies[:1])
+    return is_one_question and not is_sure and not message.asks_in_its_story
 
 
 def _stands_alone(question: Message, replies: Sequence[Reply]) -> bool:

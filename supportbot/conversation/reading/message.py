@@ -165,6 +165,11 @@ class Message:
         was_unclear = before.is_asking or any(len(rows) > 1 for rows in offered)  # we asked, or listed a few
         return was_unclear and is_narrowed and (not has_more or bool(picked_by_number(before, request)))
 
+    @cached_property
+    def asks_in_its_story(self) -> bool:
+        """Whether a sentence before the last asks a price too, as in a burst of messages."""
+        return any(Ask.PRICE in asks_in(sentence) for sentence in split_at(self.tokens, Kind.STOP)[:-1])
+
     def without_its_story(self) -> "Message":
         """Its last sentence, which is where people ask."""
         asked = split_at(self.tokens, Kind.STOP)[-1]

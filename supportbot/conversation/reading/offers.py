@@ -30,7 +30,7 @@ from supportbot.knowledge.values.dates import find_dates
 
 MOST_MATCHES, MOST_SIMILAR, MOST_RECALLED = 3, 2, 3
 MOST_WEIGHED = 12  # offers of one proposal
-MOST_LINES = 8
+MOST_LINES = 8  # of a reading that the judge must weigh; a plain list may have any number
 CLEAR_LEAD = 0.1  # in the encoder's similarity, over every other offer
 _OF_A_CELL = "warranty|how long|month|year|left"
 _RANKING = frozenset({Ask.CHEAPEST, Ask.DEAREST, Ask.DIFFERENCE})
@@ -55,9 +55,8 @@ class OfferReader:
         for source, place, lines in self._readings():
             kept = (Line(line.rows - self._refused, line.amount) for line in lines if line.rows - self._refused)
             lines = tuple(by_unit(self._message, line) for line in kept)
-            if 0 < len(lines) <= MOST_LINES and not (
-                lacks_goods(self._message, lines) or is_for_work_on(self._message, lines)
-            ):
+            is_too_many = len(lines) > MOST_LINES and not (source == "mentions" and self._message.is_plain)
+            if lines and not (is_too_many or lacks_goods(self._message, lines) or is_for_work_on(self._message, lines)):
                 signs = found.setdefault(tuple(line.rows for line in lines), (lines, {}))[1]
                 signs.setdefault(f"from {source}", 1 / (1 + place))
         return [proposal for lines, signs in found.values() for proposal in self._propose(lines, signs)]

@@ -5,7 +5,7 @@ import pytest
 
 from routing.language import detect_language
 from supportbot.conversation.wording.templates import templates
-from supportbot.knowledge.shop import read_shop
+from supportbot.knowledge.shop import Shop, read_shop
 from supportbot.preferences import THRESHOLDS, Caution
 from tests import chats, shops
 
@@ -184,3 +184,26 @@ def test_no_option_leaves_out_an_exception_to_a_warranty(chat):
 def test_a_strong_word_in_a_story_is_a_complaint_only_if_it_is_about_the_shop(chat, remark, reason):
     story = "My cousins are coming for the long weekend and we plan to build a small table for the porch together."
     assert chat(f"{story} {remark} So my part is the tools and the music. How much is the hammer?").reason == reason
+
+
+@pytest.mark.parametrize("count", [3, 9, 12])
+def test_every_question_of_a_long_burst_is_answered(understanding, count):
+    goods = [
+        "hammer",
+        "drill",
+        "ladder",
+        "kettle",
+        "toaster",
+        "blender",
+        "pillow",
+        "mattress",
+        "helmet",
+        "umbrella",
+        "torch",
+        "towel",
+    ][:count]
+    prices = {good: f"RM{101 + number}" for number, good in enumerate(goods)}
+    sheet = "Item,Price\n" + "".join(f"{good},{price}\n" for good, price in prices.items())
+    desk = chats.desk_of(Shop(name="Kedai Latihan"), {"prices.csv": sheet}, *understanding)
+    [plan] = chats.plans_for(desk, ["\n".join(f"how much is the {good}?" for good in goods)])
+    assert re.findall(r"RM\d+", plan.answer.options[0].draft.text) == list(prices.values())
