@@ -79,6 +79,7 @@ def _rows(number: int, at: datetime, chance: Random) -> Iterator[tuple[str, dict
     if handover:
         wait = {"status": "waiting" if is_open else "answered", "answered_at": None if is_open else ended}
         yield "handovers", about | wait | {"reason": reason}
+    ending = "" if is_open else chance.choice(["resolved", "resolved", "gone_silent", "gone_silent", "came_back"])
     yield "contacts", {"id": number, "name": name}
     yield "search_entries", {"id": number, "terms": f" {' '.join(set(terms_in(', '.join(words))) - {''})} "}
     yield (
@@ -93,9 +94,8 @@ def _rows(number: int, at: datetime, chance: Random) -> Iterator[tuple[str, dict
             "facts": json.dumps({"language": language}),
             "handover_reason": reason if handover else "",
             "awaiting_since": moment if state == "waiting_for_staff" else None,
-            "ending": ""
-            if is_open
-            else chance.choice(["resolved", "resolved", "gone_silent", "gone_silent", "came_back"]),
+            "ending": ending,
+            "is_thanked": ending == "resolved",
             "is_indexed": True,
             "created_at": at,
             **dict.fromkeys(("state_since", "last_inbound_at", "active_at"), moment),

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from enum import StrEnum, auto
 from typing import Any, Literal, Protocol
 
 WHATSAPP, EMAIL, FORM = "whatsapp", "email", "form"
@@ -54,13 +55,38 @@ class Outbound:
     attachments: tuple[Enclosure, ...] = ()
 
 
+def N_(text: str) -> str:
+    """Marks text for staff, which the application translates when it shows it."""
+    return text
+
+
+class Setting(StrEnum):
+    """What the owner can mend. The dashboard and the command line each have their own name for it."""
+
+    PUBLIC_URL = auto()
+    TWILIO_LOGIN = auto()
+    WHATSAPP_NUMBER = auto()
+    IMAP_SERVER = auto()
+    IMAP_LOGIN = auto()
+    SMTP_SERVER = auto()
+    SMTP_LOGIN = auto()
+    MAIL_FROM = auto()
+    MAIL_SIGN_IN = auto()
+
+
 @dataclass(frozen=True)
 class Finding:
-    """One result of testing a connection. A failed one says what to mend."""
+    """One result of testing a connection."""
 
     subject: str
     is_ok: bool
     detail: str
+    at_fault: Setting | None = None
+    is_sure: bool = True  # or else nothing wrong was found, but it could not be checked
+
+    @classmethod
+    def of(cls, subject: str, error: "ChannelError") -> "Finding":
+        return cls(subject, False, f"{error}.", error.at_fault)
 
 
 class Unreadable(ValueError):
@@ -70,9 +96,11 @@ class Unreadable(ValueError):
 class ChannelError(Exception):
     """In words for staff. `outcome` tells the caller what to do: try again, give up, or find out before repeating."""
 
-    def __init__(self, reason: str, outcome: Literal["retry", "failed", "unknown"] = "retry") -> None:
+    def __init__(
+        self, reason: str, outcome: Literal["retry", "failed", "unknown"] = "retry", at_fault: Setting | None = None
+    ) -> None:
         super().__init__(reason)
-        self.outcome = outcome
+        self.outcome, self.at_fault = outcome, at_fault
 
 
 class Channel(Protocol):

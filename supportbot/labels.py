@@ -65,6 +65,15 @@ EVENTS = {
     "token_issued": N_("Token issued"),
     "token_removed": N_("Token removed"),
     "signed_in": N_("Signed in"),
+    "signed_out": N_("Device signed out"),
+    "second_factor_on": N_("Second factor switched on"),
+    "second_factor_off": N_("Second factor switched off"),
+    "second_factor_recovered": N_("Recovery code used"),
+    "contact_unmerged": N_("Merge undone"),
+    "labels_changed": N_("Labels changed"),
+    "snoozed": N_("Snoozed"),
+    "snooze_ended": N_("The snooze ended"),
+    "rated": N_("Rated by the customer"),
 }
 _LABELS = {
     "event": EVENTS,
@@ -90,6 +99,15 @@ _LABELS = {
         "came_back": N_("Came back"),
         "open": N_("Still open"),
     },
+    "outcome": {
+        "settled": N_("Settled, and the customer said so"),
+        "silent": N_("Answered, and then silence"),
+        "unsettled": N_("Came back, or rated it badly"),
+        "no_answer": N_("Nothing was answered"),
+        "with_staff": N_("Needed a person"),
+    },
+    "rating": {"good": N_("Helped"), "bad": N_("Not helped")},
+    "actor": {"bot": N_("Bot"), "customer": N_("Customer"), "command line": N_("Command line")},
     "tier": {
         "lookup": N_("Lookup"),
         "small": N_("Small model"),
@@ -245,6 +263,7 @@ _LABELS = {
         "repeated failure": N_("the bot did not understand"),
         "gone_silent": N_("Gone silent"),
         "courtesy": N_("Thanks"),
+        "erased": N_("Erased"),
     },
 }
 

@@ -61,6 +61,9 @@ class Preferences(BaseModel, frozen=True):
     free_replies: int = Field(default=0, ge=0, le=10_000_000)  # each calendar month
     quiet_hours: int | None = Field(default=16, ge=1, le=1_000)  # of working time with no message, before she is told
     heartbeat_url: str = ""
+    backup_recipient: str = ""  # the public half of the key that backups are encrypted to
+    asks_for_rating: bool = False
+    minutes_per_answer: Decimal = Field(default=Decimal(2), gt=0, le=60, decimal_places=1)  # that staff would spend
     restored_at: datetime | None = None  # whatever was unfinished before this may have been finished since the backup
 
     def is_before_restore(self, moment: datetime) -> bool:

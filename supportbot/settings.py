@@ -13,6 +13,7 @@ from channels.mail.servers import Server
 from supportbot.errors import UserError
 
 OFF = "off"
+SHORTEST_KEY = 32
 
 
 class Settings(BaseSettings):
@@ -22,7 +23,9 @@ class Settings(BaseSettings):
     cache: Path = platformdirs.user_cache_path("supportbot")
     database_url: str = ""
     broker_url: str = ""
+    secret_key: SecretStr = SecretStr("")
     public_url: str = ""
+    push_api_url: str = ""
     proxies: int = Field(default=0, ge=0, le=5)
     watch: Path | None = None
     backups: Path | None = None
@@ -64,12 +67,19 @@ class Settings(BaseSettings):
             raise ValueError("it is a file; name a folder")
         return path and path.expanduser().absolute()
 
-    @field_validator("public_url", "twilio_api_url", "oauth_token_url")
+    @field_validator("public_url", "push_api_url", "twilio_api_url", "oauth_token_url")
     @classmethod
     def _web_address(cls, url: str) -> str:
         if url and (urlsplit(url).scheme not in ("http", "https") or not urlsplit(url).hostname):
             raise ValueError("use a full address, such as https://help.example.com")
         return url.rstrip("/")
+
+    @field_validator("secret_key")
+    @classmethod
+    def _long_enough(cls, key: SecretStr) -> SecretStr:
+        if 0 < len(key) < SHORTEST_KEY:
+            raise ValueError(f"use {SHORTEST_KEY} or more random characters, such as from `openssl rand -hex 32`")
+        return key
 
     @field_validator("database_url")
     @classmethod

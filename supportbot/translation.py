@@ -1,5 +1,6 @@
 """What staff read, in their language. What customers read is in conversation/wording/templates.toml."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -12,6 +13,8 @@ from babel.messages.pofile import read_po
 
 LANGUAGE_NAMES = {"en": "English", "ms": "Bahasa Melayu", "zh": "中文"}
 _LOCALES = {"en": "en_GB", "ms": "ms", "zh": "zh_Hans"}
+LONGEST_RESTATED = 600  # characters
+_FIELD = r"((?:(?!\. ).)+?)"  # within one sentence
 
 language: ContextVar[str] = ContextVar("language", default="en")
 
@@ -27,8 +30,44 @@ def catalogue(code: str) -> dict[str, str]:
 
 def _(text: str, /, **fields: object) -> str:
     """Text with no translation, such as a mail server's own words, stays as it is."""
-    translated = catalogue(language.get()).get(text) or text
-    return translated.format(**fields) if fields else translated
+    if fields:
+        return (catalogue(language.get()).get(text) or text).format(**fields)
+    return text if language.get() == "en" or len(text) > LONGEST_RESTATED else _restated(text, language.get())
+
+
+def _restated(text: str, code: str) -> str:
+    """Errors are stored in English, with their particulars filled in, and often one sentence after another."""
+    if translated := _as_one_entry(text, code):
+        return translated
+    sentences = re.split(r"(?<=\.) ", text)
+    for count in range(len(sentences) - 1, 0, -1):
+        if opening := _as_one_entry(" ".join(sentences[:count]), code):
+            return f"{opening} {_restated(' '.join(sentences[count:]), code)}"
+    return text
+
+
+def _as_one_entry(text: str, code: str) -> str | None:
+    if translated := catalogue(code).get(text):
+        return translated
+    for pattern, translated in _patterns(code):
+        if match := pattern.fullmatch(text):
+            return translated.format(*(_restated(part, code) for part in match.groups()))
+    if (aside := re.fullmatch(r"(.+) \(([^()]+)\)", text)) and (translated := _as_one_entry(aside[1], code)):
+        return f"{translated} ({_restated(aside[2], code)})"
+    if text.endswith(".") and (translated := _as_one_entry(text[:-1], code)):
+        return translated + ("。" if code == "zh" else ".")
+    return None
+
+
+@cache
+def _patterns(code: str) -> list[tuple[re.Pattern[str], str]]:
+    """For the entries with numbered fields, which stand for f-strings. The longest go first."""
+    found = []
+    for source, translated in sorted(catalogue(code).items(), key=lambda entry: -len(entry[0])):
+        first, *rest = map(re.escape, re.split(r"\{\d}", source))
+        if rest and translated:
+            found.append((re.compile(_FIELD.join([first, *rest])), translated))
+    return found
 
 
 def N_(text: str) -> str:

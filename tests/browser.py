@@ -1,4 +1,4 @@
-"""Chromium at a phone's width. Set SCREENSHOTS to a folder to keep a picture of each page."""
+"""Chromium at a phone's width or a desk's. Set SCREENSHOTS to a folder to keep a picture of each page."""
 
 import os
 import shutil
@@ -9,20 +9,30 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-WIDTH = 360
+PHONE, DESK = {"width": 360, "height": 740}, {"width": 1280, "height": 800}
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# A link inside a line of text is exempt, as in WCAG. A tick box is as large as its label.
+SMALL_TARGETS = """() => [...document.querySelectorAll("a[href], button, input, select, textarea, summary")]
+  .filter((each) => each.checkVisibility() && !each.matches(".skip") && getComputedStyle(each).display !== "inline")
+  .filter((each) => {
+    const box = (each.closest("label.check") ?? each).getBoundingClientRect();
+    return Math.min(box.width, box.height) < 43.5;
+  })
+  .map((each) => each.outerHTML.slice(0, 150))"""
+
+at_both_widths = pytest.mark.parametrize("screen", [PHONE, DESK], ids=["phone", "desk"])
 
 
 @contextmanager
-def phone():
+def browsing(screen=PHONE, **options):
     """Fails if a page throws, breaks its content security policy, or asks for anything from outside."""
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("Chromium is not installed")
     faults = []
     with sync_playwright() as playwright:
-        expect.set_options(timeout=90_000)
+        expect.set_options(timeout=int(os.environ.get("PATIENCE_MS", 90_000)))
         browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
-        page = browser.new_context(viewport={"width": WIDTH, "height": 740}).new_page()
+        page = browser.new_context(viewport=screen, **options).new_page()
         page.on("pageerror", faults.append)
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         page.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))
@@ -38,14 +48,17 @@ def sign_in(page, address, username, password):
 
 
 def press(page, button, within=None):
+    """For a button that loads another page."""
     with page.expect_navigation():
         (within or page).get_by_role("button", name=button, exact=True).click()
 
 
 def check_layout(page, name, folder):
-    """Nothing sticks out sideways, and axe finds nothing serious."""
-    page.screenshot(path=Path(os.environ.get("SCREENSHOTS", folder), f"{name}.png"), full_page=True, caret="initial")
-    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"], name
+    """Nothing sticks out sideways, axe finds nothing, and on a phone every control is large enough for a finger."""
+    width = page.viewport_size["width"]
+    path = Path(os.environ.get("SCREENSHOTS", folder), f"{name}-{width}.png")
+    page.screenshot(path=path, full_page=True, caret="initial")
+    assert page.evaluate("document.documentElement.scrollWidth") <= width, name
     violations = Axe().run(page, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
-    serious = [v for v in violations if v["impact"] in ("serious", "critical")]
-    assert [(name, v["id"], node["html"]) for v in serious for node in v["nodes"]] == []
+    assert [(name, v["id"], node["html"]) for v in violations for node in v["nodes"]] == []
+    assert width > PHONE["width"] or page.evaluate(SMALL_TARGETS) == [], (name, page.evaluate(SMALL_TARGETS))

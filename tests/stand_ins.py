@@ -12,6 +12,7 @@ from supportbot import clock
 from tests.servers import ACCOUNT, SENDER, TOKEN
 
 MESSAGES = f"/2010-04-01/Accounts/{ACCOUNT}/Messages"
+SENDERS = "/v2/Channels/Senders"
 HANGING_SECONDS = 17  # past our timeout
 
 
@@ -43,6 +44,8 @@ class TwilioStandIn(StandIn):
         self._page = page
         self.sent, self.faults, self.log = [], [], []
         self.before_answering = lambda form: None
+        senders = [{"sid": "XE" + "0" * 32, "sender_id": f"whatsapp:{SENDER}", "status": "ONLINE"}]
+        self.answers[SENDERS] = [(200, {"senders": senders, "meta": {"key": "senders", "next_page_url": None}})]
         self.environment = {
             "TWILIO_ACCOUNT_SID": ACCOUNT,
             "TWILIO_AUTH_TOKEN": TOKEN,

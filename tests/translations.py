@@ -1,6 +1,7 @@
 """Finds the texts that need translating. `python -m tests.translations` adds new ones to the .po files."""
 
 import ast
+from itertools import count
 from pathlib import Path
 
 from babel.messages import Catalog
@@ -11,18 +12,28 @@ from supportbot import translation
 
 SOURCE = Path(translation.__file__).parent
 # Each call's argument that holds a text. Reasons are stored in English, and translated when they are shown.
-MARKERS = {"_": 0, "N_": 0, "for_staff": 0, "NeedsStaff": 0, "to_person": 1, "Draft": 2, "Refused": 0}
+MARKERS = {"_": [0], "N_": [0], "for_staff": [0], "NeedsStaff": [0], "to_person": [1], "Draft": [2], "Refused": [0]}
+MARKERS |= {"ChannelError": [0], "Unreadable": [0], "Finding": [0, 2], "Verdict": [2], "MapperError": [0], "track": [1]}
+PACKAGES = [SOURCE, SOURCE.parent / "channels", SOURCE.parent / "kvtransfer"]
 RELABELLED = {"no source", "no price", "stale source", "repeated failure", "attachment", "language"}
+
+
+def _texts_in(argument):
+    """An f-string's fields are numbered. One with no words of its own only joins other texts."""
+    if isinstance(argument, ast.IfExp):
+        return [*_texts_in(argument.body), *_texts_in(argument.orelse)]
+    if isinstance(argument, ast.JoinedStr):
+        numbers = count()
+        text = "".join(p.value if isinstance(p, ast.Constant) else f"{{{next(numbers)}}}" for p in argument.values)
+        return [text] if any(map(str.isalpha, text)) else []
+    return [argument.value] if isinstance(argument, ast.Constant) and argument.value else []
 
 
 def _in_python(path):
     for call in ast.walk(ast.parse(path.read_text())):
         if isinstance(call, ast.Call):
-            place = MARKERS.get(getattr(call.func, "id", None) or getattr(call.func, "attr", None))
-            if place is not None and place < len(call.args):
-                text = call.args[place]
-                choices = [text.body, text.orelse] if isinstance(text, ast.IfExp) else [text]
-                yield from (choice.value for choice in choices if isinstance(choice, ast.Constant))
+            places = MARKERS.get(getattr(call.func, "id", None) or getattr(call.func, "attr", None), [])
+            yield from (text for place in places if place < len(call.args) for text in _texts_in(call.args[place]))
 
 
 def _in_template(path):
@@ -33,7 +44,7 @@ def _in_template(path):
 
 def texts():
     found = [text for path in sorted(SOURCE.rglob("*.html")) for text in _in_template(path)]
-    found += [text for path in sorted(SOURCE.rglob("*.py")) for text in _in_python(path)]
+    found += [text for package in PACKAGES for path in sorted(package.rglob("*.py")) for text in _in_python(path)]
     return [text for text in dict.fromkeys(found) if text not in RELABELLED]
 
 

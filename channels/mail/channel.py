@@ -8,7 +8,7 @@ from channels.mail.screening import customer_address
 from channels.mail.signatures import split_signature
 from channels.mail.smtp import Postbox
 from channels.mail.tables import has_flattened_table
-from channels.messages import EMAIL, ChannelError, Enclosure, Finding, Inbound, Outbound, Unreadable
+from channels.messages import EMAIL, N_, ChannelError, Enclosure, Finding, Inbound, Outbound, Setting, Unreadable
 
 
 def _for_staff(mail: Mail) -> list[Enclosure]:
@@ -16,9 +16,11 @@ def _for_staff(mail: Mail) -> list[Enclosure]:
     is_only_a_quote = mail.body and not mail.has_new_words and not mail.attachments
     if is_only_a_quote or (mail.text != mail.body and quotes.is_forward(mail.subject, mail.body)):
         return [
-            Enclosure("forwarded or quoted mail", text=mail.body.removeprefix(mail.text if mail.has_new_words else ""))
+            Enclosure(
+                N_("forwarded or quoted mail"), text=mail.body.removeprefix(mail.text if mail.has_new_words else "")
+            )
         ]
-    return [Enclosure("a table")] if mail.has_new_words and has_flattened_table(mail.text) else []
+    return [Enclosure(N_("a table"))] if mail.has_new_words and has_flattened_table(mail.text) else []
 
 
 class Email:
@@ -50,12 +52,12 @@ class Email:
 
     def send(self, reply: Outbound) -> str:
         if self._postbox is None:
-            raise ChannelError("Outgoing mail is not set up. Set SUPPORTBOT_SMTP_URL", "failed")
+            raise ChannelError("Outgoing mail is not set up", "failed", Setting.SMTP_SERVER)
         return self._postbox.send(reply)
 
     def check(self) -> list[Finding]:
-        no_imap = Finding("Incoming mail", False, "Set SUPPORTBOT_IMAP_URL, or customers' mail will not be read.")
-        no_smtp = Finding("Outgoing mail", False, "Set SUPPORTBOT_SMTP_URL, or no mail can be answered.")
+        no_imap = Finding("Incoming mail", False, "Customers' mail will not be read.", Setting.IMAP_SERVER)
+        no_smtp = Finding("Outgoing mail", False, "No mail can be answered.", Setting.SMTP_SERVER)
         return [
             *(self.mailbox.check() if self.mailbox else [no_imap]),
             *(self._postbox.check() if self._postbox else [no_smtp]),

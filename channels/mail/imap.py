@@ -11,7 +11,7 @@ from imapclient.exceptions import IMAPClientError, LoginError
 
 from channels.mail.mime import LARGEST_MAIL
 from channels.mail.servers import TIMEOUT_SECONDS, AccessToken, Server
-from channels.messages import ChannelError, Finding
+from channels.messages import N_, ChannelError, Finding
 
 SENT_NAMES = ("sent", "sent items", "sent messages", "sent mail", "item dihantar", "已发送", "已发送邮件", "寄件備份")
 
@@ -60,7 +60,7 @@ class Mailbox:
                 raise self.server.refused_sign_in(self._access_token is not None) from error
             if isinstance(error, OSError | IMAPClient.AbortError):
                 raise self.server.unreachable(error) from error
-            raise ChannelError(f"{self.server.host} said: {str(error)[:200]}. Check {self.server.setting}") from error
+            raise ChannelError(f"{self.server.host} said: {str(error)[:200]}", at_fault=self.server.setting) from error
 
     def _connect(self) -> IMAPClient:
         server, context = self.server, ssl.create_default_context()
@@ -130,10 +130,10 @@ class Mailbox:
             self.open(self.server.folder)
             sent = self.sent_folder()
         except ChannelError as error:
-            return [Finding("Incoming mail", False, f"{error}.")]
+            return [Finding.of("Incoming mail", error)]
         finally:
             self.close()
-        watched = (
-            f"Replies in {sent} count as takeovers" if sent else "It has no Sent folder, so your own replies go unseen"
-        )
-        return [Finding("Incoming mail", True, f"{self.server.folder} can be read. {watched}.")]
+        watched = N_("It has no Sent folder, so your own replies go unseen.")
+        if sent:
+            watched = N_(f"Replies in {sent} count as takeovers.")
+        return [Finding("Incoming mail", True, N_(f"{self.server.folder} can be read.") + f" {watched}")]

@@ -6,6 +6,7 @@ from email.message import Message
 from typing import Literal
 
 from channels.mail.mime import domain_of, message_ids
+from channels.messages import N_
 
 Kind = Literal["message", "auto_reply", "bounce", "report"]
 
@@ -23,9 +24,9 @@ _AUTO_SUBJECT = re.compile(
 )
 _AUTO_HEADERS = ("X-Autoreply", "X-Autorespond", "X-Autoresponder")
 _REASONS = {
-    r"5\.1\.|user unknown|unknown user|no such (user|mailbox)|does not exist": "That address does not exist",
-    r"[45]\.2\.2|mailbox (is )?full|over ?quota": "The customer's mailbox is full",
-    r"5\.7\.": "The customer's mail server refused it, perhaps as spam. Check the domain's SPF and DKIM",
+    r"5\.1\.|user unknown|unknown user|no such (user|mailbox)|does not exist": N_("That address does not exist"),
+    r"[45]\.2\.2|mailbox (is )?full|over ?quota": N_("The customer's mailbox is full"),
+    r"5\.7\.": N_("The customer's mail server refused it, perhaps as spam. Check the domain's SPF and DKIM"),
 }
 
 
@@ -90,4 +91,4 @@ def read_bounce(tree: Message, subject: str, text: str) -> Bounce:
         if re.search(rf"(?<![\w.])(?:{pattern})", evidence, re.IGNORECASE)
     )
     original_ids = tuple(dict.fromkeys(found_id for found_id in found if found_id not in own))
-    return Bounce(original_ids, is_delay, next(reasons, "The customer's mail server returned it"))
+    return Bounce(original_ids, is_delay, next(reasons, N_("The customer's mail server returned it")))

@@ -8,7 +8,7 @@ from typing import Any
 import requests
 
 from channels.mail.servers import TIMEOUT_SECONDS
-from channels.messages import ChannelError
+from channels.messages import ChannelError, Setting
 
 MICROSOFT_SCOPE = "https://outlook.office.com/IMAP.AccessAsUser.All https://outlook.office.com/SMTP.Send offline_access"
 EARLY_SECONDS = 120  # a token is replaced this long before it expires
@@ -51,7 +51,7 @@ class OAuthClient:
         try:
             return dict(requests.post(url, form, timeout=TIMEOUT_SECONDS, allow_redirects=False).json())
         except (requests.RequestException, TypeError, ValueError) as error:
-            raise ChannelError("The sign-in server did not answer. Check SUPPORTBOT_OAUTH_TOKEN_URL") from error
+            raise ChannelError("The sign-in server did not answer", at_fault=Setting.MAIL_SIGN_IN) from error
 
 
 def _tokens(answer: dict[str, Any], old_refresh: str) -> Tokens:
@@ -64,5 +64,5 @@ def _tokens(answer: dict[str, Any], old_refresh: str) -> Tokens:
 
 def _refusal(answer: dict[str, Any]) -> ChannelError:
     if answer.get("error") in ("invalid_grant", "expired_token"):
-        return ChannelError("The mailbox's sign-in has expired or was withdrawn. Run: supportbot mail sign-in")
-    return ChannelError(f"The sign-in server refused ({answer.get('error')}). Check the SUPPORTBOT_OAUTH settings")
+        return ChannelError("The mailbox's sign-in has expired or was withdrawn", at_fault=Setting.MAIL_SIGN_IN)
+    return ChannelError(f"The sign-in server refused ({answer.get('error')})", at_fault=Setting.MAIL_SIGN_IN)

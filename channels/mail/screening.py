@@ -5,11 +5,12 @@ from collections.abc import Collection
 
 from channels.mail.mime import domain_of
 from channels.mail.reading import Mail
+from channels.messages import N_
 
 NOT_ENQUIRIES = {
-    "auto_reply": "An automatic reply.",
-    "report": "A read receipt or abuse report.",
-    "bounce": "A bounce.",
+    "auto_reply": N_("An automatic reply."),
+    "report": N_("A read receipt or abuse report."),
+    "bounce": N_("A bounce."),
 }
 _NO_REPLY = re.compile(
     r"(.*[-_.])?(no[-_.]?reply|do[-_.]?not[-_.]?reply|notifications?|newsletters?|alerts?|bounces?)([-_.+].*)?@",
@@ -56,26 +57,26 @@ def objection_by_headers(mail: Mail, own_addresses: Collection[str]) -> str | No
     if mail.kind != "message":
         return NOT_ENQUIRIES[mail.kind]
     if not address:
-        return "It has no address to reply to."
+        return N_("It has no address to reply to.")
     if address.casefold() in own_addresses:
-        return "It is from the shop's own address."
+        return N_("It is from the shop's own address.")
     if (
         header("X-Spam-Flag") == "yes"
         or header("X-Spam-Status").startswith("yes")
         or "[spam]" in mail.subject.casefold()
     ):
-        return "The mail server marked it as spam."
+        return N_("The mail server marked it as spam.")
     if re.fullmatch("[5-9]", header("X-MS-Exchange-Organization-SCL")):
-        return "The mail server marked it as spam."
+        return N_("The mail server marked it as spam.")
     # An address such as sales@ is often a group, which puts list headers on real customers' mail.
     is_own_group = any(header("List-Id").endswith(f".{domain_of(own)}>") for own in own_addresses)
     is_bulk = {header("Precedence"), header("X-Precedence")} & {"bulk", "junk", "list"}
     if (is_bulk or header("List-Id") or header("List-Unsubscribe")) and not is_own_group:
-        return "A newsletter or mailing list."
+        return N_("A newsletter or mailing list.")
     is_relayed = domain_of(address) != domain_of(mail.sender)  # by a contact form, whose wishes are not the customer's
     takes_none = _NO_REPLY.match(mail.sender) or re.search(r"\b(all|autoreply)\b", header("X-Auto-Response-Suppress"))
     if _NO_REPLY.match(address) or (takes_none and not is_relayed):
-        return "Its sender takes no replies."
+        return N_("Its sender takes no replies.")
     return None
 
 
@@ -84,8 +85,8 @@ def objection_by_words(mail: Mail) -> str | None:
     words = f"{mail.subject}\n{mail.text[:2_000]}"
     is_buyer = re.search("[?？]", mail.subject + mail.text[:200]) or _BUYER.search(words)
     if _CODE.search(words) and re.search(r"(?<![\w-])(?:[A-Z]-)?\d{3} ?\d{1,5}\b", words, re.ASCII) and not is_buyer:
-        return "A one-time code."
+        return N_("A one-time code.")
     is_bill = _BILL.search(" ".join([words, *(file.name for file in mail.attachments)]))
     is_demand = _DEMAND.search(words) or (mail.attachments and _BILL.search(mail.subject))
     is_debt = _DEBT.search(words) and not re.search(r"\b(i|my|saya)\b|我", words, re.IGNORECASE)
-    return "It looks like a supplier's invoice." if is_bill and (is_debt or (is_demand and not is_buyer)) else None
+    return N_("It looks like a supplier's invoice.") if is_bill and (is_debt or (is_demand and not is_buyer)) else None

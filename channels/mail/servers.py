@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
-from channels.messages import ChannelError
+from channels.messages import N_, ChannelError, Setting
 
 PORTS = {"imap": 143, "imaps": 993, "smtp": 587, "smtps": 465}
 TIMEOUT_SECONDS = 30
@@ -48,33 +48,34 @@ class Server:
         return cls(protocol, parts.hostname, port or PORTS[parts.scheme], is_encrypted, user, password, folder)
 
     @property
-    def setting(self) -> str:
-        return f"SUPPORTBOT_{self.protocol.upper()}_URL"
+    def setting(self) -> Setting:
+        return Setting.IMAP_SERVER if self.protocol == "imap" else Setting.SMTP_SERVER
 
     def require_loopback(self) -> None:
         """Called when a server offers no encryption."""
         with suppress(ValueError):
             if self.host == "localhost" or ipaddress.ip_address(self.host).is_loopback:
                 return
-        raise ChannelError(f"{self.host} offers no encryption. Use {self.protocol}s:// in {self.setting}", "failed")
+        raise ChannelError(f"{self.host} offers no encryption on port {self.port}", "failed", self.setting)
 
     def unreachable(self, error: Exception) -> ChannelError:
         if isinstance(error, ssl.SSLCertVerificationError):
-            return ChannelError(
-                f"The certificate of {self.host} is not trusted ({error.verify_message}). "
-                f"In {self.setting}, use the host name that the provider gives"
-            )
-        if isinstance(error, ssl.SSLError):
-            return ChannelError(f"Encryption with {self.host} failed. Check the scheme and port in {self.setting}")
-        return ChannelError(f"{self.host}:{self.port} cannot be reached. Check {self.setting} and the network")
+            cause = N_(f"The certificate of {self.host} is not trusted. Use the server name that the provider gives")
+        elif isinstance(error, ssl.SSLError):
+            cause = N_(f"Encryption with {self.host} failed on port {self.port}")
+        else:
+            cause = N_(f"{self.host}:{self.port} cannot be reached")
+        return ChannelError(cause, at_fault=self.setting)
 
     def refused_sign_in(self, is_oauth: bool) -> ChannelError:
+        refused = N_(f"{self.host} refused the sign-in")
         if is_oauth:
-            advice = f"Check that {self.protocol.upper()} is switched on for the mailbox, and sign in again"
-        elif self.host.endswith(("office365.com", "outlook.com")):
-            advice = "Microsoft 365 takes no password. Run: supportbot mail sign-in"
-        elif self.host.endswith("gmail.com"):
-            advice = "Gmail needs an app password, not the account's own"
-        else:
-            advice = f"Check the user name and password in {self.setting}"
-        return ChannelError(f"{self.host} refused the sign-in. {advice}")
+            advice = N_(f"Check that {self.protocol.upper()} is switched on for the mailbox")
+            return ChannelError(f"{refused}. {advice}", at_fault=Setting.MAIL_SIGN_IN)
+        if self.host.endswith(("office365.com", "outlook.com")):
+            return ChannelError(f"{refused}. {N_('Microsoft 365 takes no password')}", at_fault=Setting.MAIL_SIGN_IN)
+        login = Setting.IMAP_LOGIN if self.protocol == "imap" else Setting.SMTP_LOGIN
+        if self.host.endswith("gmail.com"):
+            advice = N_("Gmail needs an app password, not the account's own")
+            return ChannelError(f"{refused}. {advice}", at_fault=login)
+        return ChannelError(refused, at_fault=login)

@@ -10,9 +10,10 @@ from email.policy import SMTP
 from email.utils import format_datetime, formataddr
 
 from channels.mail.servers import TIMEOUT_SECONDS, AccessToken, Server
-from channels.messages import ChannelError, Finding, Outbound
+from channels.messages import N_, ChannelError, Finding, Outbound, Setting
 
 OURS = "X-Supportbot"  # marks our mail in the Sent folder, where a relay may have replaced its id
+REFUSED = N_("The mail server refused the mail")
 # At the usual 78, Python encodes a long id, and Outlook then starts a new thread.
 _POLICY = SMTP.clone(max_line_length=998, cte_type="7bit")
 
@@ -52,7 +53,7 @@ class Postbox:
         """Up to the point where the server has accepted the shop as the sender."""
         server, context = self._server, ssl.create_default_context()
         if not self._address:
-            raise ChannelError("The shop has no address to send from. Set SUPPORTBOT_MAIL_FROM", "failed")
+            raise ChannelError("The shop has no address to send from", "failed", Setting.MAIL_FROM)
         where = (server.host, server.port, self._address.rpartition("@")[2])
         try:
             with closing(
@@ -61,7 +62,8 @@ class Postbox:
                 else smtplib.SMTP(*where, timeout=TIMEOUT_SECONDS)
             ) as smtp:
                 self._sign_in(smtp, context)
-                _require(smtp.mail(self._address), f"to send from {self._address}. Check SUPPORTBOT_MAIL_FROM")
+                refused = N_(f"The mail server refused to send from {self._address}")
+                _require(smtp.mail(self._address), refused, Setting.MAIL_FROM)
                 yield smtp
                 with suppress(OSError):
                     smtp.quit()
@@ -88,11 +90,11 @@ class Postbox:
     def send(self, reply: Outbound) -> str:
         with self._session() as smtp:
             mail = compose(reply, self._shop_name, self._address)
-            _require(smtp.rcpt(reply.address), "the customer's address")
+            _require(smtp.rcpt(reply.address), N_("The mail server refused the customer's address"))
             try:
-                _require(smtp.data(mail.as_bytes(policy=_POLICY)), "the mail")
+                _require(smtp.data(mail.as_bytes(policy=_POLICY)), REFUSED)
             except smtplib.SMTPDataError as error:
-                _require((error.smtp_code, error.smtp_error), "the mail")
+                _require((error.smtp_code, error.smtp_error), REFUSED)
             except OSError as error:
                 raise ChannelError("The mail server went silent, so it may or may not have gone", "unknown") from error
         return str(mail["Message-ID"])
@@ -102,11 +104,12 @@ class Postbox:
             with self._session():
                 return [Finding("Outgoing mail", True, f"{self._server.host} takes mail from {self._address}.")]
         except ChannelError as error:
-            return [Finding("Outgoing mail", False, f"{error}.")]
+            return [Finding.of("Outgoing mail", error)]
 
 
-def _require(answer: tuple[int, bytes | str], what: str) -> None:
+def _require(answer: tuple[int, bytes | str], refused: str, at_fault: Setting | None = None) -> None:
     code, words = answer
     if code // 100 != 2:
         said = " ".join((words.decode(errors="replace") if isinstance(words, bytes) else words).split())[:200]
-        raise ChannelError(f"The mail server refused {what} ({code} {said})", "failed" if code >= 500 else "retry")
+        answer_text = N_(f"It said: {code} {said}")
+        raise ChannelError(f"{refused}. {answer_text}", "failed" if code >= 500 else "retry", at_fault)

@@ -16,14 +16,16 @@ from twilio.request_validator import RequestValidator
 from twilio.rest import Client
 from urllib3.exceptions import NewConnectionError
 
-from channels.messages import ChannelError, Enclosure, Finding, Inbound, Outbound
+from channels.messages import N_, ChannelError, Enclosure, Finding, Inbound, Outbound, Setting
 from channels.whatsapp import media, webhook
-from channels.whatsapp.errors import refusal
+from channels.whatsapp.errors import BAD_NUMBER, refusal
 
 API, MESSAGING = "https://api.twilio.com", "https://messaging.twilio.com"
 HOOK_PATH, MEDIA_PATH = "/hooks/twilio", "/hooks/media"
 TIMEOUT_SECONDS, TYPING_SECONDS = 15, 3
 RECENT_REPLIES = 50
+SANDBOX = "whatsapp:+14155238886"  # shared by all accounts, so it is not among the senders of any
+NUMBER = N_("WhatsApp number")
 
 
 @contextmanager
@@ -51,6 +53,7 @@ class WhatsApp:
         self._client = Client(account_sid, auth_token, http_client=TwilioHttpClient(timeout=TIMEOUT_SECONDS))
         self._client.region = self._client.edge = None  # the library would rewrite the host from the environment
         self._client.api.base_url = api_url or API
+        self._client.messaging.base_url = api_url or MESSAGING
         self._account_url = f"{api_url or API}/2010-04-01/Accounts/{account_sid}"
         self._typing_url = f"{api_url or MESSAGING}/v2/Indicators/Typing.json"
         self._sender = f"whatsapp:{sender.removeprefix('whatsapp:')}"
@@ -123,29 +126,54 @@ class WhatsApp:
             requests.post(self._typing_url, data=form, auth=self._credentials, timeout=TYPING_SECONDS)
 
     def check(self) -> list[Finding]:
+        return [*self.check_account(), self.check_webhook()]
+
+    def check_webhook(self) -> Finding:
+        if fault := self._hook_fault():
+            return Finding("Webhook", False, fault, Setting.PUBLIC_URL)
+        return Finding("Webhook", True, f"A signed request reached {self._hook_url}.")
+
+    def check_account(self) -> list[Finding]:
         try:
             with _translated():
                 self._client.messages.list(to=self._sender, limit=1)
-            account = Finding("Twilio", True, "It accepts the shop's credentials.")
         except ChannelError as error:
-            account = Finding("Twilio", False, f"{error}.")
-        fault = self._hook_fault()
-        return [account, Finding("Webhook", not fault, fault or f"A signed request reached {self._hook_url}.")]
+            return [Finding.of("Twilio", error)]
+        return [Finding("Twilio", True, "It accepts the shop's credentials."), self._check_number()]
+
+    def _check_number(self) -> Finding:
+        unchecked = Finding(NUMBER, True, "Twilio could not tell us. Send yourself a test message.", is_sure=False)
+        try:
+            with _translated():
+                senders = self._client.messaging.v2.channels_senders.list(channel="whatsapp")
+        except ChannelError:
+            return unchecked
+        status = next((str(sender.status) for sender in senders if sender.sender_id == self._sender), None)
+        if status is None:
+            return (
+                unchecked
+                if self._sender == SANDBOX
+                else Finding(NUMBER, False, f"{BAD_NUMBER}.", Setting.WHATSAPP_NUMBER)
+            )
+        if not status.startswith("ONLINE"):
+            return Finding(NUMBER, False, f"Twilio lists it as {status}. Finish its registration in Twilio's console.")
+        return Finding(NUMBER, True, "Twilio has it online.")
 
     def _hook_fault(self) -> str | None:
         """Posts a receipt for no message, as Twilio would."""
         if not self._hook_url:
-            return "Set SUPPORTBOT_PUBLIC_URL to the address that Twilio calls. Without it, no receipts come."
+            return N_("The shop has no public address for Twilio to call. Without it, no receipts come.")
         form = {"MessageSid": "connection-test", "MessageStatus": "sent"}
         signed = {"X-Twilio-Signature": RequestValidator(self._credentials[1]).compute_signature(self._hook_url, form)}
         try:
             answer = requests.post(self._hook_url, form, headers=signed, timeout=TIMEOUT_SECONDS, allow_redirects=False)
         except requests.exceptions.SSLError:
-            return f"The certificate of {self._hook_url} is not trusted. Twilio refuses self-signed ones."
+            return N_(f"The certificate of {self._hook_url} is not trusted. Twilio refuses self-signed ones.")
         except requests.RequestException:
-            return f"{self._hook_url} cannot be reached. Start `supportbot serve` and the proxy in front of it."
+            return N_(f"{self._hook_url} cannot be reached. Start the server and the proxy in front of it.")
         if answer.is_redirect:
-            return "The address redirects, which loses Twilio's form. Set SUPPORTBOT_PUBLIC_URL to the final address."
+            return N_("The address redirects, which loses Twilio's form. Use the final address.")
         if answer.status_code == 403:
-            return "The signature was refused. Restart the server with these settings, and check the proxy's filters."
-        return None if answer.text == "<Response/>" else f"Something else answers there (HTTP {answer.status_code})."
+            return N_("The signature was refused. Restart the server with these settings, and check the proxy.")
+        is_ours = answer.text == "<Response/>"
+        return None if is_ours else N_(f"Something else answers there (HTTP {answer.status_code}).")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from twilio.request_validator import RequestValidator
 
-from channels.messages import WHATSAPP, ChannelError, Enclosure, Inbound, Unreadable
+from channels.messages import N_, WHATSAPP, ChannelError, Enclosure, Inbound, Unreadable
 from channels.whatsapp.errors import refusal
 
 LONGEST_ID = 200
@@ -74,7 +74,7 @@ def parse_message(form: Mapping[str, str]) -> Inbound:
     text = form.get("ButtonText") or form.get("ListTitle") or form.get("Body", "")
     kind, attachments = form.get("MessageType", ""), _enclosures(form)
     if not text.strip() and not attachments:
-        attachments.append(Enclosure(kind or "unreadable message"))
+        attachments.append(Enclosure(kind or N_("unreadable message")))
     return Inbound(
         WHATSAPP,
         provider_id,
@@ -104,7 +104,7 @@ def _enclosures(form: Mapping[str, str]) -> list[Enclosure]:
     ]
     if "Latitude" in form:
         place = map(form.get, ("Label", "Address", "Latitude", "Longitude"))
-        found.append(Enclosure("location", text=", ".join(filter(None, place))))
+        found.append(Enclosure(N_("location"), text=", ".join(filter(None, place))))
     if answers := form.get("FlowData"):
-        found.append(Enclosure("form", text=answers))
+        found.append(Enclosure(N_("form"), text=answers))
     return found

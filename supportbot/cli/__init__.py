@@ -12,7 +12,7 @@ from supportbot.operations.logs import start_logging
 # The commands in each module of this package.
 COMMANDS = {
     "running": ("demo", "init", "serve", "web", "worker", "password", "token"),
-    "operations": ("health", "backup", "restore"),
+    "operations": ("health", "backup", "restore", "encrypt-backups"),
     "records": ("export", "report", "audit", "customer"),
     "connections": ("doctor", "mail"),
     "measuring": ("replay", "triage"),
@@ -29,7 +29,7 @@ class _LazyGroup(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         module = next((module for module, names in COMMANDS.items() if cmd_name in names), None)
-        return getattr(import_module(f"{__name__}.{module}"), cmd_name) if module else None
+        return getattr(import_module(f"{__name__}.{module}"), cmd_name.replace("-", "_")) if module else None
 
 
 @click.group(cls=_LazyGroup)

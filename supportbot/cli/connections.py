@@ -10,7 +10,7 @@ from channels.mail import quotes, screening
 from channels.mail.mime import LARGEST_MAIL
 from channels.mail.reading import read_mail
 from channels.mail.signatures import split_signature
-from channels.messages import ChannelError, Unreadable
+from channels.messages import ChannelError, Setting, Unreadable
 from supportbot.cli.lines import emit, tell
 from supportbot.connections.documents import with_text
 from supportbot.connections.mail_sign_in import MailSignIn
@@ -20,6 +20,18 @@ from supportbot.errors import UserError
 from supportbot.operations.doctor import examine
 from supportbot.settings import load_settings
 
+ADVICE = {
+    Setting.PUBLIC_URL: "Check SUPPORTBOT_PUBLIC_URL.",
+    Setting.TWILIO_LOGIN: "Check TWILIO_ACCOUNT_SID and TWILIO_AUTH_TOKEN.",
+    Setting.WHATSAPP_NUMBER: "Check TWILIO_WHATSAPP_FROM.",
+    Setting.IMAP_SERVER: "Check SUPPORTBOT_IMAP_URL and the network.",
+    Setting.IMAP_LOGIN: "Check the user name and password in SUPPORTBOT_IMAP_URL.",
+    Setting.SMTP_SERVER: "Check SUPPORTBOT_SMTP_URL and the network.",
+    Setting.SMTP_LOGIN: "Check the user name and password in SUPPORTBOT_SMTP_URL.",
+    Setting.MAIL_FROM: "Check SUPPORTBOT_MAIL_FROM.",
+    Setting.MAIL_SIGN_IN: "Check the SUPPORTBOT_OAUTH settings, and run: supportbot mail sign-in",
+}
+
 
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="One JSON object for each test.")
@@ -28,10 +40,12 @@ def doctor(as_json: bool) -> None:
     settings = load_settings()
     findings = examine(settings, open_database(settings))
     for finding in findings:
+        detail = f"{finding.detail} {ADVICE[finding.at_fault]}" if finding.at_fault else finding.detail
         if as_json:
-            emit(asdict(finding))
+            emit(asdict(finding) | {"detail": detail})
         else:
-            click.echo(f"{'ok  ' if finding.is_ok else 'MEND'}  {finding.subject}: {finding.detail}")
+            verdict = "MEND" if not finding.is_ok else "ok  " if finding.is_sure else "?   "
+            click.echo(f"{verdict}  {finding.subject}: {detail}")
     if not all(finding.is_ok for finding in findings):
         raise SystemExit(1)
 

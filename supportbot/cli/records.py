@@ -94,13 +94,14 @@ def export_customer(address: str, target: Path) -> None:
     """Write a ZIP file of all that is kept about them."""
     database = open_database(load_settings())
     with database.snapshot() as session:
-        contact = holdings.contact_by_address(session, address)
+        knowledge = library.load_knowledge(session)
+        found = holdings.customer_at(session, knowledge, address)
         try:
             with target.open("xb") as file:
-                holdings.write_copy(session, library.load_knowledge(session), contact, file)
+                holdings.write_copy(session, knowledge, found, file)
         except OSError as error:
             raise UserError(f"{target} cannot be written: {error.strerror}.") from error
-    _note_export(database, "contact", contact=contact.id)
+    _note_export(database, "contact", contact=next(iter(found.contact_ids), None))
 
 
 @customer.command()
@@ -110,7 +111,7 @@ def erase(address: str) -> None:
     """Erase their messages, files and identities."""
     database = open_database(load_settings())
     with database.reading() as session:
-        contact = holdings.contact_by_address(session, address)
-        orders = holdings.orders_of(library.load_knowledge(session), contact)
-    erasure.erase_contact(database, contact.id, COMMAND_LINE)
+        knowledge = library.load_knowledge(session)
+        orders = holdings.orders_of(knowledge, found := holdings.customer_at(session, knowledge, address))
+    erasure.erase_customer(database, found, COMMAND_LINE)
     tell("Erased." + (f" Your own order sheet still has {len(orders)} of their rows." if orders else ""))

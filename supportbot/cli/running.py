@@ -7,10 +7,12 @@ import click
 from sqlalchemy.orm import Session
 
 from supportbot import accounts, audit, clock
+from supportbot.accounts import second_factor
 from supportbot.children import exit_with_parent
 from supportbot.cli import serving
 from supportbot.cli.lines import EXISTING_FOLDER, emit, tell
 from supportbot.cli.web_server import stop_signal, web_server
+from supportbot.connections.stored_settings import seal_old_secrets
 from supportbot.conversation.desk import FRESH_FOR
 from supportbot.database import Database, open_database
 from supportbot.errors import UserError
@@ -20,6 +22,7 @@ from supportbot.models.files import locate_encoder, locate_pair
 from supportbot.operations.health import ROLES
 from supportbot.operations.logs import start_logging
 from supportbot.operations.worker import run_worker
+from supportbot.privacy.added_answers import mend_stored_questions
 from supportbot.settings import Settings, load_settings
 from supportbot.web.welcome import welcome_path
 
@@ -41,6 +44,8 @@ def _open_for_serving() -> tuple[Settings, Database]:
     database = open_database(settings)
     with database.changing_tables() as connection, Session(connection) as session:  # several may start at once
         library.ensure_shop(session)
+    seal_old_secrets(database, settings)
+    mend_stored_questions(database)
     return settings, database
 
 
@@ -139,10 +144,13 @@ def worker(role: str, supervised: bool) -> None:
 @click.command()
 @click.argument("username")
 @click.option("--owner", is_flag=True, help="May also see reports, and change knowledge and settings.")
-def password(username: str, owner: bool) -> None:
+@click.option("--no-second-factor", is_flag=True, help="Switch it off too, for someone who has lost their phone.")
+def password(username: str, owner: bool, no_second_factor: bool) -> None:
     """Add a member of staff, or give one a new password."""
     with open_database(load_settings()).writing() as session:
         new_password = accounts.issue_password(session, username, is_owner=owner)
+        if no_second_factor and (staff := accounts.find(session, username)):
+            second_factor.switch_off(session, staff, audit.COMMAND_LINE)
     emit({"username": username.casefold(), "password": new_password})
 
 

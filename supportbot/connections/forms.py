@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from channels.mail.mime import is_address
 from supportbot.errors import UserError
 from supportbot.knowledge.values.phones import parse_phones
+from supportbot.settings import Settings
 from supportbot.translation import _
 
 NO_WHATSAPP = dict.fromkeys(("twilio_account_sid", "twilio_auth_token", "twilio_whatsapp_from"), "")
@@ -53,4 +54,21 @@ def mail_settings(typed: Mapping[str, str]) -> dict[str, str]:
     return found | {
         "imap_url": f"{'imap' if imap.endswith(':143') else 'imaps'}://{user}@{imap}",
         "smtp_url": f"{'smtps' if smtp.endswith(':465') else 'smtp'}://{user}@{smtp}",
+    }
+
+
+def mail_as_typed(settings: Settings) -> dict[str, str]:
+    """What the form would hold for the saved mailbox, except its password."""
+    imap, smtp = settings.imap, settings.smtp
+    if not (imap and smtp):
+        return {}
+    provider = next((name for name, (host, _smtp) in SERVERS.items() if host == imap.host), "other")
+    return {
+        "provider": provider,
+        "address": settings.mail_from,
+        "user": "" if imap.user == settings.mail_from else imap.user,
+        "imap": f"{imap.host}:{imap.port}",
+        "smtp": f"{smtp.host}:{smtp.port}",
+        "tenant": urlsplit(settings.oauth_token_url).path.strip("/").partition("/")[0],
+        "client": settings.oauth_client_id,
     }

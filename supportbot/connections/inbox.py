@@ -18,13 +18,14 @@ from supportbot.connections.sorting import sort_new_mail
 from supportbot.database import Database
 from supportbot.tables import Connection, Message, StoredMail
 from supportbot.tickets import intake
+from supportbot.translation import N_
 
 MAILS_A_ROUND = 200
 LONG_BEFORE = timedelta(days=1)  # more than any server's clock is out by
 MOST_FETCHES = 30  # rounds, after which one mail may hold up the rest no longer
-OLD = "It seems to be from before the mailbox was connected."
-TOO_LARGE = f"It is larger than {mime.LARGEST_MAIL // 2**20} MB. Open it in your mail program."
-UNFETCHED = "The server would not hand it over. Open it in your mail program."
+OLD = N_("It seems to be from before the mailbox was connected.")
+TOO_LARGE = N_(f"It is larger than {mime.LARGEST_MAIL // 2**20} MB. Open it in your mail program.")
+UNFETCHED = N_("The server would not hand it over. Open it in your mail program.")
 
 
 def poll(database: Database, channels: Channels) -> set[int]:

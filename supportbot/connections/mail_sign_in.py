@@ -1,20 +1,22 @@
-"""Keeps the mailbox's OAuth tokens in the database, where every worker shares them."""
+"""Keeps the mailbox's OAuth tokens in the database, sealed, where every worker shares them."""
 
 from collections.abc import Callable
 
 from channels.mail.oauth import EARLY_SECONDS, OAuthClient, Tokens
-from channels.messages import ChannelError
+from channels.messages import ChannelError, Setting
 from kvtransfer.files import fingerprint
 from supportbot import clock
 from supportbot.connections import progress
 from supportbot.database import Database
 from supportbot.settings import Settings
+from supportbot.vault import Vault
 
 
 class MailSignIn:
     def __init__(self, settings: Settings, database: Database) -> None:
         secret, self._given = settings.oauth_client_secret.get_secret_value(), settings.oauth_refresh_token
         self._client, self._database = OAuthClient(settings.oauth_token_url, settings.oauth_client_id, secret), database
+        self._vault = Vault(settings)
         # A new token in the settings replaces whatever grew from the old one.
         self._name = f"oauth {fingerprint(settings.oauth_client_id, self._given.get_secret_value())}"
 
@@ -23,18 +25,19 @@ class MailSignIn:
 
     def access_token(self) -> str:
         kept = progress.ensure(self._database, self._name).state
-        if kept and clock.now().timestamp() < kept["expires"] - EARLY_SECONDS:
-            return str(kept["access"])
-        if not (refresh_token := kept.get("refresh") or self._given.get_secret_value()):
-            raise ChannelError(
-                "Nobody has signed in to the mailbox. Do so under Settings, or run: supportbot mail sign-in"
-            )
+        access, refresh = (self._vault.open(kept.get(name, "")) for name in ("access", "refresh"))
+        if access and clock.now().timestamp() < kept["expires"] - EARLY_SECONDS:
+            return access
+        if not (refresh_token := refresh or self._given.get_secret_value()):
+            raise ChannelError("Nobody has signed in to the mailbox", at_fault=Setting.MAIL_SIGN_IN)
         return self._keep(self._client.refresh(refresh_token))
 
     def _keep(self, tokens: Tokens) -> str:
         progress.ensure(self._database, self._name)
         expires = clock.now().timestamp() + tokens.seconds
+        kept = {"access": tokens.access, "refresh": tokens.refresh}
+        if self._vault.may_seal_unasked:
+            kept = {name: self._vault.seal(token) for name, token in kept.items()}
         with self._database.writing() as session:
-            state = {"access": tokens.access, "refresh": tokens.refresh, "expires": expires}
-            progress.locked(session, self._name).state = state
+            progress.locked(session, self._name).state = {**kept, "expires": expires}
         return tokens.access

@@ -63,8 +63,3 @@ def reading(database: Database, name: str) -> Iterator[Connection]:
     with database.writing() as session:
         connection = locked(session, name)
         connection.error, connection.read_at = error, connection.read_at if error else started
-
-
-def problems(session: Session, settings: Settings) -> dict[str, str]:
-    found = {label: find(session, name) for label, name in names(settings).items()}
-    return {label: connection.error for label, connection in found.items() if connection and connection.error}

@@ -23,7 +23,7 @@ from supportbot.translation import N_
 
 MOST_ATTEMPTS = 3
 HOLD_SECONDS = 120  # at most; until the round ends, since the owner's own answer may be among the later mails
-UNREADABLE = "It cannot be read."
+UNREADABLE = N_("It cannot be read.")
 UNSORTED = ("new", "released")
 
 log = logging.getLogger(__name__)
@@ -63,7 +63,7 @@ def _sort_one(database: Database, channels: Channels, mail_id: int) -> int | Non
         raise  # no fault of the mail's
     except Exception as error:  # one odd mail must not hold up the rest
         log.error("Mail %s could not be read: %s", mail_id, type(error).__name__)
-        reason = f"{UNREADABLE} Open it in your mail program."
+        reason = f"{UNREADABLE} {N_('Open it in your mail program.')}"
     status = "set_aside" if reason and not stored.is_from_shop else "sorted"
     with database.writing() as session:
         done = update(StoredMail).where(StoredMail.id == mail_id)
@@ -80,9 +80,9 @@ def _deal_with_other_mail(database: Database, channels: Channels, stored: Stored
             return _note_bounce(session, mail.bounce)
         is_in_thread = session.scalar(select(Message.id).where(intake.is_among(mail.references)).limit(1))
     if OURS in mail.tree and mail.sender.casefold() in channels.own_addresses:
-        return "A copy of our own reply."
+        return N_("A copy of our own reply.")
     if any(reference.startswith(f"<{NOTICE_PREFIX}") for reference in mail.references):
-        return "A reply to an alert. Customers are answered in the inbox."
+        return N_("A reply to an alert. Customers are answered in the inbox.")
     is_trusted = is_in_thread or is_safety_report(f"{mail.subject}\n{mail.text[: intake.SCANNED_FOR_SAFETY]}")
     objection = screening.objection_by_headers(mail, channels.own_addresses)
     return objection or (None if is_trusted else screening.objection_by_words(mail)) or ""
@@ -116,14 +116,14 @@ def _owner(session: Session) -> Staff | None:
 
 def _note_bounce(session: Session, bounce: Bounce) -> str:
     if bounce.is_delay:
-        return "A warning that a mail is delayed. The server is still trying."
+        return N_("A warning that a mail is delayed. The server is still trying.")
     ours = select(Message).where(intake.is_among(bounce.original_ids), Message.author != "customer")
     if not (message := session.scalar(ours.order_by(Message.id.desc()).limit(1))):
-        return "A bounce of a mail that was not sent from here."
+        return N_("A bounce of a mail that was not sent from here.")
     ticket = states.lock(session, message.ticket_id)
     session.refresh(message)
     statuses.advance(session, ticket, message, "failed", bounce.reason)
-    return f"A bounce of our reply in ticket {ticket.id}."
+    return N_(f"A bounce of our reply in ticket {ticket.id}.")
 
 
 def _note_own_reply(session: Session, stored: StoredMail, mail: Mail) -> str:
@@ -134,7 +134,7 @@ def _note_own_reply(session: Session, stored: StoredMail, mail: Mail) -> str:
     recipients = " ".join(mail.tree.get_all("To", []) + mail.tree.get_all("Cc", [])).casefold()
     is_noted = session.scalar(select(Message.id).where(Message.channel == EMAIL, Message.provider_id == stored.digest))
     if not ticket or not owner or is_noted or mail.kind != "message" or ticket.address.casefold() not in recipients:
-        return "Not a reply to a customer."
+        return N_("Not a reply to a customer.")
     ticket = states.lock_latest(session, ticket)
     if ticket.state != State.RESOLVED:
         states.take_over(session, ticket, owner)
@@ -152,6 +152,7 @@ def _note_own_reply(session: Session, stored: StoredMail, mail: Mail) -> str:
     )
     session.add(message)
     session.flush()
-    states.note_answered(session, ticket)
-    audit.record(session, "staff_replied", owner.username, ticket.id, message.id, reason="from a mail program")
-    return "The shop's own reply."
+    states.note_answered(session, ticket, message)
+    states.dismiss_failures(session, ticket)
+    audit.record(session, "staff_replied", owner.username, ticket.id, message.id, reason=N_("from a mail program"))
+    return N_("The shop's own reply.")

@@ -10,35 +10,77 @@ from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
+from channels.messages import EMAIL, WHATSAPP
 from supportbot import audit
+from supportbot.connections.forms import NO_MAIL, NO_WHATSAPP
 from supportbot.database import Database
 from supportbot.errors import UserError
 from supportbot.settings import Settings, explain
 from supportbot.tables import ShopRecord
+from supportbot.vault import Vault, is_sealed
 
 FRESH_SECONDS = 2
+SECRETS = {"twilio_auth_token": WHATSAPP, "imap_url": EMAIL, "smtp_url": EMAIL}
+_SETTINGS_OF = {WHATSAPP: NO_WHATSAPP, EMAIL: NO_MAIL}
 
 log = logging.getLogger(__name__)
 
 
+def _stored(session: Session) -> dict[str, str]:
+    return session.scalar(select(ShopRecord.channels)) or {}
+
+
+def _locked(base: Settings, stored: Mapping[str, str]) -> set[str]:
+    vault, in_use = Vault(base), [name for name in SECRETS if name in stored and not getattr(base, name)]
+    return {SECRETS[name] for name in in_use if vault.open(stored[name]) is None}
+
+
+def locked_channels(session: Session, settings: Settings) -> set[str]:
+    """Those whose secrets another key sealed, as after a restore on a new machine."""
+    return _locked(settings, _stored(session))
+
+
+def has_unsealed_secrets(session: Session) -> bool:
+    return any(name in SECRETS and not is_sealed(value) for name, value in _stored(session).items())
+
+
 def _merged(base: Settings, stored: Mapping[str, str]) -> Settings:
-    if not (unset := {name: value for name, value in stored.items() if not getattr(base, name)}):
+    """A locked channel is left out whole. Its settings stay stored, for when the key is put back."""
+    vault, left_out = Vault(base), {name for channel in _locked(base, stored) for name in _SETTINGS_OF[channel]}
+    unset = {name: value for name, value in stored.items() if not getattr(base, name) and name not in left_out}
+    if not unset:
         return base
+    opened = {name: vault.open(value) if name in SECRETS else value for name, value in unset.items()}
     aliases = {name: field.validation_alias or name for name, field in Settings.model_fields.items()}
-    return Settings.model_validate({aliases[name]: value for name, value in (dict(base) | unset).items()})
+    return Settings.model_validate({aliases[name]: value for name, value in (dict(base) | opened).items()})
 
 
 def store(session: Session, base: Settings, changes: Mapping[str, str], actor: str) -> None:
     """An empty value removes a setting."""
-    record = session.get_one(ShopRecord, 1, with_for_update=True)
-    stored = {name: value for name, value in (record.channels | dict(changes)).items() if value}
+    record, vault = session.get_one(ShopRecord, 1, with_for_update=True), Vault(base)
+    changed = {name: value for name, value in changes.items() if vault.open(record.channels.get(name, "")) != value}
+    sealed = {name: vault.seal(value) if value and name in SECRETS else value for name, value in changed.items()}
+    stored = {name: value for name, value in (record.channels | sealed).items() if value}
     try:
         _merged(base, stored)
     except ValidationError as error:
         raise UserError(explain(error)) from None  # its cause holds the secrets
-    if changed := [name for name in changes if stored.get(name) != record.channels.get(name)]:
+    if changed:
         record.channels = stored
-        audit.record(session, "settings_changed", actor, channels=changed)
+        audit.record(session, "settings_changed", actor, channels=list(changed))
+
+
+def seal_old_secrets(database: Database, settings: Settings) -> None:
+    """Those that were stored before there was a key."""
+    vault = Vault(settings)
+    with database.reading() as session:
+        if not (vault.may_seal_unasked and has_unsealed_secrets(session)):
+            return
+    with database.writing() as session:
+        record = session.get_one(ShopRecord, 1, with_for_update=True)
+        plain = {name: value for name, value in record.channels.items() if name in SECRETS and not is_sealed(value)}
+        record.channels = record.channels | {name: vault.seal(value) for name, value in plain.items()}
+    database.drop_deleted_pages()
 
 
 class LiveSettings:
@@ -57,8 +99,10 @@ class LiveSettings:
 
     def refresh(self) -> None:
         with self._database.reading() as session:
-            stored = session.scalar(select(ShopRecord.channels)) or {}
+            stored = _stored(session)
         if stored != self._held[0]:
+            if _locked(self.base, stored):
+                log.error("Another key sealed the channels' secrets. Set SUPPORTBOT_SECRET_KEY, or type them again.")
             try:
                 self._held = (stored, _merged(self.base, stored))
             except ValidationError as error:

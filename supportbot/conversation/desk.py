@@ -46,7 +46,7 @@ class Desk:
         self.records_by_identity: dict[str, list[Record]] = defaultdict(list)
         self.order_keys = {key_of(record.number) for record in knowledge.records if record.number}
         for record in knowledge.records:
-            for identity in (*record.phones, *record.emails):
+            for identity in record.identities:
                 self.records_by_identity[identity].append(record)
 
     def as_of(self, source: Source) -> datetime:

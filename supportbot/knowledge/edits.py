@@ -7,6 +7,7 @@ from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from routing.grounding import unsourced_numbers
+from routing.personal import names_in, unknown_words, without_personal
 from routing.tokens import read, terms_of
 from supportbot import audit
 from supportbot.errors import UserError
@@ -20,6 +21,7 @@ LONGEST_ANSWER = 1_500
 LONGEST_QUESTION = 300
 MOST_NICKNAMES = 20
 MOST_ADDED = 2_000
+UNASKED = "unasked"
 _NO_SUBJECT = terms_of(
     read(
         "hello, thanks, price, how much, total, stock, available, have, my order, status, tracking, where, when, arrive"
@@ -63,9 +65,13 @@ def _checked_wordings(question: str, answer: str, wordings: Mapping[str, str]) -
 
 
 def checked_answer(question: str, answer: str) -> tuple[str, str]:
-    question, answer = " ".join(question.split()), _checked_wordings("", "", {"text": answer}).get("text", "")
-    if not answer or not 0 < len(question) <= LONGEST_QUESTION:
+    """The question is often a customer's own message, so whatever says who they are is left out of it."""
+    answer = _checked_wordings("", "", {"text": answer}).get("text", "")
+    if not answer or not 0 < len(" ".join(question.split())) <= LONGEST_QUESTION:
         raise UserError(_("Write an answer, and a question of up to {most} characters.", most=LONGEST_QUESTION))
+    if named := names_in(question) & unknown_words(answer):
+        raise UserError(_("Other customers will get this answer. Take “{word}” out of it.", word=min(named).title()))
+    question = without_personal(question)
     if not terms_of(read(question)) - _NO_SUBJECT:
         raise UserError(_("Say in the question what it is about. “How much is it?” means something else each time."))
     return question, answer
@@ -91,6 +97,16 @@ def remove_added(session: Session, passage: Passage, actor: str) -> None:
     key = key_of(passage.question)
     session.execute(delete(KnowledgeEdit).where(KnowledgeEdit.kind == "added", KnowledgeEdit.key == key))
     audit.record(session, "added_removed", actor, key=key)
+
+
+def unasked_answers(session: Session) -> dict[str, str]:
+    """By their keys: those whose question was erased with its customer. The bot does not use them."""
+    rows = session.scalars(select(KnowledgeEdit).where(KnowledgeEdit.kind == UNASKED).order_by(KnowledgeEdit.id))
+    return {row.key: row.value["text"] for row in rows}
+
+
+def drop_unasked(session: Session, key: str) -> None:
+    session.execute(delete(KnowledgeEdit).where(KnowledgeEdit.kind == UNASKED, KnowledgeEdit.key == key))
 
 
 def set_nicknames(session: Session, offer: Offer, names: str, actor: str) -> None:

@@ -235,6 +235,10 @@ class Record:
     tier: str = ""
     is_account: bool = False  # it describes the customer, and no order of theirs
 
+    @property
+    def identities(self) -> set[str]:
+        return {*self.phones, *self.emails}
+
 
 @dataclass(frozen=True)
 class Passage:

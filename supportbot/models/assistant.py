@@ -21,6 +21,7 @@ from supportbot.models.loaded import LoadedPair
 from supportbot.models.memory import History, Memory, Reader
 from supportbot.models.triage import scores_from, triage_head, triage_layer
 from supportbot.models.verdicts import LENGTHS
+from supportbot.translation import N_
 
 LONGEST_HISTORY = LENGTHS[-1]  # tokens; past this, older turns give way to a summary
 RECENT_TOKENS = 512  # of earlier turns, kept after a summary
@@ -137,7 +138,7 @@ class Assistant:
 
     def _ask_again(self, history: History, cache: KVCache, plan: Plan, first: Decision, deadline: float) -> Decision:
         """The mapped cache may be why the sentence failed the check."""
-        reason = f"the draft written after a transfer failed the grounding check: {first.dropped}"
+        reason = f"{N_('the draft written after a transfer failed the grounding check')}: {first.dropped}"
         try:
             return self._ask_large(cache, plan, self.memory.reread(history, cache, reason, deadline), deadline)
         except DeadlinePassed:

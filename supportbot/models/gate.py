@@ -15,6 +15,7 @@ from kvtransfer.progress import Progress
 from supportbot.models.loaded import LoadedPair, MapKind
 from supportbot.models.recall import REMARKS, recall_conversation
 from supportbot.models.verdicts import LENGTHS, Score, Trial
+from supportbot.translation import N_
 
 QUESTIONS = 24  # in each trial
 CONVERSATIONS = dict(zip(LENGTHS, (3, 1, 1), strict=True))
@@ -73,7 +74,7 @@ def run_trial(
         list(_contexts(models, language, tokens)),
         # Processor time, since customers may be using the same cores.
         timer=time.process_time if models.engine.device == "cpu" else time.perf_counter,
-        progress=lambda _, done, total: progress(f"Testing {language} at {tokens:,} tokens", done, total),
+        progress=lambda _, done, total: progress(N_(f"Testing {language} at {tokens:,} tokens"), done, total),
     )
     arms[kind.source_name] = arms.pop("source")
     scores = {name: Score(f1=arm.f1, first_token_seconds=arm.first_token_seconds) for name, arm in arms.items()}

@@ -15,6 +15,7 @@ from supportbot.children import start_child
 from supportbot.models.files import is_off, pair_names
 from supportbot.models.status import FitStatus, read_status, update_status
 from supportbot.settings import Settings
+from supportbot.translation import N_
 
 FIT_BYTES = 8 * 10**9
 SETTLING_SECONDS = 120  # the workers load their models first, so that the memory left is known
@@ -59,12 +60,12 @@ class IdleFit:
             if (status := self.process.poll()) is not None:
                 self.process, self._due = None, time.monotonic() + RETRY_SECONDS if status else None
                 if status < 0:
-                    self._report("stopped", "The fit was ended from outside, perhaps for lack of memory.")
+                    self._report("stopped", N_("The fit was ended from outside, perhaps for lack of memory."))
         elif self._due is not None and time.monotonic() >= self._due:
             if available_memory() >= FIT_BYTES:
                 self.process = start_child(self._settings, "handoff", "fit")
             elif not _is_done_or_under_way(read_status(self._settings)):
-                self._report("waiting", f"It needs {FIT_BYTES / 1e9:.0f} GB of free memory.")
+                self._report("waiting", N_(f"It needs {FIT_BYTES / 1e9:.0f} GB of free memory."))
 
     def _report(self, state: str, note: str) -> None:
         with contextlib.suppress(OSError):  # a full disk must not stop the server

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
+from supportbot.translation import N_
+
 LENGTHS = (256, 1_024, 2_048)  # tokens of history; each trial speaks for the lengths from the one before it
 
 
@@ -22,13 +24,13 @@ class Trial(BaseModel):
     def failure(self, share_of_reread: float) -> str | None:
         kv, reread = self.arms["kv"], self.arms["reread"]
         if kv.f1 <= self.arms["no_context"].f1:
-            return "it scores no better than an empty history"
+            return N_("it scores no better than an empty history")
         if kv.f1 < share_of_reread * reread.f1:
-            return f"it keeps {kv.f1 / reread.f1:.1%} of re-reading's score, under {share_of_reread:.0%}"
+            return N_(f"it keeps {kv.f1 / reread.f1:.1%} of re-reading's score, under {share_of_reread:.0%}")
         if "small" in self.arms and kv.f1 < self.arms["small"].f1:
-            return "it scores below the small model alone"
+            return N_("it scores below the small model alone")
         if kv.first_token_seconds >= reread.first_token_seconds:
-            return "it is no faster than re-reading"
+            return N_("it is no faster than re-reading")
         return None
 
 
@@ -37,6 +39,6 @@ def objection(trials: Sequence[Trial], language: str, tokens: int, share_of_rere
     length = next((length for length in LENGTHS if tokens <= length), tokens)
     trial = next((trial for trial in trials if (trial.language, trial.tokens) == (language, length)), None)
     if trial is None:
-        return f"the mapper has not been through the gate for {language} at {length:,} tokens"
+        return N_(f"the mapper has not been through the gate for {language} at {length:,} tokens")
     failure = trial.failure(share_of_reread)
-    return failure and f"the mapper failed the gate for {language} at {length:,} tokens: {failure}"
+    return failure and N_(f"the mapper failed the gate for {language} at {length:,} tokens: {failure}")

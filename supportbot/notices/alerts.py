@@ -1,8 +1,9 @@
-"""Mails staff about tickets that need them, and the owner about those that nobody claims."""
+"""Tells staff by mail and push of tickets that need them, and the owner about those that nobody claims."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -14,14 +15,16 @@ from supportbot.database import Database
 from supportbot.knowledge.calendar import Calendar, WorkingTime
 from supportbot.labels import label
 from supportbot.notices.delivery import queue_mail
+from supportbot.notices.push import queue_push
 from supportbot.preferences import preferences_of
 from supportbot.settings import Settings
 from supportbot.tables import Alert, Staff, State, Ticket
-from supportbot.tickets import states, views
+from supportbot.tickets import marks, states, views
 from supportbot.translation import N_, _, speaking
 
 REMIND_AFTER = timedelta(days=1)
 MOST_LISTED = 30
+FOR_YOU = N_("Tickets for you to look at: {count}")
 SUBJECTS = {
     Alert.STAFF: N_("Customers waiting for a person: {count}"),
     Alert.OWNER: N_("Tickets that nobody has claimed: {count}"),
@@ -32,17 +35,38 @@ SUBJECTS = {
 def raise_alerts(database: Database, settings: Settings, calendar: Calendar) -> None:
     """Each person gets one mail of each kind, however many tickets it is about."""
     with database.writing() as session:
+        marks.wake_snoozed(session)
         staff, mails = accounts.active_staff(session), defaultdict(list)
         for ticket, alert in _due(session, calendar):
-            ticket.alert = alert
-            for person in _recipients(ticket, staff) if settings.smtp else ():
+            is_push_only, ticket.alert = ticket.alert == Alert.RING, alert
+            for person in _concerned(ticket, staff) if alert != Alert.REMINDED else ():
+                with speaking(person.language):
+                    queue_push(session, person, announcement(ticket))
+            for person in _mailed(ticket, staff) if settings.smtp and not is_push_only else ():
                 mails[person, alert].append(ticket)
         for (person, alert), tickets in mails.items():
             with speaking(person.language):
-                subject = _(SUBJECTS[alert], count=len(tickets))
+                are_all_answered = alert == Alert.STAFF and not any(ticket.awaiting_since for ticket in tickets)
+                subject = _(FOR_YOU if are_all_answered else SUBJECTS[alert], count=len(tickets))
                 if any(ticket.is_urgent for ticket in tickets):
                     subject = f"{_('Urgent')}: {subject}"
                 queue_mail(session, person, subject, _listing(session, tickets, settings), [t.id for t in tickets])
+
+
+def announcement(ticket: Ticket) -> dict[str, Any]:
+    """What an open page or a locked phone shows. It has none of the customer's words, since anyone may see it."""
+    name = mask(views.name_of(ticket))[:80]
+    if ticket.holder is None:
+        text = label(ticket.handover_reason.partition(":")[0], "reason")
+    else:
+        text = _("Needs a reply") if ticket.awaiting_since else _("For you to look at")
+    return {
+        "key": f"{ticket.id} {ticket.assigned_at or ticket.awaiting_since} {ticket.is_urgent} {ticket.holder_id}",
+        "ticket": ticket.id,
+        "title": f"{_('Urgent')}: {name}" if ticket.is_urgent else name,
+        "text": text,
+        "address": f"/tickets/{ticket.id}",
+    }
 
 
 def mail_held_sheets(database: Database, settings: Settings, held: Sequence[tuple[str, str]]) -> None:
@@ -63,38 +87,39 @@ def mail_held_sheets(database: Database, settings: Settings, held: Sequence[tupl
 def _due(session: Session, calendar: Calendar) -> list[tuple[Ticket, Alert]]:
     now, patience = clock.now(), timedelta(minutes=preferences_of(session).unclaimed_minutes)
     real = select(Ticket).where(Ticket.state.in_((State.WAITING, State.WITH_STAFF)), Ticket.channel != TRIAL_CHANNEL)
+    real = real.where(Ticket.snoozed_until.is_(None))
     real = real.order_by(Ticket.is_urgent.desc(), Ticket.id).with_for_update(key_share=True, skip_locked=True)
     is_idle = (Ticket.state == State.WITH_STAFF) & states.is_idle_since(now - REMIND_AFTER)
     # A safety report does not wait for opening time.
     overdue = WorkingTime(calendar, now - timedelta(days=60), now).before(now, patience)
     is_late = (Ticket.state_since <= overdue) | (Ticket.is_urgent & (Ticket.state_since <= now - patience))
     conditions = {
-        Alert.STAFF: Ticket.alert == Alert.DUE,
+        Alert.STAFF: Ticket.alert.in_((Alert.DUE, Alert.RING)),
         Alert.OWNER: (Ticket.alert == Alert.STAFF) & (Ticket.state == State.WAITING) & is_late,
         Alert.REMINDED: is_idle & Ticket.alert.in_((Alert.NONE, Alert.STAFF)),
     }
     return [(ticket, alert) for alert, is_due in conditions.items() for ticket in session.scalars(real.where(is_due))]
 
 
-def _recipients(ticket: Ticket, everyone: list[Staff]) -> list[Staff]:
-    reachable = [person for person in everyone if person.email]
-    owners, others = ([p for p in reachable if p.is_owner == is_owner] for is_owner in (True, False))
+def _concerned(ticket: Ticket, everyone: list[Staff]) -> list[Staff]:
     if ticket.alert == Alert.OWNER:
-        return owners
-    if ticket.is_urgent and ticket.alert == Alert.STAFF:
-        return reachable
-    if ticket.state == State.WITH_STAFF:
-        return [person for person in reachable if person.id == ticket.holder_id]
-    return others or owners
+        return [person for person in everyone if person.is_owner]
+    is_for_all = ticket.state != State.WITH_STAFF or (ticket.is_urgent and ticket.alert == Alert.STAFF)
+    return everyone if is_for_all else [person for person in everyone if person.id == ticket.holder_id]
+
+
+def _mailed(ticket: Ticket, everyone: list[Staff]) -> list[Staff]:
+    """Owners are spared the mail of an ordinary handover, if anyone else gets it."""
+    reachable = [person for person in _concerned(ticket, everyone) if person.email]
+    return reachable if ticket.is_urgent else [person for person in reachable if not person.is_owner] or reachable
 
 
 def _listing(session: Session, tickets: list[Ticket], settings: Settings) -> str:
-    latest, entries = views.latest_texts(session, tickets[:MOST_LISTED]), []
+    latest, entries = views.latest_messages(session, tickets[:MOST_LISTED], author="customer"), []
     for ticket in tickets[:MOST_LISTED]:
         # On one line and in quotes, so that a customer's words cannot pass for ours.
-        name, words = (
-            " ".join(mask(text).split())[:160] for text in (views.name_of(ticket), latest.get(ticket.id, ""))
-        )
+        said = latest[ticket.id].text if ticket.id in latest else ""
+        name, words = (" ".join(mask(text).split())[:160] for text in (views.name_of(ticket), said))
         reason = label(ticket.handover_reason, "reason") if ticket.handover_reason else label(ticket.state, "state")
         link = f"{settings.public_url}/tickets/{ticket.id}" if settings.public_url else ""
         entries.append(f"#{ticket.id} “{name}” ({reason})\n> {words}\n{link}".strip())

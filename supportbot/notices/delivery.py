@@ -13,10 +13,13 @@ from channels.messages import ChannelError, Outbound
 from supportbot import clock
 from supportbot.connections.channels import NOTICE_PREFIX, Channels
 from supportbot.database import Database
-from supportbot.tables import Notice, Staff, Webhook
+from supportbot.knowledge import library
+from supportbot.notices import push
+from supportbot.tables import Notice, Staff, StaffSession, Webhook
 from supportbot.tickets import webhooks
 
 MOST_ATTEMPTS = 9  # over about 27 hours
+MOST_PUSHES = 4  # over about six minutes; a later ring would be stale
 ROUND_SECONDS = 10  # the same worker reads the mailbox
 SENDING_TIME = timedelta(minutes=5)
 
@@ -38,18 +41,28 @@ def send_notices(database: Database, channels: Channels) -> None:
         try:
             if webhook:
                 webhooks.call(webhook, notice)
+            elif notice.session_id:
+                _push(database, notice, channels.settings.public_url)
             elif channels.settings.smtp:
                 channels.email.send(Outbound(notice.recipient, notice.body, notice.reference, subject=notice.subject))
         except ChannelError as failure:
             error = failure
             if webhook or failure.outcome != "failed":
-                failing.add(notice.webhook_id or 0)
+                failing.add(notice.webhook_id or -(notice.session_id or 0))
         _record(database, notice, error)
 
 
+def _push(database: Database, notice: Notice, public_url: str) -> None:
+    with database.reading() as session:
+        subscription = session.scalar(select(StaffSession.push).where(StaffSession.id == notice.session_id))
+        key = library.shop_record(session).push_key
+    if subscription:  # or else they have signed out since
+        push.send(subscription, notice.body, key, public_url)
+
+
 def _claim(database: Database, failing: set[int]) -> tuple[Notice, Webhook | None] | None:
-    """Mails go first, as a person is waiting for them."""
-    target = func.coalesce(Notice.webhook_id, 0)
+    """Pushes go first and then mails, as a person is waiting for them. `failing` has the targets to pass over."""
+    target = func.coalesce(Notice.webhook_id, -Notice.session_id, 0)
     due = select(Notice).where(Notice.next_attempt_at <= clock.now(), target.not_in(failing))
     with database.writing() as session:
         if notice := session.scalar(due.order_by(target, Notice.id).limit(1).with_for_update(skip_locked=True)):
@@ -60,14 +73,14 @@ def _claim(database: Database, failing: set[int]) -> tuple[Notice, Webhook | Non
 def _record(database: Database, notice: Notice, error: ChannelError | None) -> None:
     with database.writing() as session:
         session.execute(update(Webhook).where(Webhook.id == notice.webhook_id).values(error=str(error or "")))
-        if error and error.outcome != "failed" and notice.attempts < MOST_ATTEMPTS:
+        most_attempts = MOST_PUSHES if notice.session_id else MOST_ATTEMPTS
+        if error and error.outcome != "failed" and notice.attempts < most_attempts:
             again = clock.now() + timedelta(seconds=10 * 3**notice.attempts)
             session.execute(update(Notice).where(Notice.id == notice.id).values(next_attempt_at=again))
             return
+        if error and error.outcome == "failed":
+            session.execute(update(StaffSession).where(StaffSession.id == notice.session_id).values(push=None))
         session.execute(delete(Notice).where(Notice.id == notice.id))
     if error:
-        log.warning(
-            "A %s was given up after %s attempts.",
-            "webhook call" if notice.webhook_id else "mail to staff",
-            notice.attempts,
-        )
+        kind = "webhook call" if notice.webhook_id else "push" if notice.session_id else "mail to staff"
+        log.warning("A %s was given up after %s attempts.", kind, notice.attempts)

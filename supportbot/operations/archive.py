@@ -18,10 +18,11 @@ from sqlalchemy import JSON, Column, Connection, DateTime, LargeBinary, MetaData
 
 from supportbot import clock
 from supportbot.errors import UserError
+from supportbot.operations.encryption import encrypting
 
 FORMAT = 1
 MANIFEST = "manifest.json"
-LEFT_OUT = ("alembic_version", "workers")
+LEFT_OUT = ("alembic_version", "workers", "staff_sessions")  # a restore must not bring an ended session back
 ROWS_AT_A_TIME, BYTES_AT_A_TIME = 1_000, 32 * 2**20
 
 
@@ -42,13 +43,16 @@ def _file_columns(table: Table) -> list[Column[Any]]:
     return [column for column in table.columns if isinstance(column.type, LargeBinary)]
 
 
-def write_archive(connection: Connection, target: Path) -> Manifest:
+def write_archive(connection: Connection, target: Path, recipient: str) -> Manifest:
     """`connection` must hold a snapshot. The file appears only once it is whole and on the disk."""
     unfinished = target.with_name(f"{target.name}.part")
     migration = connection.execute(text("SELECT version_num FROM alembic_version")).scalar_one()
     try:
         with open(unfinished, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
+            with (
+                encrypting(file, recipient) as plain,
+                zipfile.ZipFile(plain, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive,
+            ):
                 rows = {table.name: _write_table(connection, table, archive) for table in tables_in(connection)}
                 manifest = Manifest(format=FORMAT, migration=migration, made_at=clock.now(), rows=rows)
                 archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))
@@ -88,7 +92,7 @@ def read_manifest(archive: zipfile.ZipFile) -> Manifest:
             raise UserError("This backup was made by a newer version of supportbot. Upgrade to that version.")
         return Manifest.model_validate(found)
     except (KeyError, TypeError, ValueError, ValidationError) as error:
-        raise UserError(f"{archive.filename} is not a supportbot backup: it has no readable manifest.") from error
+        raise UserError("That file is not a supportbot backup: it has no readable manifest.") from error
 
 
 def read_rows(archive: zipfile.ZipFile, table: Table) -> Iterator[list[dict[str, Any]]]:

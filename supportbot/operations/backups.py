@@ -17,12 +17,13 @@ from supportbot import audit, clock
 from supportbot.connections import progress
 from supportbot.database import Database, alembic_config
 from supportbot.errors import UserError
-from supportbot.operations import archive
+from supportbot.operations import archive, encryption
 from supportbot.operations.archive import Manifest
 from supportbot.pipeline import workers
-from supportbot.preferences import change_preferences
+from supportbot.preferences import change_preferences, preferences_of
 from supportbot.settings import Settings
 from supportbot.tables import Base, KnowledgeFile, ShopRecord, Staff, Ticket
+from supportbot.translation import N_
 
 CHORE = "backup"
 NIGHTLY = "nightly"
@@ -31,17 +32,19 @@ RETRY_AFTER = timedelta(hours=1)
 SPARE_BYTES = 10**9  # that a nightly backup leaves free, since the database may need them
 
 
-def dated_path(settings: Settings, kind: str) -> Path:
+def dated_path(database: Database, settings: Settings, kind: str) -> Path:
+    with database.reading() as session:
+        suffix = ".zip" + (encryption.SUFFIX if preferences_of(session).backup_recipient else "")
     try:
         settings.backup_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise UserError(f"{settings.backup_folder} cannot be created: {error.strerror}.") from error
-    return settings.backup_folder / f"{kind}-{clock.now():%Y%m%dT%H%M%SZ}.zip"
+    return settings.backup_folder / f"{kind}-{clock.now():%Y%m%dT%H%M%SZ}{suffix}"
 
 
 def back_up(database: Database, target: Path, actor: str) -> Manifest:
     with database.snapshot() as session:
-        manifest = archive.write_archive(session.connection(), target)
+        manifest = archive.write_archive(session.connection(), target, preferences_of(session).backup_recipient)
     with database.writing() as session:
         audit.record(session, "exported", actor, what="backup")
     return manifest
@@ -53,12 +56,12 @@ def back_up_nightly(database: Database, settings: Settings, zone: ZoneInfo) -> N
         return
     error = ""
     try:
-        target = dated_path(settings, NIGHTLY)
+        target = dated_path(database, settings, NIGHTLY)
         for unfinished in target.parent.glob(f"{NIGHTLY}-*.part"):
             unfinished.unlink()
-        earlier = sorted(target.parent.glob(f"{NIGHTLY}-*.zip"))
+        earlier = sorted(target.parent.glob(f"{NIGHTLY}-*.zip*"))
         if shutil.disk_usage(target.parent).free < SPARE_BYTES + sum(old.stat().st_size for old in earlier[-1:]):
-            raise UserError(f"{target.parent} has too little free space.")
+            raise UserError(N_(f"{target.parent} has too little free space."))
         back_up(database, target, audit.BOT)
         for old in [*earlier, target][: -settings.backups_kept]:
             old.unlink()
@@ -93,10 +96,14 @@ def require_stopped(database: Database) -> None:
             raise UserError("supportbot is serving from this database. Stop it, wait 20 seconds, and restore again.")
 
 
-def restore(database: Database, source: Path) -> Manifest:
+def restore(database: Database, source: Path, key: str = "") -> Manifest:
     """In one transaction: if anything fails, the database is as it was."""
     try:
-        with zipfile.ZipFile(source) as backup, database.changing_tables() as connection:
+        with (
+            encryption.decrypted(source, key) as plain,
+            zipfile.ZipFile(plain) as backup,
+            database.changing_tables() as connection,
+        ):
             manifest = archive.read_manifest(backup)
             _drop_our_tables(connection)
             command.upgrade(alembic_config(connection), manifest.migration)

@@ -1,6 +1,7 @@
 """Tests each connection, and says what to mend."""
 
-from channels.messages import Finding
+from channels.messages import WHATSAPP, Finding
+from supportbot.connections import checks
 from supportbot.connections.channels import Channels
 from supportbot.connections.stored_settings import LiveSettings
 from supportbot.database import Database
@@ -24,11 +25,13 @@ def examine(settings: Settings, database: Database) -> list[Finding]:
     except UserError as error:
         return [*findings, Finding("Shop", False, str(error))]
     channels = Channels(settings, database)
-    if channels.whatsapp:
-        findings += channels.whatsapp.check()
-    if settings.imap or settings.smtp:
-        findings += channels.email.check()
-    elif not channels.whatsapp:
-        advice = "Connect WhatsApp or email in the dashboard, under Settings."
-        findings.append(Finding("Channels", False, f"No customer can reach the bot yet. {advice}"))
+    for channel in checks.configured(settings):
+        findings += checks.run_test(database, channels, channel)
+        if channel == WHATSAPP and channels.whatsapp:
+            findings.append(channels.whatsapp.check_webhook())
+    with database.reading() as session:
+        known = checks.faults(session, settings).values()
+    findings += [fault for fault in known if fault not in findings]
+    if not (known or checks.configured(settings)):
+        findings.append(Finding("Channels", False, "No customer can reach the bot yet. Connect WhatsApp or email."))
     return findings

@@ -7,10 +7,12 @@ from datetime import datetime, timedelta
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from channels.messages import EMAIL, TRIAL_CHANNEL, WHATSAPP
+from channels.messages import TRIAL_CHANNEL
 from supportbot import clock
 from supportbot.connections import progress
 from supportbot.connections.arrivals import MOST_ATTEMPTS
+from supportbot.connections.checks import LONGEST_DELAY, findings_by_channel
+from supportbot.connections.stored_settings import has_unsealed_secrets
 from supportbot.knowledge.calendar import Calendar, WorkingTime
 from supportbot.labels import label
 from supportbot.operations import backups
@@ -30,10 +32,9 @@ ROLES = {
 }
 WEB = {"web": N_("Dashboard and webhooks")}
 STUCK_AFTER = {"chores": timedelta(hours=6)}
-LONGEST_TASK, LONGEST_LULL, LONGEST_DELAY = timedelta(minutes=15), timedelta(minutes=1), timedelta(minutes=5)
+LONGEST_TASK, LONGEST_LULL = timedelta(minutes=15), timedelta(minutes=1)
 LONGEST_START = timedelta(minutes=30)  # with the first download
 LOW_DISK = 2 * 10**9
-FAILURES_IN_A_ROW = 3
 WATCHDOG = "watchdog"
 QUIET, UNREAD = "quiet", "unread"  # worth a mail, but no sign that anything has stopped
 
@@ -44,6 +45,7 @@ class Check:
     title: str
     is_ok: bool
     detail: str
+    is_sure: bool = True  # or else nothing is known to be wrong, but it could not be checked
 
 
 def checks(session: Session, settings: Settings, calendar: Calendar) -> list[Check]:
@@ -118,30 +120,19 @@ def _unreadable(session: Session) -> Iterator[Check]:
 
 
 def _channels(session: Session, settings: Settings) -> Iterator[Check]:
-    names = progress.names(settings)
-    for channel, source, is_on in (
-        (WHATSAPP, progress.TWILIO, settings.twilio_account_sid),
-        (EMAIL, progress.INBOX, settings.smtp or settings.imap),
-    ):
-        if not is_on:
-            continue
-        title, read = label(channel, "channel"), progress.find(session, names.get(source, ""))
-        tried = (Message.channel == channel, Message.attempts > 0, Message.created_at > clock.now() - timedelta(days=1))
-        latest = session.scalars(
-            select(Message).where(*tried).order_by(Message.id.desc()).limit(FAILURES_IN_A_ROW)
-        ).all()
-        # One customer who has blocked the shop is no fault of the channel's.
-        is_failing = (
-            len({m.ticket_id for m in latest}) > 1 and [bool(m.error) for m in latest] == [True] * FAILURES_IN_A_ROW
-        )
-        if read and clock.now() - (read.read_at or read.connected_at) > LONGEST_DELAY:
-            yield Check(channel, title, False, f"{_(read.error or N_('It could not be reached'))}.")
-        elif is_failing or (
-            latest and latest[0].status == "queued" and clock.now() - latest[0].created_at > LONGEST_DELAY
-        ):
-            yield Check(channel, title, False, f"{_('Replies are not going out.')} {_(latest[0].error)}.")
-        else:
+    for channel, findings in findings_by_channel(session, settings).items():
+        title, doubts = label(channel, "channel"), [each for each in findings if not (each.is_ok and each.is_sure)]
+        if doubts:
+            yield Check(
+                channel, title, doubts[0].is_ok, f"{_(doubts[0].subject)}: {_(doubts[0].detail)}", doubts[0].is_sure
+            )
+        elif findings:
             yield Check(channel, title, True, _("It is connected."))
+        else:
+            yield Check(channel, title, True, _("It will be tested within five minutes."), is_sure=False)
+    if has_unsealed_secrets(session):
+        advice = _("They are not encrypted yet. Give every worker the same SUPPORTBOT_SECRET_KEY, and restart.")
+        yield Check("secrets", _("Channel passwords"), True, advice, is_sure=False)
 
 
 def _quiet(session: Session, settings: Settings, calendar: Calendar) -> Iterator[Check]:
@@ -171,7 +162,7 @@ def _backup(session: Session, settings: Settings) -> Iterator[Check]:
     if not settings.backups_kept:
         yield Check("backup", title, True, _("Daily backups are switched off."))
     elif chore and chore.error:
-        yield Check("backup", title, False, f"{_('The last backup failed.')} {chore.error}")
+        yield Check("backup", title, False, f"{_('The last backup failed.')} {_(chore.error)}")
     elif chore and chore.read_at:
         is_recent = clock.now() - chore.read_at < timedelta(days=2)
         yield Check("backup", title, is_recent, _("The last one was made {time} ago.", time=_ago(chore.read_at)))

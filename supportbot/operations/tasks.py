@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from channels.messages import EMAIL
 from supportbot import clock
-from supportbot.connections import arrivals, inbox, whatsapp
+from supportbot.connections import arrivals, checks, inbox, whatsapp
 from supportbot.connections.sending import send_queued
 from supportbot.errors import UserError
 from supportbot.knowledge import links
@@ -123,6 +123,11 @@ class Tasks:
             return
         for ticket_id in whatsapp.recover_missed(self._database, self._runtime.channels):
             wake(self._celery, "triage", ticket_id)
+
+    def test_channels(self) -> None:
+        """Nothing else would show that outgoing mail is down before a customer's reply failed."""
+        for channel in checks.configured(self._runtime.settings):
+            checks.run_test(self._database, self._runtime.channels, channel)
 
     def notify(self) -> None:
         raise_alerts(self._database, self._runtime.settings, self._runtime.calendar)

@@ -31,6 +31,7 @@ EVERY = {
     "fetch_media": 5,
     "recover_whatsapp": 30,
     "notify": 5,
+    "test_channels": 300,
     "index": 5,
     "tidy": 300,
     "back_up": 600,

@@ -10,6 +10,7 @@ from supportbot import clock
 from supportbot.errors import UserError
 from supportbot.settings import Settings
 from supportbot.tables import Ticket
+from supportbot.translation import N_
 
 # Model work and mail servers have their own queues, so that a slow one delays neither lookups nor sending.
 QUEUES = {
@@ -17,7 +18,7 @@ QUEUES = {
     **dict.fromkeys(("read", "escalate", "catch_up"), "model"),
     **dict.fromkeys(("send", "typing"), "send"),
     **dict.fromkeys(("sweep", "admit"), "scheduler"),
-    **dict.fromkeys(("poll_mail", "send_mail", "fetch_media", "recover_whatsapp", "notify"), "fetch"),
+    **dict.fromkeys(("poll_mail", "send_mail", "fetch_media", "recover_whatsapp", "notify", "test_channels"), "fetch"),
     **dict.fromkeys(("watch", "fetch_sheets", "index", "tidy", "back_up"), "chores"),
 }
 
@@ -50,7 +51,7 @@ def check_broker(settings: Settings) -> None:
             for queue in set(QUEUES.values()):
                 channel.queue_declare(queue)
     except Exception as error:  # each broker has errors of its own
-        raise UserError("The broker cannot be reached. Start Redis, or check SUPPORTBOT_BROKER_URL.") from error
+        raise UserError(N_("The broker cannot be reached. Start Redis, or check SUPPORTBOT_BROKER_URL.")) from error
 
 
 def wake(celery: Celery, task: str, *ids: int, after: float = 0, expires: float | None = None, queue: str = "") -> None:

@@ -11,10 +11,15 @@ from supportbot.conversation.plans import Decision, Plan
 from supportbot.conversation.reading.added import gist_of
 from supportbot.conversation.reasons import Reason
 from supportbot.conversation.wording.drafts import Draft
+from supportbot.pipeline import owner_rules
 from supportbot.tables import DecisionRecord, Message, Ticket
+from supportbot.tickets.questions import question_behind
 from supportbot.translation import N_
 
-UNANSWERED = (Reason.NO_SOURCE, Reason.NO_PRICE)
+# These go to staff whatever the files say. Any other reason means that the bot could not answer.
+FOR_PEOPLE = {Reason.SAFETY, Reason.ASKED_FOR_A_PERSON, Reason.ATTACHMENT, Reason.LANGUAGE, Reason.TOO_LONG}
+FOR_PEOPLE |= {Reason.COMPLAINT, Reason.PAYMENT_CLAIMED, Reason.REFUND, Reason.DISCOUNT, Reason.GO_AHEAD}
+FOR_PEOPLE |= {Reason.LEAD, Reason.APPOINTMENT, Reason.NOT_THEIR_ORDER, Reason.OVERDUE}
 SMALL_UNSURE, SMALL_OFF = N_("the small model was unsure"), N_("the small model is off")
 
 
@@ -36,7 +41,7 @@ def record(session: Session, ticket: Ticket, plan: Plan, decision: Decision, res
     if decision.tier is Tier.LARGE:
         large_reason = SMALL_UNSURE if plan.answer.tier is Tier.SMALL else plan.answer.why_large or SMALL_OFF
     sureness = plan.answer.sureness if decision.sureness is None else decision.sureness
-    is_gap = result.draft.reason in UNANSWERED
+    is_gap = result.draft.outcome == "human" and result.draft.reason not in (*FOR_PEOPLE, *owner_rules.REASONS.values())
     row = DecisionRecord(
         ticket_id=ticket.id,
         question_id=result.questions[-1].id if result.questions else None,
@@ -51,8 +56,8 @@ def record(session: Session, ticket: Ticket, plan: Plan, decision: Decision, res
         handoff_reason=(handoff_reason or "").partition(":")[0],
         seconds=round(seconds, 3),
         sureness=None if sureness is None else round(sureness, 3),
-        gap=gist_of("\n".join(message.words for message in result.questions)) if is_gap else "",
     )
+    row.gap = gist_of(question_behind(session, row)) if is_gap else ""
     session.add(row)
     audit.record(
         session,

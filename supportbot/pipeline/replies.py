@@ -17,7 +17,7 @@ from supportbot.conversation.wording.templates import say
 from supportbot.pipeline import owner_rules, records, restraint
 from supportbot.preferences import NEEDS_APPROVAL, Mode, preferences_of
 from supportbot.tables import Ending, Message, State, Ticket
-from supportbot.tickets import outbox, states, suggestions
+from supportbot.tickets import outbox, ratings, states, suggestions
 from supportbot.translation import N_
 
 MOST_FAILURES = 2  # questions back in a row, before a person takes over
@@ -63,6 +63,7 @@ def commit(
         text += "\n\n" + introduction.text(plan.language)
     reply = outbox.queue(session, ticket, text, is_essential=is_essential) if text else None
     _keep_findings(session, ticket, plan)
+    ticket.is_thanked = plan.intent == "thanks" and any(is_thanks(message.text) for message in questions)
     if draft.reason == SAFETY:
         states.wait_for_staff(session, ticket, SAFETY, is_urgent=True)
     elif draft.outcome == "human" or (objection and draft.outcome != "silent" and not is_essential):
@@ -72,8 +73,10 @@ def commit(
             suggestions.offer_draft(session, ticket, question, offered, topic, plan.revision)
         else:
             _note_further_need(session, ticket, question, draft.reason)
-    elif plan.intent == "thanks" and any(is_thanks(m.text) for m in questions) and _is_courtesy(session, ticket):
+    elif ticket.is_thanked and _is_courtesy(session, ticket):
         states.close(session, ticket, Ending.COURTESY)
+    elif ticket.is_thanked and ticket.state == State.BOT and introduction:
+        ratings.ask_for_rating(session, ticket, introduction.public_url())
     states.finish_work(session, ticket)
     result = records.Result(draft, outcome, draft.reason or objection or "", questions, reply)
     records.record(session, ticket, plan, decision, result, seconds)

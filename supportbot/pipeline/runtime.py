@@ -5,9 +5,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from routing.intents import IntentClassifier
+from routing.labels import terms_in
+from routing.passages import terms_of_own
 from routing.text import stem
+from routing.tokens import read_own
 from supportbot.connections.channels import Channels
 from supportbot.connections.stored_settings import LiveSettings
+from supportbot.conversation.reading.added import gist_of_hers
 from supportbot.database import Database
 from supportbot.knowledge.calendar import Calendar
 from supportbot.knowledge.library import KnowledgeCache, shop_of
@@ -94,6 +98,7 @@ class Runtime:
 
     def forget_customers(self) -> None:
         """Drops whatever this process has kept of anyone's words."""
-        stem.cache_clear()
+        for remembering in (stem, terms_in, read_own, terms_of_own, gist_of_hers):
+            remembering.cache_clear()
         if "escalation" in vars(self):
             self.escalation.assistant.forget()

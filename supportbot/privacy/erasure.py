@@ -12,6 +12,8 @@ from supportbot.knowledge import library
 from supportbot.knowledge.reading import Kind
 from supportbot.preferences import preferences_of
 from supportbot.privacy import holdings
+from supportbot.privacy.added_answers import erase_from_answers
+from supportbot.privacy.holdings import UNUSED_FILES, Customer
 from supportbot.tables import (
     Arrival,
     Attachment,
@@ -31,60 +33,66 @@ from supportbot.tables import (
     Suggestion,
     Ticket,
 )
-from supportbot.tickets import states, statuses
+from supportbot.tickets import search, states, statuses
 
 BATCH, A_ROUND = 100, 2_000  # tickets
 UNDO_LASTS = timedelta(days=7)
-UNUSED_FILES = ("preview", "waiting", "replaced", "undone")
 SCRATCH_LASTS = timedelta(days=1)  # previews that were never accepted, and staff's own questions
 
 
-def erase_contact(database: Database, contact_id: int, actor: str) -> None:
+def erase_customer(database: Database, customer: Customer, actor: str) -> None:
     with database.reading() as session:  # the slow searches, outside the write lock
-        contact = session.get_one(Contact, contact_id)
-        mail_ids, file_ids = holdings.loose_mails(session, contact), _order_sheets(session, contact)
+        mail_ids, file_ids = holdings.loose_mails(session, customer).own, holdings.order_sheets(session, customer)
     with database.writing() as session:
-        contact = session.get_one(Contact, contact_id)
-        for ticket in holdings.tickets_of(session, contact):  # tickets before their contact, as everywhere else
+        for ticket in holdings.tickets_of(session, customer):  # tickets before their contact, as everywhere else
             states.lock(session, ticket.id)
-        session.refresh(contact, with_for_update=True)
-        tickets = [states.lock(session, ticket.id) for ticket in holdings.tickets_of(session, contact)]
-        for arrival in session.scalars(select(Arrival)):
-            if any(identity.value in str(arrival.payload) for identity in contact.identities):
-                session.delete(arrival)
-        _forget(session, contact)
+        contacts = [session.get_one(Contact, number, with_for_update=True) for number in customer.contact_ids]
+        tickets = [states.lock(session, ticket.id) for ticket in holdings.tickets_of(session, customer)]
+        _erase_unread_webhooks(session, customer)
+        _erase_staff_questions(session, customer)
         _erase_tickets(session, tickets, actor)
+        for contact in contacts:
+            _forget(session, contact)
         _erase_mails(session, StoredMail.id.in_(mail_ids))
         for file in session.scalars(select(KnowledgeFile).where(KnowledgeFile.id.in_(file_ids))):
             file.holds_erased, file.trial = True, None
             if file.status != "current":
                 library.erase_version(file)
-        audit.record(session, "contact_erased", actor, contact=contact_id, tickets=[ticket.id for ticket in tickets])
+        erased = {"contact": next(iter(customer.contact_ids), None), "tickets": [ticket.id for ticket in tickets]}
+        audit.record(session, "contact_erased", actor, **erased)
     database.drop_deleted_pages()
 
 
-def _order_sheets(session: Session, contact: Contact) -> list[int]:
-    known = {identity.value for identity in contact.identities}
-    return [
-        file.id
-        for file in library.files(session, "current", *UNUSED_FILES)
-        if Kind.ORDERS in file.kinds and any(known & {*o.phones, *o.emails} for o in library.reading_of(file).records)
-    ]
+def _erase_unread_webhooks(session: Session, customer: Customer) -> None:
+    """Not another customer's, which only mentions them."""
+    for arrival in session.scalars(select(Arrival)):
+        parties = (arrival.payload["form"].get(name, "") for name in ("From", "To", "ExternalUserId"))
+        if any(party.removeprefix("whatsapp:") in customer.addresses for party in parties):
+            session.delete(arrival)
+
+
+def _erase_staff_questions(session: Session, customer: Customer) -> None:
+    names = [set(terms) for text in (customer.name, *customer.addresses) if (terms := search.wanted_terms(text))]
+    for asked in session.scalars(select(Suggestion).where(Suggestion.ticket_id.is_(None))):
+        if any(name <= set(search.terms_in(asked.question)) for name in names):
+            session.delete(asked)
 
 
 def _forget(session: Session, contact: Contact) -> None:
-    contact.name = ""
+    contact.name, contact.person = "", None
     session.execute(delete(Identity).where(Identity.contact_id == contact.id))
 
 
 def _erase_tickets(session: Session, tickets: Sequence[Ticket], actor: str) -> None:
     ids = [ticket.id for ticket in tickets]
+    said = session.scalars(select(Message.text).where(Message.ticket_id.in_(ids), Message.author == "customer"))
+    erase_from_answers(session, [*said, *(t.subject for t in tickets)], [ticket.contact.name for ticket in tickets])
     for ticket in tickets:
         ticket.erased_at = clock.now()
         states.finish_work(session, ticket)
-        states.close(session, ticket, Ending.RESOLVED, actor)
+        states.close(session, ticket, Ending.ERASED, actor)
         ticket.address = ticket.subject = ticket.handover_reason = ""
-        ticket.facts, ticket.is_indexed = {}, True
+        ticket.facts, ticket.labels, ticket.is_indexed = {}, [], True
     is_theirs = Message.ticket_id.in_(ids)
     messages = select(Message.id).where(is_theirs)
     own_replies = select(Message.reference).where(is_theirs, Message.reference.is_not(None))
@@ -100,7 +108,7 @@ def _erase_tickets(session: Session, tickets: Sequence[Ticket], actor: str) -> N
     # The provider's id stays, or reading its log again would bring the message back.
     blank = dict.fromkeys(("text", "context", "signature", "error"), "")
     cleared = dict.fromkeys(("reference", "request_key", "triage"))
-    session.execute(update(Message).where(is_theirs).values(**blank, **cleared, references=[]))
+    session.execute(update(Message).where(is_theirs).values(**blank, **cleared, references=[], needs_attention=False))
     waiting = session.execute(select(Notice.id, Notice.ticket_ids)).all()
     session.execute(delete(Notice).where(Notice.id.in_([n for n, named in waiting if set(named) & set(ids)])))
     session.execute(update(ShopRecord).values(erasures=ShopRecord.erasures + 1))

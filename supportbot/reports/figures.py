@@ -12,16 +12,18 @@ from typing import Any
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from routing.masking import mask
 from supportbot.knowledge.calendar import Calendar, WorkingTime
 from supportbot.preferences import Preferences, preferences_of
 from supportbot.reports import measures
 from supportbot.reports.measures import Measure
 from supportbot.reports.period import Period
-from supportbot.tables import DecisionRecord, Handover, Message
+from supportbot.tables import DecisionRecord, Handover
+from supportbot.tickets.questions import question_behind
+from supportbot.tickets.ratings import BAD, GOOD
 
 TIERS = ("lookup", "small", "large", "staff")
 ENDINGS = ("resolved", "gone_silent", "came_back", "open")
+OUTCOMES = ("settled", "silent", "unsettled", "no_answer", "with_staff")
 BREAKDOWNS = ("reason", "topic", "language", "channel")
 TOP_UNANSWERED = 10
 
@@ -29,12 +31,17 @@ Figures = dict[str, Any]
 
 
 def compute(session: Session, period: Period, calendar: Calendar) -> Figures:
-    endings = measures.CONVERSATIONS.count(session, period, "ending")
+    conversations = measures.CONVERSATIONS.count(session, period, "ending", "outcome", "rating")
+    endings, outcomes, ratings = (Counter(_totals(conversations, place)) for place in range(3))
+    preferences = preferences_of(session)
     return {
         "from": period.first.isoformat(),
         "to": period.last.isoformat(),
         "timezone": period.zone.key,
-        "conversations": {"total": endings.total()} | {ending: endings[ending,] for ending in ENDINGS},
+        "conversations": {"total": endings.total()} | {ending: endings[ending] for ending in ENDINGS},
+        "outcomes": _outcomes(outcomes),
+        "ratings": {rating: ratings[rating] for rating in (GOOD, BAD)},
+        "time_saved": _time_saved(session, period, preferences),
         **_who_answered(session, period),
         "to_large_model": _escalations(session, period, measures.TO_LARGE),
         "to_person": _escalations(session, period, measures.TO_PERSON),
@@ -42,7 +49,7 @@ def compute(session: Session, period: Period, calendar: Calendar) -> Figures:
         "fallbacks": _totals(measures.FALLBACKS.count(session, period, "reason"), 0),
         "waits": _waits(session, period, calendar),
         "unanswered": _unanswered(session, period),
-        "whatsapp": _whatsapp(session, period, preferences_of(session)),
+        "whatsapp": _whatsapp(session, period, preferences),
     }
 
 
@@ -52,6 +59,17 @@ def _totals(counts: Counter[Any], place: int) -> dict[str, int]:
     for key, count in counts.items():
         totals[key[place]] += count
     return dict(sorted(totals.items(), key=lambda item: (-item[1], item[0])))
+
+
+def _outcomes(counts: Counter[str]) -> Figures:
+    ended = sum(counts[outcome] for outcome in OUTCOMES)
+    shares = {f"{name}_share": round(counts[name] / ended, 3) if ended else None for name in ("settled", "silent")}
+    return {"ended": ended} | {outcome: counts[outcome] for outcome in OUTCOMES} | shares
+
+
+def _time_saved(session: Session, period: Period, preferences: Preferences) -> Figures:
+    answers, minutes = measures.BOT_ANSWERS.count(session, period).total(), preferences.minutes_per_answer
+    return {"answers": answers, "minutes_each": float(minutes), "hours": round(float(answers * minutes) / 60, 2)}
 
 
 def _who_answered(session: Session, period: Period) -> Figures:
@@ -113,17 +131,13 @@ def _waits(session: Session, period: Period, calendar: Calendar) -> Figures:
 
 
 def _unanswered(session: Session, period: Period) -> list[Figures]:
-    count, latest = func.count(), func.max(DecisionRecord.question_id)
-    gaps = select(DecisionRecord.gap, count, latest).where(*measures.UNANSWERED.within(period))
-    top = session.execute(gaps.group_by(DecisionRecord.gap).order_by(count.desc(), latest.desc()).limit(TOP_UNANSWERED))
+    count, latest = func.count(), func.max(DecisionRecord.id)
+    gaps = select(count, latest).where(*measures.UNANSWERED.within(period)).group_by(DecisionRecord.gap)
+    top = session.execute(gaps.order_by(count.desc(), latest.desc()).limit(TOP_UNANSWERED)).all()
+    decisions = [(times, session.get_one(DecisionRecord, decision_id)) for times, decision_id in top]
     return [
-        {
-            "gap": gap,
-            "count": times,
-            "message": question_id,
-            "question": mask(session.get_one(Message, question_id).words[:300]),
-        }
-        for gap, times, question_id in top.all()
+        {"gap": row.gap, "count": times, "message": row.question_id, "question": question_behind(session, row)[:300]}
+        for times, row in decisions
     ]
 
 

@@ -6,15 +6,18 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, case, func, literal, select
+from sqlalchemy import ColumnElement, Select, case, exists, func, literal, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from channels.messages import TRIAL_CHANNEL, WHATSAPP
+from supportbot.conversation.planner import SMALL_TALK
+from supportbot.conversation.rules import OPT_IN, OPT_OUT
 from supportbot.reports.period import Period
 from supportbot.tables import DecisionRecord, Ending, Handover, Message, Ticket
+from supportbot.tickets.ratings import BAD, GOOD
+from supportbot.tickets.statuses import ARRIVED
 
 Column = ColumnElement[Any] | InstrumentedAttribute[Any]
-ARRIVED = ("sent", "delivered", "read")
 
 
 @dataclass(frozen=True)
@@ -57,15 +60,39 @@ def _about(table: type[DecisionRecord | Handover]) -> dict[str, Column]:
     return {"topic": table.topic, "language": table.language, "channel": table.channel}
 
 
+_IS_A_REPLY = (
+    DecisionRecord.outcome.in_(("answer", "ask", "decline"))
+    & DecisionRecord.topic.not_in((OPT_OUT, OPT_IN))
+    & exists().where(Message.id == DecisionRecord.message_id, Message.status.in_(ARRIVED)).correlate(DecisionRecord)
+)
+# One that staff would otherwise have had to look up and write.
+_IS_AN_ANSWER = (
+    _IS_A_REPLY
+    & (DecisionRecord.outcome == "answer")
+    & DecisionRecord.topic.not_in(SMALL_TALK)
+    & (DecisionRecord.grade != "wrong")
+)
+# An erasure closes a ticket, but settles nothing.
+_IS_OPEN = Ticket.ending.in_(("", Ending.ERASED))
+_NEEDED_STAFF = exists().where(Handover.ticket_id == Ticket.id) | exists().where(
+    Message.ticket_id == Ticket.id, Message.author == "staff"
+)
+_OUTCOME = case(
+    (_IS_OPEN, "open"),
+    (_NEEDED_STAFF, "with_staff"),
+    (~exists().where(DecisionRecord.ticket_id == Ticket.id, _IS_AN_ANSWER), "no_answer"),
+    ((Ticket.rating == BAD) | (Ticket.ending == Ending.CAME_BACK), "unsettled"),
+    (Ticket.is_thanked | (Ticket.rating == GOOD), "settled"),
+    else_="silent",
+)
 CONVERSATIONS = Measure(
     Ticket.id,
     Ticket.created_at,
     [Ticket.ending != Ending.COURTESY],
-    {"ending": case((Ticket.ending == "", "open"), else_=Ticket.ending)},
+    {"ending": case((_IS_OPEN, "open"), else_=Ticket.ending), "outcome": _OUTCOME, "rating": Ticket.rating},
 )
-BOT_REPLIES = _of_decisions(
-    DecisionRecord.outcome.in_(("answer", "ask", "decline")), tier=DecisionRecord.tier, grade=DecisionRecord.grade
-)
+BOT_REPLIES = _of_decisions(_IS_A_REPLY, tier=DecisionRecord.tier, grade=DecisionRecord.grade)
+BOT_ANSWERS = _of_decisions(_IS_AN_ANSWER)
 STAFF_REPLIES = Measure(
     Message.ticket_id,
     Message.created_at,
@@ -78,8 +105,9 @@ TO_LARGE = _of_decisions(
 HANDOFFS = _of_decisions(DecisionRecord.handoff != "", handoff=DecisionRecord.handoff)
 FALLBACKS = _of_decisions(DecisionRecord.handoff.in_(("reread", "summary")), reason=DecisionRecord.handoff_reason)
 UNANSWERED = _of_decisions(DecisionRecord.gap != "", gap=DecisionRecord.gap)
+_WAIT = case((Handover.status == "erased", "waiting"), else_=Handover.status)
 TO_PERSON = Measure(
-    Handover.ticket_id, Handover.at, [], {"reason": Handover.reason, "status": Handover.status, **_about(Handover)}
+    Handover.ticket_id, Handover.at, [], {"reason": Handover.reason, "status": _WAIT, **_about(Handover)}
 )
 WHATSAPP_MESSAGES = Measure(
     Message.ticket_id,
@@ -90,6 +118,7 @@ WHATSAPP_MESSAGES = Measure(
 BY_NAME = {
     "conversations": CONVERSATIONS,
     "bot_replies": BOT_REPLIES,
+    "bot_answers": BOT_ANSWERS,
     "staff_replies": STAFF_REPLIES,
     "to_large_model": TO_LARGE,
     "handoffs": HANDOFFS,

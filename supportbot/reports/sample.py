@@ -10,6 +10,7 @@ from supportbot.errors import NotFound
 from supportbot.reports.measures import BOT_REPLIES
 from supportbot.reports.period import Period
 from supportbot.tables import DecisionRecord, Message
+from supportbot.tickets.questions import question_behind
 from supportbot.translation import _
 
 SIZE = 10
@@ -30,7 +31,7 @@ def sample(session: Session, period: Period) -> list[Sampled]:
     has_text = (DecisionRecord.question_id.is_not(None), DecisionRecord.message_id.is_not(None))
     replies = select(DecisionRecord).where(*BOT_REPLIES.within(period), *has_text)
     return [
-        Sampled(row, session.get_one(Message, row.question_id).words, session.get_one(Message, row.message_id).text)
+        Sampled(row, question_behind(session, row), session.get_one(Message, row.message_id).text)
         for row in session.scalars(replies.order_by(scattered * scattered % _PRIME).limit(SIZE)).all()
     ]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from supportbot.labels import label
-from supportbot.reports.figures import BREAKDOWNS, ENDINGS, TIERS, Figures
+from supportbot.reports.figures import BREAKDOWNS, ENDINGS, OUTCOMES, TIERS, Figures
 from supportbot.translation import N_, _, span_text
 
 BY = {"topic": N_("By topic"), "language": N_("By language"), "channel": N_("By channel")}
@@ -16,7 +16,7 @@ class Row:
     name: str
     value: float | None
     tickets: Mapping[str, str]  # "of" names the measure, and the rest narrow it
-    unit: str = ""  # s, min or RM; none for a count
+    unit: str = ""  # s, min, h, % or RM; none for a count
     parts: Mapping[str, Sequence["Row"]] = field(default_factory=dict)
 
     @property
@@ -25,6 +25,10 @@ class Row:
             return "–"
         if self.unit == "min":
             return span_text(timedelta(minutes=self.value))
+        if self.unit == "h":
+            return _("{hours} h", hours=f"{self.value:,.1f}")
+        if self.unit == "%":
+            return f"{self.value:.0f}%"
         if self.unit == "s":
             return _("{seconds} s", seconds=f"{self.value:.1f}")
         return f"RM{self.value:,.2f}" if self.unit else f"{self.value:,}"
@@ -39,6 +43,16 @@ class Section:
 
 def sections(figures: Figures) -> dict[str, Section]:
     return {
+        "outcomes": _outcomes(figures),
+        "time_saved": _time_saved(figures),
+        "ratings": Section(
+            _("Customers' ratings"),
+            _("One tap, asked for after a customer says thanks or staff resolve the ticket, and at most once a week."),
+            [
+                Row(label(rating, "rating"), count, {"of": "conversations", "rating": rating})
+                for rating, count in figures["ratings"].items()
+            ],
+        ),
         "answered": _answered(figures),
         "conversations": _conversations(figures),
         "waits": _waits(figures),
@@ -59,8 +73,8 @@ def sections(figures: Figures) -> dict[str, Section]:
         "unanswered": Section(
             _("Top unanswered questions"),
             _(
-                "Questions for which the files had no answer or no price. Those with the same meaningful words count "
-                "together, and the latest is shown."
+                "Questions that went to staff because the bot could not answer them. Those with the same meaningful "
+                "words count together, and the latest is shown."
             ),
             [
                 Row(row["question"], row["count"], {"of": "unanswered", "gap": row["gap"]})
@@ -79,13 +93,50 @@ def sections(figures: Figures) -> dict[str, Section]:
     }
 
 
+def _outcomes(figures: Figures) -> Section:
+    counts = figures["outcomes"]
+    shares = {"settled": _("Settled without staff"), "silent": _("Silent after the bot's answer")}
+    percents = {name: counts[f"{name}_share"] and 100 * counts[f"{name}_share"] for name in shares}
+    return Section(
+        _("Ended without staff"),
+        _(
+            "Of the conversations that have ended. One is settled only if the bot answered, no person was needed, and "
+            "the customer said thanks or rated it well and did not come back within 7 days. Silence may be content or "
+            "may be a lost customer, so it is counted apart."
+        ),
+        [
+            *(
+                Row(text, percents[name], {"of": "conversations", "outcome": name}, "%")
+                for name, text in shares.items()
+            ),
+            *(Row(label(name, "outcome"), counts[name], {"of": "conversations", "outcome": name}) for name in OUTCOMES),
+        ],
+    )
+
+
+def _time_saved(figures: Figures) -> Section:
+    saved = figures["time_saved"]
+    return Section(
+        _("Staff time saved"),
+        _(
+            "An estimate: the bot's answers, at {minutes} minutes for staff to read, look up and write each. You set "
+            "the minutes. Greetings, questions back, failed replies and answers marked wrong do not count.",
+            minutes=f"{saved['minutes_each']:g}",
+        ),
+        [
+            Row(_("Staff time saved"), saved["hours"], {"of": "bot_answers"}, "h"),
+            Row(_("Answers by the bot"), saved["answers"], {"of": "bot_answers"}),
+        ],
+    )
+
+
 def _answered(figures: Figures) -> Section:
     tickets = {tier: {"of": "bot_replies", "tier": tier} for tier in TIERS} | {"staff": {"of": "staff_replies"}}
     return Section(
         _("Who answered"),
         _(
             "Replies, on the day that they were written. A lookup uses no language model. A question back counts; a "
-            "notice that staff will reply does not, nor does a template or a staff reply that did not go out."
+            "notice that staff will reply does not, nor does a template, an opt-out or any reply that did not go out."
         ),
         [Row(label(tier, "tier"), figures["answered"][tier], tickets[tier]) for tier in TIERS],
     )
@@ -98,7 +149,7 @@ def _conversations(figures: Figures) -> Section:
         _(
             "Each ticket counts once, on the day that it began. Resolved: staff resolved it, or the customer's last "
             "word was thanks. Gone silent: it was closed for being idle. Came back: the customer opened another "
-            "within 7 days of either, which counts as a new conversation."
+            "within 7 days of either, which counts as a new conversation. One that was erased stays as it then was."
         ),
         [
             Row(_("All conversations"), counts["total"], {"of": "conversations"}),
@@ -112,10 +163,9 @@ def _waits(figures: Figures) -> Section:
     return Section(
         _("Waiting for staff"),
         _(
-            "From a handover to the first reply that staff wrote, counting only the shop's opening hours as they are "
-            "set now. "
-            "Half waited no longer than the median, and nine in ten no longer than the 90th percentile. Only those "
-            "that were answered are timed."
+            "From a handover to the first staff reply that did not fail, counting only the shop's opening hours as "
+            "they are set now. Half waited no longer than the median, and nine in ten no longer than the 90th "
+            "percentile. Only those that were answered are timed."
         ),
         [
             Row(_("Median wait"), waits["median_minutes"], answered, "min"),

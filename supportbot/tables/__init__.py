@@ -4,10 +4,10 @@ from supportbot.tables.base import LARGEST_ID, Base, row_by_id
 from supportbot.tables.connections import Arrival, Connection, Notice, StoredMail, Webhook
 from supportbot.tables.history import AuditEvent, AuditHead, DecisionRecord, Handover
 from supportbot.tables.operations import Worker
-from supportbot.tables.people import ApiToken, Contact, Identity, Staff
+from supportbot.tables.people import ApiToken, Contact, Identity, Staff, StaffSession
 from supportbot.tables.shop import KnowledgeEdit, KnowledgeFile, SheetLink, ShopRecord
 from supportbot.tables.staff_work import Correction, Fate, Note, SavedReply, SearchEntry, Suggestion
-from supportbot.tables.tickets import Alert, Attachment, Ending, Message, State, Ticket
+from supportbot.tables.tickets import Alert, Attachment, Ending, Label, Message, State, Ticket
 
 __all__ = [
     "LARGEST_ID",
@@ -28,6 +28,7 @@ __all__ = [
     "Identity",
     "KnowledgeEdit",
     "KnowledgeFile",
+    "Label",
     "Message",
     "Note",
     "Notice",
@@ -36,6 +37,7 @@ __all__ = [
     "SheetLink",
     "ShopRecord",
     "Staff",
+    "StaffSession",
     "State",
     "StoredMail",
     "Suggestion",

@@ -49,11 +49,12 @@ class Webhook(Base):
 
 
 class Notice(Base):
-    """A mail to staff, or a call to a webhook. It is deleted once it has gone."""
+    """A mail to staff, a push to their phone, or a call to a webhook. It is deleted once it has gone."""
 
     __tablename__ = "notices"
 
     webhook_id: Mapped[int | None] = mapped_column(ForeignKey("webhooks.id", ondelete="CASCADE"))
+    session_id: Mapped[int | None]  # of the browser to push to
     recipient: Mapped[str] = mapped_column(default="")
     subject: Mapped[str] = mapped_column(default="")
     body: Mapped[str]

@@ -66,5 +66,6 @@ class Handover(Base):
     language: Mapped[str]
     topic: Mapped[str]
     reason: Mapped[str]
-    status: Mapped[str] = mapped_column(default="waiting")  # waiting, answered, or closed with no reply
+    status: Mapped[str] = mapped_column(default="waiting")  # waiting, answered, closed with no reply, or erased
     answered_at: Mapped[datetime | None]
+    answer_id: Mapped[int | None]  # the reply that ended the wait, so that its failure can undo that

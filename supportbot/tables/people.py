@@ -1,6 +1,7 @@
 """Staff and customers."""
 
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
@@ -21,6 +22,30 @@ class Staff(Base):
     viewing: Mapped[int | None]  # the ticket that they last had open
     viewed_at: Mapped[datetime | None]
     is_typing: Mapped[bool] = mapped_column(default=False)
+    theme: Mapped[str] = mapped_column(default="")  # light, dark, or as their device is set
+    totp_secret: Mapped[str] = mapped_column(default="")
+    totp_step: Mapped[int | None]  # of the last code that was taken; None until one has switched the second factor on
+    recovery_digests: Mapped[list[Any]] = mapped_column(default=list)
+
+    @property
+    def has_second_factor(self) -> bool:
+        return self.totp_step is not None
+
+
+class StaffSession(Base):
+    """One browser in which someone is signed in. Deleting the row signs it out."""
+
+    __tablename__ = "staff_sessions"
+    __table_args__ = ({"sqlite_autoincrement": True},)  # an old page's button must not end a newer session
+
+    staff_id: Mapped[int] = mapped_column(ForeignKey("staff.id"), index=True)
+    digest: Mapped[str] = mapped_column(unique=True)  # of the token in its cookie
+    device: Mapped[str]
+    created_at: Mapped[datetime] = mapped_column(default=clock.now)
+    seen_at: Mapped[datetime] = mapped_column(default=clock.now)
+    push: Mapped[dict[str, Any] | None]  # the browser's push subscription
+
+    staff: Mapped[Staff] = relationship(lazy="joined", innerjoin=True)
 
 
 class ApiToken(Base):
@@ -41,6 +66,7 @@ class Contact(Base):
     opted_out_at: Mapped[datetime | None]
     capped_at: Mapped[datetime | None]  # when the bot stopped for having replied too often
     counted_from: Mapped[datetime | None]  # replies before this do not count towards the cap
+    person: Mapped[str | None] = mapped_column(index=True)  # shared by contacts that staff have merged
     identities: Mapped[list["Identity"]] = relationship(order_by="Identity.id")
 
 

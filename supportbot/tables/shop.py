@@ -18,8 +18,9 @@ class ShopRecord(Base):
     details: Mapped[dict[str, Any]]
     revision: Mapped[int] = mapped_column(default=0)
     secret_key: Mapped[str]
+    push_key: Mapped[str] = mapped_column(default="")  # signs what is pushed to staff's phones
     preferences: Mapped[dict[str, Any]] = mapped_column(default=dict)
-    channels: Mapped[dict[str, Any]] = mapped_column(default=dict)  # settings typed into the dashboard
+    channels: Mapped[dict[str, Any]] = mapped_column(default=dict)  # typed into the dashboard; secrets are sealed
     erasures: Mapped[int] = mapped_column(default=0)  # when it rises, workers drop what they hold in memory
 
 

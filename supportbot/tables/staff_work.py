@@ -47,6 +47,7 @@ class Suggestion(Base):
     __tablename__ = "suggestions"
 
     ticket_id: Mapped[int | None] = mapped_column(ForeignKey("tickets.id"), index=True)
+    asker_id: Mapped[int | None]  # the member of staff whose own question it is
     question: Mapped[str] = mapped_column(default="")
     topic: Mapped[str] = mapped_column(default="")
     text: Mapped[str] = mapped_column(default="")

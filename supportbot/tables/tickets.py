@@ -24,6 +24,7 @@ class Ending(StrEnum):
     SILENT = "gone_silent"
     CAME_BACK = "came_back"
     COURTESY = "courtesy"  # only a thank-you for the ticket before it
+    ERASED = "erased"  # while it was open
 
 
 class Alert(StrEnum):
@@ -31,6 +32,7 @@ class Alert(StrEnum):
 
     NONE = ""
     DUE = "due"
+    RING = "ring"  # only its holder's phone is due to be told
     STAFF = "staff"
     OWNER = "owner"
     REMINDED = "reminded"
@@ -62,7 +64,7 @@ class Ticket(Base):
     holder_id: Mapped[int | None] = mapped_column(ForeignKey("staff.id"))
     handover_reason: Mapped[str] = mapped_column(default="")
     is_urgent: Mapped[bool] = mapped_column(default=False)
-    has_failed_reply: Mapped[bool] = mapped_column(default=False)  # until staff act on the ticket
+    has_failed_reply: Mapped[bool] = mapped_column(default=False)  # one that staff have not dealt with
     is_acknowledged: Mapped[bool] = mapped_column(default=False)  # told once more, while waiting, that staff will reply
     intent: Mapped[str] = mapped_column(default="")
     facts: Mapped[dict[str, Any]] = mapped_column(default=dict)
@@ -75,6 +77,11 @@ class Ticket(Base):
     ending: Mapped[str] = mapped_column(default="")
     erased_at: Mapped[datetime | None]
     is_indexed: Mapped[bool] = mapped_column(default=False, index=True)  # for search
+    unread: Mapped[int] = mapped_column(default=0)  # messages that came since any member of staff last looked
+    assigned_at: Mapped[datetime | None]  # until its new holder has opened it
+    snoozed_until: Mapped[datetime | None] = mapped_column(index=True)
+    is_thanked: Mapped[bool] = mapped_column(default=False)  # the customer's last word was thanks
+    rating: Mapped[str] = mapped_column(default="")  # good or bad
 
     # The queue of record: a ticket needs the bot from `due_at` until that is cleared.
     due_at: Mapped[datetime | None] = mapped_column(index=True)
@@ -87,6 +94,15 @@ class Ticket(Base):
 
     contact: Mapped[Contact] = relationship()
     holder: Mapped[Staff | None] = relationship()
+    labels: Mapped[list["Label"]] = relationship(order_by="Label.name", cascade="all, delete-orphan")
+
+
+class Label(Base):
+    __tablename__ = "labels"
+    __table_args__ = (UniqueConstraint("ticket_id", "name"),)
+
+    ticket_id: Mapped[int] = mapped_column(ForeignKey("tickets.id"))
+    name: Mapped[str] = mapped_column(index=True)
 
 
 class Message(Base):
@@ -114,6 +130,7 @@ class Message(Base):
     is_pending: Mapped[bool] = mapped_column(default=False)  # inbound, and not yet dealt with
     triage: Mapped[dict[str, Any] | None]  # the small model's score for each intent, of all that was pending with it
     is_essential: Mapped[bool] = mapped_column(default=False)  # from the bot, and sent whoever holds the ticket
+    needs_attention: Mapped[bool] = mapped_column(default=False)  # it failed or lapsed, and staff have not yet acted
     error: Mapped[str] = mapped_column(default="")
     attempts: Mapped[int] = mapped_column(default=0)
     next_attempt_at: Mapped[datetime | None]

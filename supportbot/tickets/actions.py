@@ -15,7 +15,7 @@ from supportbot.errors import UserError, WrongState
 from supportbot.preferences import NEEDS_APPROVAL
 from supportbot.settings import Settings
 from supportbot.tables import Message, Staff, State, Ticket
-from supportbot.tickets import notes, outbox, states, suggestions, templates, uploads
+from supportbot.tickets import held, marks, notes, outbox, ratings, states, suggestions, templates, uploads
 from supportbot.translation import _
 
 NAMES = (
@@ -30,6 +30,11 @@ NAMES = (
     "handback",
     "resolve",
     "reopen",
+    "snooze",
+    "unsnooze",
+    "label",
+    "unlabel",
+    "read",
 )
 SENDING = ("reply", "approve", "template", "again")
 PATIENCE_SECONDS = 5
@@ -45,6 +50,15 @@ class Details:
     username: str = ""
     template: str = ""
     files: Sequence[tuple[str, bytes]] = ()
+    label: str = ""
+    until: str = ""
+    takes_from: int | None = None  # the colleague whom they agreed to take it from, or 0. With None, nobody is asked
+
+
+class HeldByColleague(WrongState):
+    def __init__(self, holder: Staff) -> None:
+        super().__init__(_("{name} holds this ticket. Send anyway, and take it over?", name=holder.username))
+        self.holder_id = holder.id
 
 
 @contextmanager
@@ -65,6 +79,8 @@ def act(database: Database, settings: Settings, action: str, ticket_id: int, sta
     if len(given.request_key or "") > LONGEST_KEY:
         raise UserError(f"An idempotency key has at most {LONGEST_KEY} characters.")
     with _between_bot_replies(database, ticket_id) as (session, ticket):
+        if action in SENDING and not outbox.already_sent(session, ticket, given.request_key):
+            _require_leave(ticket, staff, given.takes_from)
         match action:
             case "reply":
                 _reply(session, settings, ticket, staff, given)
@@ -76,13 +92,11 @@ def act(database: Database, settings: Settings, action: str, ticket_id: int, sta
                 notes.add_note(session, ticket, staff, given.text, given.request_key or None)
             case "template":
                 template = templates.chosen(session, settings, ticket, given.template)
-                outbox.send_template(
-                    session, ticket, staff, template, given.text, given.request_key, given.suggestion_id
-                )
+                held.send_template(session, ticket, staff, template, given.text, given.request_key, given.suggestion_id)
             case "again":
                 outbox.send_again(session, ticket, staff, given.message_id)
             case "withdraw":
-                outbox.withdraw(session, ticket, staff, given.message_id)
+                held.withdraw(session, ticket, staff, given.message_id)
             case "assign":
                 colleague = accounts.find(session, given.username)
                 if colleague is None or not colleague.is_active:
@@ -93,7 +107,26 @@ def act(database: Database, settings: Settings, action: str, ticket_id: int, sta
             case "handback":
                 states.hand_back(session, ticket, staff)
             case "resolve":
+                was_open = ticket.state != State.RESOLVED
                 states.resolve(session, ticket, staff)
+                if was_open:
+                    ratings.ask_for_rating(session, ticket, settings.public_url)
+            case "snooze":
+                marks.snooze(session, ticket, staff, given.until)
+            case "unsnooze":
+                marks.unsnooze(session, ticket, staff.username)
+            case "label":
+                marks.add_label(session, ticket, staff, given.label)
+            case "unlabel":
+                marks.remove_label(session, ticket, staff, given.label)
+            case "read":
+                marks.note_seen(session, ticket.id, staff)
+
+
+def _require_leave(ticket: Ticket, staff: Staff, takes_from: int | None) -> None:
+    holder = ticket.holder if ticket.state == State.WITH_STAFF else None
+    if holder and takes_from is not None and holder.id not in (staff.id, takes_from):
+        raise HeldByColleague(holder)
 
 
 def _reply(session: Session, settings: Settings, ticket: Ticket, staff: Staff, given: Details) -> None:

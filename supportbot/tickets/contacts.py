@@ -1,11 +1,16 @@
-"""Finds the one contact behind a message's identities."""
+"""Finds the one contact behind a message's identities, and merges contacts who are one person."""
+
+import secrets
 
 from sqlalchemy import delete, select, tuple_, update
 from sqlalchemy.orm import Session
 
 from channels.messages import WHATSAPP, Inbound
 from supportbot import audit
-from supportbot.tables import Contact, Identity, State, Ticket
+from supportbot.errors import UserError
+from supportbot.knowledge.values.phones import parse_phones
+from supportbot.tables import Contact, Identity, Staff, State, Ticket
+from supportbot.translation import _
 
 
 def contact_for(session: Session, inbound: Inbound) -> Contact:
@@ -26,6 +31,7 @@ def contact_for(session: Session, inbound: Inbound) -> Contact:
 def _merge(session: Session, other: Contact, contact: Contact) -> None:
     """One person, who wrote once with a number and once without. The ticket that needs staff most goes on."""
     contact.name, other.name = contact.name or other.name, ""
+    contact.person, other.person = contact.person or other.person, None
     contact.opted_out_at = contact.opted_out_at or other.opted_out_at
     theirs = select(Ticket).where(Ticket.contact_id.in_((other.id, contact.id)), Ticket.channel == WHATSAPP)
     tickets = session.scalars(theirs.order_by(Ticket.id).with_for_update(key_share=True)).all()
@@ -43,3 +49,42 @@ def _merge(session: Session, other: Contact, contact: Contact) -> None:
 def release_identity(session: Session, kind: str, value: str) -> None:
     """The next message from this identity starts a new contact."""
     session.execute(delete(Identity).where(Identity.kind == kind, Identity.value == value))
+
+
+def spellings_of(address: str) -> list[str]:
+    """As a phone number in any spelling, an email address or a WhatsApp id would be stored."""
+    address = address.strip().removeprefix("whatsapp:")
+    return [address, address.casefold(), *([] if "@" in address else parse_phones(address))]
+
+
+def by_address(session: Session, address: str) -> Contact | None:
+    return session.scalar(select(Contact).join(Identity).where(Identity.value.in_(spellings_of(address))))
+
+
+def same_person(session: Session, contact: Contact) -> list[Contact]:
+    """This contact first, and then those that staff have merged with it."""
+    others = select(Contact).where(Contact.person == contact.person, Contact.id != contact.id).order_by(Contact.id)
+    return [contact, *(session.scalars(others) if contact.person else ())]
+
+
+def merge_by_hand(session: Session, ticket: Ticket, address: str, staff: Staff) -> None:
+    """The contacts are only tied together, so that it can be undone whatever either has written since.
+
+    The bot goes on trusting only the address that a message comes from: a wrong merge must tell nobody's orders.
+    """
+    other = by_address(session, address)
+    if other is None or not ticket.contact.identities:
+        raise UserError(_("No customer has written from that phone number or email address."))
+    if other in same_person(session, ticket.contact):
+        raise UserError(_("That is this customer already."))
+    person = secrets.token_hex(8)
+    for contact in (*same_person(session, ticket.contact), *same_person(session, other)):
+        contact.person = person
+    audit.record(session, "contact_merged", staff.username, ticket.id, contact=other.id)
+
+
+def unmerge(session: Session, ticket: Ticket, contact_id: int, staff: Staff) -> None:
+    for other in same_person(session, ticket.contact)[1:]:
+        if other.id == contact_id:
+            other.person = None
+            audit.record(session, "contact_unmerged", staff.username, ticket.id, contact=other.id)

@@ -7,11 +7,10 @@ from sqlalchemy.orm import Session
 
 from channels.messages import TRIAL_CHANNEL
 from supportbot import clock
-from supportbot.conversation.planner import is_thanks
 from supportbot.database import Database
 from supportbot.preferences import preferences_of
-from supportbot.tables import DecisionRecord, Ending, Message, State, Ticket
-from supportbot.tickets import states, statuses
+from supportbot.tables import Ending, Message, State, Ticket
+from supportbot.tickets import held, states, statuses
 from supportbot.translation import N_
 
 LEFT_UNANSWERED = N_("its holder did not answer")
@@ -21,9 +20,11 @@ MAY_END = Ticket.state.in_((State.BOT, State.WITH_STAFF)) | (
 
 
 def close_idle_tickets(database: Database) -> None:
+    held.lapse_old_replies(database)
     with database.reading() as session:
         since = clock.now() - timedelta(days=preferences_of(session).idle_days)
         is_idle = states.is_idle_since(since) & Ticket.due_at.is_(None) & MAY_END
+        is_idle &= Ticket.snoozed_until.is_(None) & ~held.keeps_ticket_open()
         ticket_ids = session.scalars(select(Ticket.id).where(is_idle)).all()
     for ticket_id in ticket_ids:
         with database.writing() as session:
@@ -35,7 +36,7 @@ def close_idle_tickets(database: Database) -> None:
             if ticket.awaiting_since and ticket.channel != TRIAL_CHANNEL:
                 states.put_before_staff(session, ticket, LEFT_UNANSWERED)
             else:
-                states.close(session, ticket, Ending.RESOLVED if _said_thanks(session, ticket) else Ending.SILENT)
+                states.close(session, ticket, Ending.RESOLVED if ticket.is_thanked else Ending.SILENT)
 
 
 def _is_sending(session: Session, ticket: Ticket) -> bool:
@@ -43,10 +44,3 @@ def _is_sending(session: Session, ticket: Ticket) -> bool:
         session.scalar(select(Message.id).where(Message.ticket_id == ticket.id, statuses.IS_UNDER_WAY).limit(1))
         is not None
     )
-
-
-def _said_thanks(session: Session, ticket: Ticket) -> bool:
-    latest = select(DecisionRecord).where(DecisionRecord.ticket_id == ticket.id).order_by(DecisionRecord.id.desc())
-    decision = session.scalar(latest.limit(1))
-    question = session.get(Message, decision.question_id) if decision and decision.question_id else None
-    return bool(decision and question and decision.topic == "thanks" and is_thanks(question.text))

@@ -13,7 +13,7 @@ from routing.guards import is_opt_out
 from supportbot import audit, clock
 from supportbot.database import Database
 from supportbot.tables import Attachment, Contact, Message, State, Ticket
-from supportbot.tickets import outbox, states
+from supportbot.tickets import held, outbox, states
 from supportbot.tickets.contacts import contact_for
 
 ATTEMPTS = 4
@@ -82,8 +82,9 @@ def _store(session: Session, inbound: Inbound, wait: timedelta) -> Ticket:
     if sent_at >= ticket.last_inbound_at:  # a late message never moves the window back
         ticket.address, ticket.last_inbound_at = inbound.address, sent_at
     if inbound.needs_reply and not outbox.is_window_closed(ticket) and not is_opt_out(inbound.text[:200]):
-        outbox.release_held(session, ticket)
+        held.release(session, ticket)
     if inbound.needs_reply:
+        ticket.unread, ticket.snoozed_until = ticket.unread + 1, None
         _set_due(session, ticket, wait)
     return ticket
 

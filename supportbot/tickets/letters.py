@@ -22,16 +22,25 @@ def is_reply_subject(subject: str) -> bool:
     return bool(_REPLY_SUBJECT.match(subject))
 
 
+def _plain_name(ticket: Ticket) -> str:
+    """Anyone can type a name into the form, and the shop must not mail their link or price to a stranger."""
+    return " ".join(ticket.contact.name.split()) if _PLAIN_NAME.fullmatch(ticket.contact.name) else ""
+
+
+def template_name(ticket: Ticket) -> str:
+    """For a template's variable, which WhatsApp does not allow to be empty."""
+    return _plain_name(ticket) or say(ticket.facts.get("language") or "en", "customer")
+
+
 def outbound(session: Session, message: Message, signature: str) -> Outbound:
     ticket, is_automatic = message.ticket, message.author == "bot"
     language = ticket.facts.get("language") or "en"
-    # Anyone can type a name into the form, and the shop must not mail their link or price to a stranger.
-    name = " ".join(ticket.contact.name.split()) if _PLAIN_NAME.fullmatch(ticket.contact.name) else ""
+    name = _plain_name(ticket)
     reference = message.reference or ""
     files = tuple(Enclosure(file.type, file.name, content=file.content) for file in message.attachments)
     reply = Outbound(ticket.address, message.text, reference, message.attempts, is_automatic, attachments=files)
     if message.channel != EMAIL:
-        return replace(reply, template=message.template, name=name or say(language, "customer"))
+        return replace(reply, template=message.template, name=template_name(ticket))
     shop = library.shop_of(session)
     greeting = say(language, "mail_greeting" if name else "mail_greeting_unnamed", name=name)
     signature = signature.replace("\\n", "\n") or "\n".join(filter(None, (shop.name, shop.address, shop.phone)))

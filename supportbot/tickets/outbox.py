@@ -2,26 +2,22 @@
 
 import secrets
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from channels import whatsapp
 from channels.messages import WHATSAPP, Enclosure
-from channels.whatsapp.errors import WINDOW_CLOSED
 from channels.whatsapp.splitting import split_text
-from kvtransfer.files import fingerprint
 from supportbot import audit, clock
 from supportbot.errors import UserError, WrongState
-from supportbot.preferences import Template
 from supportbot.tables import Attachment, Message, Staff, Ticket, row_by_id
 from supportbot.tickets import states, suggestions
 from supportbot.translation import N_, _
 
 LONGEST_REPLY = 10_000
-HELD_FOR = timedelta(days=3)  # after this, "the driver comes tomorrow" would mislead
-TEMPLATE_TEXT = "(The approved template, which asks the customer to write again.)"
+LAPSED = N_("The customer did not answer the template in time")
 
 
 def queue(
@@ -88,11 +84,18 @@ def staff_reply(
     text = checked_text(text, may_be_empty=bool(files))
     if earlier := already_sent(session, ticket, request_key):
         return earlier
-    states.take_over(session, ticket, staff)
     suggestions.note_reply(session, ticket, text, suggestion_id)
+    states.dismiss_failures(session, ticket)  # new words take the place of those that failed
+    return _answer(session, ticket, staff, text, request_key, files)
+
+
+def _answer(
+    session: Session, ticket: Ticket, staff: Staff, text: str, request_key: str | None, files: Sequence[Enclosure]
+) -> Message:
+    states.take_over(session, ticket, staff)
     message = queue(session, ticket, text, staff, files)
     message.request_key = request_key or None
-    states.note_answered(session, ticket)
+    states.note_answered(session, ticket, message)
     audit.record(session, "staff_replied", staff.username, ticket.id, message.id)
     return message
 
@@ -106,69 +109,33 @@ def is_window_closed(ticket: Ticket) -> bool:
     return closes_at is not None and clock.now() >= closes_at
 
 
-def send_template(
-    session: Session,
-    ticket: Ticket,
-    staff: Staff,
-    template: Template,
-    text: str = "",
-    request_key: str | None = None,
-    suggestion_id: int = 0,
-) -> None:
-    """What staff wrote after the window closed is held, and goes out when the customer answers."""
-    if not is_window_closed(ticket):
-        raise WrongState(_("An ordinary reply will arrive, so no template is needed."))
-    if ticket.contact.opted_out_at:
-        raise WrongState(_("This customer has asked for no more messages."))
-    if text.strip():
-        key = request_key or f"held-{ticket.last_inbound_at.timestamp()}-{fingerprint(text)}"
-        staff_reply(session, ticket, staff, text, key, suggestion_id=suggestion_id)
-    theirs = (Message.ticket_id == ticket.id, Message.author == "staff", Message.created_at >= ticket.last_inbound_at)
-    written = session.scalars(select(Message).where(*theirs)).all()
-    repeated = {message.request_key for message in written}
-    for message in (message for message in written if not message.template):
-        is_refused = message.status == "failed" and WINDOW_CLOSED in message.error
-        # New words take the place of those that failed.
-        if message.status == "queued" or (is_refused and not text.strip() and f"again-{message.id}" not in repeated):
-            message.status, message.error, message.next_attempt_at = "held", "", None
-        elif message.status == "held" and message.text.split() == text.split():
-            message.created_at = clock.now()  # it is still meant
-    # One a day is enough, and each is billed.
-    if not any(m.template and m.status != "failed" and clock.now() < m.created_at + whatsapp.WINDOW for m in written):
-        staff_reply(session, ticket, staff, template.text or TEMPLATE_TEXT).template = template.sid
-
-
-def release_held(session: Session, ticket: Ticket) -> None:
-    """Into this ticket, whose window is the open one. Like any staff reply, it is a takeover."""
-    held = select(Message).join(Ticket).where(Ticket.contact_id == ticket.contact_id, Ticket.channel == ticket.channel)
-    for message in session.scalars(held.where(Message.status == "held")).all():
-        if clock.now() - message.created_at > HELD_FOR:
-            message.status, message.error = "dropped", N_("The customer did not answer the template in time")
-        elif message.staff:
-            message.ticket_id, message.status, message.provider_id = ticket.id, "queued", None
-            message.episode, message.next_attempt_at = ticket.episode, clock.now()
-            if message.staff.is_active:
-                states.take_over(session, ticket, message.staff)
-
-
-def _reply_in(session: Session, ticket: Ticket, message_id: int, *statuses: str) -> Message | None:
+def reply_in(session: Session, ticket: Ticket, message_id: int, *statuses: str) -> Message | None:
     message = row_by_id(session, Message, message_id)
     return message if message and message.ticket_id == ticket.id and message.status in statuses else None
 
 
-def withdraw(session: Session, ticket: Ticket, staff: Staff, message_id: int) -> None:
-    if not (message := _reply_in(session, ticket, message_id, "held")):
-        raise WrongState(_("Only a reply that is being held can be withdrawn."))
-    message.status, message.error, message.request_key = "dropped", N_("Withdrawn by staff"), None
-    audit.record(session, "reply_dropped", staff.username, ticket.id, message.id)
+def has_lapsed(message: Message) -> bool:
+    """It was held for too long to go out unread by staff."""
+    return message.status == "dropped" and message.error == LAPSED
+
+
+def again_key(message: Message) -> str:
+    return f"again-{message.id}"
 
 
 def send_again(session: Session, ticket: Ticket, staff: Staff, message_id: int) -> None:
-    """As a new message, so that the failure stays on record. Asking twice sends it once."""
-    if not (message := _reply_in(session, ticket, message_id, "failed", "unknown")):
+    """As a new message, so that the failure stays on record. Asking twice sends it once, unless that failed too."""
+    message = reply_in(session, ticket, message_id, "failed", "unknown", "dropped")
+    if not message or (message.status == "dropped" and not has_lapsed(message)):
         raise WrongState(_("Only a reply that failed, or may have, can be sent again."))
+    ticket = states.lock_latest(session, ticket)
+    while copy := already_sent(session, ticket, again_key(message)):
+        if copy.status not in ("failed", "unknown"):
+            return
+        message = copy
     if message.next_attempt_at:
         raise WrongState(_("We are still finding out whether this reply arrived."))
     files = [Enclosure(file.type, file.name, content=file.content) for file in message.attachments]
-    again = staff_reply(session, states.lock_latest(session, ticket), staff, message.text, f"again-{message.id}", files)
-    again.template = message.template
+    _answer(session, ticket, staff, message.text, again_key(message), files).template = message.template
+    message.needs_attention = False
+    states.recount_failures(session, ticket)

@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from sqlalchemy import func, select, text
 from sqlalchemy.orm import Session
 
 from routing.text import HAN, normalise
 from supportbot.database import Database
+from supportbot.knowledge.model import Record
 from supportbot.tables import Message, Note, SearchEntry, Ticket
 
 LONGEST_QUERY, LONGEST_TERM = 200, 40
@@ -16,7 +17,7 @@ LONGEST_TEXT = 20_000  # characters of one message
 MOST_TERMS = 20_000  # for one ticket; Postgres allows a megabyte
 SHORTEST_PREFIX = 3
 BATCH = 50
-MOST_FOUND = 1_000
+MOST_FOUND, MOST_ORDERS = 1_000, 10
 # Spelt as in the index. Postgres underrates that expression's cost and would work it out for every row, so
 # "+ 0" keeps it from walking the ids in order.
 _BY_INDEX = text(
@@ -24,11 +25,12 @@ _BY_INDEX = text(
     f"@@ CAST(:wanted AS tsquery) ORDER BY id + 0 DESC LIMIT {MOST_FOUND}"
 )
 _PIECE = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+")
-_PHONE = re.compile(r"(?<![\w-])\+?\(?\d[\d ()-]{5,18}\d(?!\w)")
+_PHONE = re.compile(r"(?<![\w-])\+?\(?\d[\d ()-]{5,18}\d(?!\w)", re.ASCII)  # Chinese may touch it
+_START_OF_PHONE = re.compile(r"(\+?60|0)[\d ()-]+", re.ASCII)
 _CODE = re.compile(r"\b[a-z]{1,8}(?:[-/#]?\d[a-z0-9]*)(?:[-/][a-z0-9]+)*", re.ASCII)
 
 
-def _plain(words: str) -> str:
+def plain_text(words: str) -> str:
     return "".join(c for c in unicodedata.normalize("NFD", normalise(words)) if not unicodedata.combining(c))
 
 
@@ -43,7 +45,7 @@ def _pairs(han: str) -> list[str]:
 
 
 def terms_in(words: str) -> Iterator[str]:
-    plain = _plain(words[:LONGEST_TEXT])
+    plain = plain_text(words[:LONGEST_TEXT])
     for piece in _PIECE.findall(plain):
         yield from [*_pairs(piece), piece[-1]] if re.match(f"[{HAN}]", piece) else [piece]
     for code in _CODE.findall(plain):
@@ -53,7 +55,7 @@ def terms_in(words: str) -> Iterator[str]:
 
 
 def wanted_terms(query: str) -> list[str]:
-    plain = _plain(query[:LONGEST_QUERY])
+    plain = plain_text(query[:LONGEST_QUERY])
     plain = _PHONE.sub(lambda number: _national(number[0]), plain)
     plain = _CODE.sub(lambda code: re.sub(r"\W", "", code[0]), plain)
     pieces = _PIECE.findall(plain)
@@ -61,25 +63,44 @@ def wanted_terms(query: str) -> list[str]:
     return list(dict.fromkeys(term[:LONGEST_TERM] for term in terms))
 
 
-def _is_prefix(term: str) -> bool:
-    return len(term) >= SHORTEST_PREFIX or not term.isascii()
-
-
 def matching(session: Session, query: str) -> list[int]:
     """The ids of the latest tickets that have every term, or a word that starts with it."""
-    if not (terms := wanted_terms(query)):
+    found = _with_terms(session, wanted_terms(query))
+    if start := start_of_phone(query):  # which may as well be an order's number
+        found += _with_terms(session, [start], shortest_prefix=2)  # "016" is stored without its 0
+    return found
+
+
+def start_of_phone(query: str) -> str:
+    typed = plain_text(query[:LONGEST_QUERY]).strip()
+    return _national(typed)[:LONGEST_TERM] if _START_OF_PHONE.fullmatch(typed) else ""
+
+
+def _with_terms(session: Session, terms: list[str], shortest_prefix: int = SHORTEST_PREFIX) -> list[int]:
+    if not terms:
         return []
+    prefixes = {term for term in terms if len(term) >= shortest_prefix or not term.isascii()}
     if session.get_bind().dialect.name == "sqlite":
-        found = (func.instr(SearchEntry.terms, f" {term}{'' if _is_prefix(term) else ' '}") > 0 for term in terms)
+        found = (func.instr(SearchEntry.terms, f" {term}{'' if term in prefixes else ' '}") > 0 for term in terms)
         return list(
             session.scalars(select(SearchEntry.id).where(*found).order_by(SearchEntry.id.desc()).limit(MOST_FOUND))
         )
     # A term holds only letters and digits, so it needs no escaping.
-    wanted = " & ".join(f"'{term}'{':*' if _is_prefix(term) else ''}" for term in terms)
+    wanted = " & ".join(f"'{term}'{':*' if term in prefixes else ''}" for term in terms)
     session.execute(text("SET LOCAL enable_seqscan = off"))
     ids = list(session.scalars(_BY_INDEX, {"wanted": wanted}))
     session.execute(text("RESET enable_seqscan"))
     return ids
+
+
+def orders_named(orders: Sequence[Record], query: str) -> list[Record]:
+    """By their number, their tracking number or their phone."""
+    numbers = {term for term in wanted_terms(query) if len(term) > 2 and any(map(str.isdigit, term))}
+    # Working out every order's terms would take a second, so most are ruled out by their digits alone.
+    runs = [max(re.findall(r"\d+", number), key=len, default="") for number in numbers]
+    named = ((order, ", ".join([order.number, order.tracking, *order.phones])) for order in orders if numbers)
+    likely = (each for each in named if any(run in "".join(filter(str.isdigit, each[1])) for run in runs))
+    return [order for order, numbered in likely if numbers & set(terms_in(numbered))][-MOST_ORDERS:]
 
 
 def index_changed(database: Database) -> bool:

@@ -3,14 +3,14 @@
 from datetime import datetime, timedelta
 
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, bindparam, func, select, update
+from sqlalchemy import ColumnElement, Select, bindparam, func, select, update
 from sqlalchemy.orm import Session
 
 from supportbot import audit, clock
 from supportbot.conversation.updating.facts import Facts
 from supportbot.errors import NotFound, WrongState
-from supportbot.tables import LARGEST_ID, Alert, Ending, Handover, Message, Staff, State, Ticket
-from supportbot.tickets import suggestions, webhooks
+from supportbot.tables import LARGEST_ID, Alert, Ending, Message, Staff, State, Ticket
+from supportbot.tickets import handovers, suggestions, webhooks
 from supportbot.translation import _
 
 FACTS = TypeAdapter(Facts)
@@ -30,10 +30,14 @@ def lock(session: Session, ticket_id: int) -> Ticket:
     return ticket
 
 
+def _of_same_conversation(ticket: Ticket) -> Select[int]:
+    same = (Ticket.contact_id == ticket.contact_id, Ticket.channel == ticket.channel, Ticket.thread == ticket.thread)
+    return select(Ticket.id).where(*same)
+
+
 def lock_latest(session: Session, ticket: Ticket) -> Ticket:
     """The ticket in which that conversation now goes on: the open one, or else the last."""
-    same = (Ticket.contact_id == ticket.contact_id, Ticket.channel == ticket.channel, Ticket.thread == ticket.thread)
-    in_order = select(Ticket.id).where(*same).order_by(Ticket.state == State.RESOLVED, Ticket.id.desc())
+    in_order = _of_same_conversation(ticket).order_by(Ticket.state == State.RESOLVED, Ticket.id.desc())
     return lock(session, session.scalars(in_order.limit(1)).one())
 
 
@@ -72,10 +76,13 @@ def _change(session: Session, ticket: Ticket, state: State, actor: str, reason: 
     holder = {"holder": ticket.holder.username} if state == State.WITH_STAFF and ticket.holder else {}
     audit.record(session, "state_changed", actor, ticket.id, before=ticket.state, after=state, reason=reason, **holder)
     ticket.state, ticket.state_since, ticket.alert = state, clock.now(), Alert.NONE
+    ticket.assigned_at = None
     note_activity(ticket)
     if state in (State.BOT, State.RESOLVED):
-        ticket.is_urgent = ticket.has_failed_reply = False
-        _end_wait(session, ticket, "closed")
+        ticket.is_urgent, ticket.awaiting_since, ticket.snoozed_until = False, None, None
+        if ticket.has_failed_reply:
+            dismiss_failures(session, ticket)
+        handovers.end(session, ticket, "erased" if ticket.erased_at else "closed")
         suggestions.set_aside(session, ticket)
     webhooks.announce(session, ticket, actor)
 
@@ -86,27 +93,37 @@ def require_open(ticket: Ticket) -> None:
 
 
 def await_person(ticket: Ticket) -> None:
-    ticket.awaiting_since = ticket.awaiting_since or clock.now()
+    if ticket.state == State.WITH_STAFF and not ticket.awaiting_since and ticket.alert != Alert.DUE:
+        ticket.alert = Alert.RING
+    ticket.awaiting_since, ticket.snoozed_until = ticket.awaiting_since or clock.now(), None
 
 
-def _end_wait(session: Session, ticket: Ticket, status: str) -> None:
-    ticket.awaiting_since, answered_at = None, clock.now() if status == "answered" else None
-    unanswered = update(Handover).where(Handover.ticket_id == ticket.id, Handover.status == "waiting")
-    session.execute(unanswered.values(status=status, answered_at=answered_at))
+def _needing_attention(ticket: Ticket) -> ColumnElement[bool]:
+    return Message.needs_attention & Message.ticket_id.in_(_of_same_conversation(ticket))
 
 
-def note_answered(session: Session, ticket: Ticket) -> None:
-    """By a person."""
+def dismiss_failures(session: Session, ticket: Ticket) -> None:
+    session.execute(update(Message).where(_needing_attention(ticket)).values(needs_attention=False))
     ticket.has_failed_reply = False
-    _end_wait(session, ticket, "answered")
+
+
+def recount_failures(session: Session, ticket: Ticket) -> None:
+    """After one of them has been dealt with."""
+    failed = select(Message.id).where(_needing_attention(ticket), Message.status != "dropped")
+    ticket.has_failed_reply = ticket.state != State.RESOLVED and session.scalar(failed.limit(1)) is not None
+    if ticket.has_failed_reply:
+        ticket.awaiting_since = ticket.awaiting_since or clock.now()
+
+
+def note_answered(session: Session, ticket: Ticket, answer: Message) -> None:
+    """By a person."""
+    ticket.awaiting_since, ticket.unread, ticket.assigned_at = None, 0, None
+    handovers.end(session, ticket, "answered", answer)
     note_activity(ticket)
 
 
 def put_before_staff(session: Session, ticket: Ticket, reason: str, actor: str = audit.BOT) -> None:
-    is_waiting = select(Handover.id).where(Handover.ticket_id == ticket.id, Handover.status == "waiting")
-    if not session.scalar(is_waiting.limit(1)):
-        about = {"channel": ticket.channel, "language": ticket.facts.get("language") or "", "topic": ticket.intent}
-        session.add(Handover(ticket_id=ticket.id, reason=reason.partition(":")[0], **about))
+    handovers.begin(session, ticket, reason)
     ticket.is_acknowledged, ticket.holder, ticket.handover_reason, ticket.ending = False, None, reason, ""
     await_person(ticket)
     _change(session, ticket, State.WAITING, actor, reason)
@@ -145,7 +162,7 @@ def take_over(session: Session, ticket: Ticket, staff: Staff, *, assigned_by: St
         ticket.holder, ticket.holder_id = session.get_one(Staff, staff.id), staff.id
         _change(session, ticket, State.WITH_STAFF, (assigned_by or staff).username)
         if assigned_by and assigned_by.id != staff.id:
-            ticket.alert = Alert.DUE
+            ticket.alert, ticket.assigned_at, ticket.snoozed_until = Alert.DUE, clock.now(), None
 
 
 def reopen(session: Session, ticket: Ticket, staff: Staff) -> None:
@@ -177,7 +194,7 @@ def resolve(session: Session, ticket: Ticket, staff: Staff) -> None:
 
 def close(session: Session, ticket: Ticket, ending: Ending, actor: str = audit.BOT) -> None:
     if ticket.state != State.RESOLVED:
-        ticket.ending = ending
+        ticket.ending, ticket.unread = ending, 0
         _change(session, ticket, State.RESOLVED, actor, "" if ending is Ending.RESOLVED else ending)
 
 

@@ -9,26 +9,36 @@ from channels.messages import ChannelError
 from channels.whatsapp.webhook import Receipt
 from supportbot import audit, clock
 from supportbot.tables import DecisionRecord, Message, Ticket
-from supportbot.tickets import states
+from supportbot.tickets import handovers, states
 from supportbot.translation import N_
 
 # A customer's message is "received". A reply that never leaves is "dropped", or "held" until the window opens.
 UNSETTLED = ("queued", "sending", "unknown")
+ARRIVED = ("sent", "delivered", "read")
 IS_UNDER_WAY = Message.status.in_(UNSETTLED) & Message.next_attempt_at.is_not(None)
 # Delivery can follow a failure, for a customer with several devices.
 PROGRESS = ("sending", "unknown", "sent", "failed", "delivered", "read")
 MOST_ATTEMPTS = 8
+RATING_KEY = "rating"  # the request key of a request for a rating, whose failure needs nobody
 NOT_ARRIVED = N_("a reply may not have arrived")
 
 
 def settle(session: Session, ticket: Ticket, message: Message, status: str, error: str = "") -> None:
+    was_missing = message.needs_attention
     message.status, message.error, message.next_attempt_at = status, error, None
+    message.needs_attention = status in ("failed", "unknown") and message.request_key != RATING_KEY
     audit.record(session, f"reply_{status}", audit.BOT, ticket.id, message.id)
+    if status in handovers.UNARRIVED and message.author == "staff":
+        handovers.note_unarrived(session, ticket, message)
     if status == "dropped":
         its = (DecisionRecord.ticket_id == ticket.id, DecisionRecord.message_id == message.id)
         session.execute(update(DecisionRecord).where(*its).values(outcome="dropped"))
-    elif status in ("failed", "unknown"):
+    elif message.needs_attention:
         states.report_failure(session, ticket, NOT_ARRIVED)
+    elif was_missing:  # it arrived after all
+        states.recount_failures(session, ticket)
+        if message.author == "staff":
+            handovers.end(session, ticket, "answered", message)
 
 
 def advance(session: Session, ticket: Ticket, message: Message, status: str, error: str = "") -> None:

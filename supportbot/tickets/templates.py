@@ -1,4 +1,6 @@
-"""The approved WhatsApp templates that staff can choose from."""
+"""The approved WhatsApp templates that staff can choose from, and the customer's name in ready-made text."""
+
+import re
 
 from sqlalchemy.orm import Session
 
@@ -6,7 +8,10 @@ from supportbot.errors import UserError
 from supportbot.preferences import Template, preferences_of
 from supportbot.settings import Settings
 from supportbot.tables import Ticket
-from supportbot.translation import _
+from supportbot.tickets import letters
+from supportbot.translation import N_, _
+
+UNKNOWN_WORDING = N_("(The approved template, which asks the customer to write again.)")
 
 
 def available(session: Session, settings: Settings, language: str | None = None) -> list[Template]:
@@ -21,3 +26,16 @@ def chosen(session: Session, settings: Settings, ticket: Ticket, sid: str) -> Te
         if sid in ("", template.sid):
             return template
     raise UserError(_("This needs an approved WhatsApp template. The owner can add one under Settings."))
+
+
+def wording(template: Template, ticket: Ticket) -> str:
+    """As the customer will read it."""
+    return re.sub(r"\{\{\s*1\s*}}", lambda _variable: letters.template_name(ticket), template.text) or UNKNOWN_WORDING
+
+
+def with_name(saved_reply: str, ticket: Ticket) -> str:
+    """With no name known, "Hi {name}, sorry" is "Hi, sorry"."""
+    if name := " ".join(ticket.contact.name.split()):
+        return saved_reply.replace("{name}", name)
+    opened = re.sub(r"(?m)^\{name}[ ,，:：!]*(\w?)", lambda start: start[1].upper(), saved_reply)
+    return re.sub(r"[,，]? *\{name}(?=[,，.。!！?？]|$)| *\{name}", "", opened, flags=re.MULTILINE)

@@ -1,7 +1,8 @@
 """Tickets and messages as plain data, for the API, the pages and the export."""
 
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Any
 
 from sqlalchemy import func, select
@@ -28,12 +29,23 @@ def get_ticket(session: Session, ticket_id: int) -> Ticket:
     return ticket
 
 
-def latest_texts(session: Session, tickets: Sequence[Ticket]) -> dict[int, str]:
-    """The start of each customer's last message."""
-    theirs = Message.ticket_id.in_([ticket.id for ticket in tickets]) & (Message.author == "customer")
-    latest = select(func.max(Message.id)).where(theirs).group_by(Message.ticket_id)
-    texts = select(Message.ticket_id, func.substr(Message.text, 1, 200)).where(Message.id.in_(latest))
-    return dict(session.execute(texts).all())
+@dataclass(frozen=True)
+class Latest:
+    """The start of a ticket's last message."""
+
+    text: str
+    author: str
+    status: str
+    at: datetime
+
+
+def latest_messages(session: Session, tickets: Sequence[Ticket], *, author: str = "") -> dict[int, Latest]:
+    theirs = [Message.ticket_id.in_([ticket.id for ticket in tickets]), Message.status != "dropped"]
+    theirs += [Message.author == author] if author else []
+    last_ids = select(func.max(Message.id)).where(*theirs).group_by(Message.ticket_id)
+    shown = (func.substr(Message.text, 1, 200), Message.author, Message.status, Message.created_at)
+    rows = session.execute(select(Message.ticket_id, *shown).where(Message.id.in_(last_ids)))
+    return {ticket_id: Latest(text, who, status, at) for ticket_id, text, who, status, at in rows}
 
 
 def messages_of(session: Session, ticket: Ticket) -> list[Message]:
@@ -67,6 +79,9 @@ def ticket_json(ticket: Ticket) -> dict[str, Any]:
         "urgent": ticket.is_urgent,
         "last_inbound_at": ticket.last_inbound_at.isoformat(),
         "awaiting_since": ticket.awaiting_since and ticket.awaiting_since.isoformat(),
+        "snoozed_until": ticket.snoozed_until and ticket.snoozed_until.isoformat(),
+        "labels": [label.name for label in ticket.labels],
+        "rating": ticket.rating or None,
     }
 
 

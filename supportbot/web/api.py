@@ -15,7 +15,9 @@ LARGEST_BODY = 128 * 2**10
 PAGE = 100
 STATES = ("open", "needs_reply", *State)
 EXAMPLES = {"text": '"Your order is ready."', "message": "12", "username": '"aina"', "template": '"HX…"'}
+EXAMPLES |= {"label": '"refund"', "until": '"2027-01-04T09:00"'}
 REQUIRED = {"reply": "text", "note": "text", "again": "message", "withdraw": "message", "assign": "username"}
+REQUIRED |= {"label": "label", "unlabel": "label", "snooze": "until"}
 
 
 def _has_token() -> bool:
@@ -46,16 +48,20 @@ def require_credentials() -> None:
     if not g.staff:
         # With no WWW-Authenticate header, a browser never remembers the password and lends it to another site.
         abort(401, "Send the header `Authorization: Bearer TOKEN`. The owner issues tokens under Settings.")
+    if g.staff.has_second_factor and not _has_token():
+        abort(401, "This account has a second factor, so a password is not enough. Use `Authorization: Bearer TOKEN`.")
 
 
 @pages.get("/tickets")
 def tickets() -> ResponseReturnValue:
-    wanted = queue.Filter(request.args.get("state", ""), query=request.args.get("q", "").strip())
-    if wanted.state not in ("", *STATES):
+    state, query = request.args.get("state", ""), request.args.get("q", "").strip()
+    if state not in ("", *STATES):
         abort(400, f"state must be one of: {', '.join(STATES)}.")
-    if wanted.query:
+    if query:
         search.index_changed(services().database)
     with services().database.reading() as session:
+        orders = search.orders_named(services().knowledge.current(session).records, query) if query else []
+        wanted = queue.Filter(state, query=query, orders=orders)
         listed = queue.list_tickets(session, wanted, request.args.get("page", 1, type=int), PAGE)
         return {"tickets": [views.ticket_json(ticket) for ticket in listed]}
 
@@ -82,8 +88,8 @@ def _body(required: str | None) -> dict[str, Any]:
 @pages.post(f"/tickets/<id:ticket_id>/<{ACTIONS}:action>")
 def change(ticket_id: int, action: str) -> ResponseReturnValue:
     body = _body(REQUIRED.get(action))
-    texts = {name: body.get(name) or "" for name in ("text", "username", "template")}
-    key = request.headers.get("Idempotency-Key")
-    given = actions.Details(texts["text"], key, body.get("message") or 0, 0, texts["username"], texts["template"])
+    text, username, template, label, until = (body.get(name) or "" for name in EXAMPLES if name != "message")
+    key, message_id = request.headers.get("Idempotency-Key"), body.get("message") or 0
+    given = actions.Details(text, key, message_id, username=username, template=template, label=label, until=until)
     services().act(action, ticket_id, g.staff, given)
     return ticket(ticket_id)

@@ -2,7 +2,6 @@
 
 import logging
 import threading
-from datetime import timedelta
 from typing import Any
 
 from flask import Flask, Response, jsonify, render_template, request
@@ -12,6 +11,7 @@ from sqlalchemy.exc import OperationalError
 from werkzeug.exceptions import HTTPException
 from werkzeug.routing import IntegerConverter, Map
 
+from supportbot.accounts import sessions
 from supportbot.connections.arrivals import Doorstep
 from supportbot.connections.stored_settings import LiveSettings
 from supportbot.database import Database
@@ -34,6 +34,7 @@ from supportbot.web import (
     files,
     hooks,
     inbox,
+    installing,
     knowledge,
     knowledge_filters,
     mails,
@@ -41,6 +42,7 @@ from supportbot.web import (
     pages,
     prices,
     privacy_notice,
+    rating,
     reports,
     saved_replies,
     sheet_links,
@@ -49,12 +51,27 @@ from supportbot.web import (
     trial,
     welcome,
 )
+from supportbot.web.forms import is_scripted
+from supportbot.web.listing import page_address
 from supportbot.web.services import Services
 from supportbot.web.setup import channels, integrations, models, overview, rules, shop, staff
 
 # None of these acts on a cookie: they check a signature or a token, or are open to anyone.
-WITHOUT_COOKIES = (hooks, api, contact, privacy_notice)
-FOR_STAFF = (sign_in, welcome, account, inbox, ticket, mails, attachments, saved_replies, ask, trial, corrections)
+WITHOUT_COOKIES = (hooks, api, contact, privacy_notice, rating)
+FOR_STAFF = (
+    sign_in,
+    welcome,
+    account,
+    installing,
+    inbox,
+    ticket,
+    mails,
+    attachments,
+    saved_replies,
+    ask,
+    trial,
+    corrections,
+)
 FOR_OWNERS = (
     knowledge,
     files,
@@ -73,11 +90,14 @@ FOR_OWNERS = (
     operations,
 )
 HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; form-action 'self'; base-uri 'none'",
+    "Content-Security-Policy": (
+        "default-src 'self'; img-src 'self' blob:; frame-ancestors 'none'; form-action 'self'; base-uri 'none'"
+    ),
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
 }
 PLAINER_WORDS = {
+    400: N_("This page had expired. Go back, refresh it and try again."),
     404: N_("That is no longer here."),
     405: N_("That is no longer here."),
     413: N_("That is too large. One upload can be at most 20 MB."),
@@ -100,8 +120,8 @@ def create_app(settings: Settings, database: Database, stopping: threading.Event
     app.config.update(
         MAX_CONTENT_LENGTH=LARGEST_FILE + 2**19,
         SESSION_COOKIE_SAMESITE="Lax",
-        PERMANENT_SESSION_LIFETIME=timedelta(days=14),
-        SESSION_REFRESH_EACH_REQUEST=False,  # a poll that is under way would undo a sign-out
+        PERMANENT_SESSION_LIFETIME=sessions.LONGEST,
+        SESSION_REFRESH_EACH_REQUEST=False,  # a poll that is under way would put an old cookie back
         WTF_CSRF_TIME_LIMIT=None,  # a reply may stay half-typed for hours
         RATELIMIT_STORAGE_URI=settings.broker_url or "memory://",  # so that several web processes count together
         RATELIMIT_STORAGE_OPTIONS={"socket_connect_timeout": 1, "socket_timeout": 1} if settings.broker_url else {},
@@ -123,6 +143,8 @@ def create_app(settings: Settings, database: Database, stopping: threading.Event
     for module in (*WITHOUT_COOKIES, *FOR_STAFF, *FOR_OWNERS):
         app.register_blueprint(module.pages)
     app.register_blueprint(operations.probes)
+    app.register_blueprint(installing.files)
+    app.add_template_global(page_address)
     for module in WITHOUT_COOKIES:
         csrf.exempt(module.pages)
     app.register_error_handler(UserError, _refusal)
@@ -140,9 +162,11 @@ def _refusal(error: Exception) -> ResponseReturnValue:
     if request.path.startswith(("/api/", "/hooks/")):
         return jsonify(error=text), status
     if isinstance(error, CSRFError):
-        text = _("This page had expired. Go back, refresh it and try again.")
+        text = PLAINER_WORDS[400]
     elif isinstance(error, HTTPException) and (status == 429 or "description" not in vars(error)):
         text = PLAINER_WORDS.get(status, text)
+    if is_scripted():
+        return jsonify(error=_(text)), status
     return render_template("error.html", text=_(text)), status
 
 

@@ -4,16 +4,16 @@ import json
 
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import ColumnElement, Text, cast, select
+from sqlalchemy import ColumnElement, Text, cast, false, select
 
 from supportbot import audit
+from supportbot.errors import UserError
 from supportbot.labels import EVENTS, label
-from supportbot.reports.period import Period
 from supportbot.tables import LARGEST_ID, AuditEvent
 from supportbot.tickets.queue import PAGE
 from supportbot.translation import N_, _
-from supportbot.web.inbox import page_number
-from supportbot.web.pages import shop
+from supportbot.web.forms import refused
+from supportbot.web.listing import chosen_days, page_number
 from supportbot.web.services import services
 from supportbot.web.sign_in import require_owner
 
@@ -28,7 +28,7 @@ GROUPS = {
     "exports": (N_("Exports and erasures"), ("exported", "restored", "contact_erased", "tickets_expired")),
     "access": (
         N_("Accounts and sign-ins"),
-        [kind for kind in EVENTS if kind.startswith(("account", "password", "token", "signed"))],
+        [kind for kind in EVENTS if kind.startswith(("account", "password", "token", "signed", "second_factor"))],
     ),
 }
 MOST_WORDS = 5
@@ -51,9 +51,15 @@ def show() -> ResponseReturnValue:
     conditions = [_mentions(word) for word in given.get("q", "")[:200].casefold().split()[:MOST_WORDS]]
     if given.get("group") in GROUPS:
         conditions.append(AuditEvent.kind.in_(GROUPS[given["group"]][1]))
-    if given.get("from") or given.get("to"):
-        period = Period.parse(given.get("from") or "2000-01-01", given.get("to", ""), shop().zone)
-        conditions += [AuditEvent.at >= period.start, AuditEvent.at < period.end]
+    try:
+        if period := chosen_days():
+            conditions += [AuditEvent.at >= period.start, AuditEvent.at < period.end]
+    except UserError as error:
+        return refused(error, lambda: _page([false()]))
+    return _page(conditions)
+
+
+def _page(conditions: list[ColumnElement[bool]]) -> str:
     newest = select(AuditEvent).where(*conditions).order_by(AuditEvent.id.desc())
     with services().database.reading() as session:
         events = session.scalars(newest.limit(PAGE).offset((page_number() - 1) * PAGE)).all()
@@ -67,7 +73,7 @@ def verify() -> ResponseReturnValue:
     with services().database.snapshot() as session:
         verdict = audit.verify(session)
     if verdict.fault:
-        flash(f"{_('The audit trail has been tampered with.')} {verdict.fault}", "error")
+        flash(f"{_('The audit trail has been tampered with.')} {_(verdict.fault)}", "error")
     else:
         flash(_("All {count} events are as they were written.", count=f"{verdict.events:,}"))
     return redirect(url_for("audit.show"), 303)

@@ -3,8 +3,9 @@
 import secrets
 from functools import partial
 
-from flask import Blueprint, Response, abort, redirect, render_template, request, url_for
+from flask import Blueprint, Response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from werkzeug.datastructures import ImmutableMultiDict
 
 from channels.form import BadField
 from routing.lexicon import LANGUAGES
@@ -19,10 +20,9 @@ pages = Blueprint("contact", __name__, url_prefix="/contact")
 
 
 @pages.before_request
-def require_mail() -> None:
+def require_mail() -> ResponseReturnValue | None:
     request.max_content_length = LARGEST_BODY
-    if not services().settings.smtp:
-        abort(404, "This form is answered by email, which the shop has not set up.")
+    return None if services().settings.smtp else (form("form_closed"), 404)
 
 
 @pages.after_request
@@ -43,7 +43,7 @@ def form(fault: str = "") -> str:
         language=_language(),
         say=partial(say, _language()),
         key=secrets.token_hex(12),
-        is_sent="sent" in request.args,
+        is_sent="sent" in request.args and not fault,
         fault=fault,
     )
 
@@ -70,3 +70,9 @@ def submit() -> ResponseReturnValue:
 def too_many(_error: Exception) -> ResponseReturnValue:
     request.max_content_length = LARGEST_BODY
     return allow_embedding(Response(form("form_too_many"), 429))  # with what they typed still in it
+
+
+@pages.errorhandler(413)
+def too_large(_error: Exception) -> ResponseReturnValue:
+    request.form = ImmutableMultiDict()  # it cannot be read, so it cannot be shown again
+    return form("form_bad_text"), 413

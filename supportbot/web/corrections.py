@@ -6,12 +6,12 @@ from flask import Blueprint, render_template, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
-from routing.masking import mask
 from supportbot.knowledge.base import Knowledge
 from supportbot.knowledge.edits import LONGEST_QUESTION
 from supportbot.knowledge.model import Source
 from supportbot.reports import corrections
 from supportbot.tables import Correction, Message
+from supportbot.tickets.questions import question_behind
 from supportbot.translation import _
 from supportbot.web.forms import field, found, save
 from supportbot.web.services import services
@@ -25,8 +25,8 @@ pages.before_request(require_staff)
 def form(message_id: int) -> str:
     with services().database.reading() as session:
         reply = found(session, Message, message_id)
-        asked = session.get_one(Message, corrections.decision_behind(session, reply).question_id)
-        return render_template("inbox/correction.html", reply=reply, question=mask(asked.words[:LONGEST_QUESTION]))
+        question = question_behind(session, corrections.decision_behind(session, reply))
+        return render_template("inbox/correction.html", reply=reply, question=question[:LONGEST_QUESTION])
 
 
 @pages.post("/replies/<id:message_id>/correction")

@@ -13,6 +13,7 @@ from supportbot.privacy import erasure, holdings
 from supportbot.tables import Contact
 from supportbot.translation import N_, _
 from supportbot.web.forms import field, found, refused, save
+from supportbot.web.knowledge_filters import where_text
 from supportbot.web.services import services
 from supportbot.web.sign_in import me, require_owner
 
@@ -35,50 +36,62 @@ def set_retention() -> ResponseReturnValue:
     return save(change, privacy, "customers.privacy", advice=ADVICE)
 
 
+def _customer(session: Session, contact_id: int) -> holdings.Customer:
+    """Someone who has no contact is named in the form."""
+    if contact_id:
+        return holdings.customer_of(session, found(session, Contact, contact_id))
+    return holdings.customer_at(session, services().knowledge.current(session), field("address"))
+
+
 @pages.post("/customers")
 def find() -> ResponseReturnValue:
     """By POST, which keeps the number out of a proxy's log."""
     try:
         with services().database.reading() as session:
-            contact_id = holdings.contact_by_address(session, field("address")).id
+            contact_ids = _customer(session, 0).contact_ids
     except UserError as error:
         return refused(error, privacy)
-    return redirect(url_for("customers.show", contact_id=contact_id), 303)
+    return redirect(url_for("customers.show", contact_id=contact_ids[0]), 303) if contact_ids else show(0)
 
 
 @pages.get("/customers/<id:contact_id>")
 def show(contact_id: int) -> str:
     with services().database.reading() as session:
-        contact = found(session, Contact, contact_id)
+        customer = _customer(session, contact_id)
         return render_template(
             "setup/customer.html",
-            contact=contact,
-            tickets=holdings.tickets_of(session, contact),
-            orders=holdings.orders_of(services().knowledge.current(session), contact),
+            customer=customer,
+            contact_id=contact_id or None,
+            tickets=holdings.tickets_of(session, customer),
+            mails=holdings.loose_mails(session, customer),
+            orders=holdings.orders_of(services().knowledge.current(session), customer),
         )
 
 
+@pages.post("/customers/export")
 @pages.post("/customers/<id:contact_id>/export")
-def export(contact_id: int) -> ResponseReturnValue:
+def export(contact_id: int = 0) -> ResponseReturnValue:
     copy = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
     with services().database.snapshot() as session:
-        holdings.write_copy(session, services().knowledge.current(session), found(session, Contact, contact_id), copy)
+        holdings.write_copy(session, services().knowledge.current(session), _customer(session, contact_id), copy)
     with services().database.writing() as session:
-        audit.record(session, "exported", me().username, what="contact", contact=contact_id)
+        audit.record(session, "exported", me().username, what="contact", contact=contact_id or None)
     copy.seek(0)
     return send_file(copy, "application/zip", as_attachment=True, download_name=f"customer-{contact_id}.zip")
 
 
+@pages.post("/customers/erase")
 @pages.post("/customers/<id:contact_id>/erase")
-def erase(contact_id: int) -> ResponseReturnValue:
+def erase(contact_id: int = 0) -> ResponseReturnValue:
     if not field("confirmed"):
         return refused(_("Tick the box to confirm."), lambda: show(contact_id))
     with services().database.reading() as session:
-        orders = holdings.orders_of(services().knowledge.current(session), found(session, Contact, contact_id))
-    erasure.erase_contact(services().database, contact_id, me().username)
+        customer = _customer(session, contact_id)
+        orders = holdings.orders_of(services().knowledge.current(session), customer)
+    erasure.erase_customer(services().database, customer, me().username)
     flash(_("This customer's data was erased."))
     if orders:
-        rows = "; ".join(f"{order.source.file}, {order.source.where}" for order in orders)
+        rows = "; ".join(f"{order.source.file}, {where_text(order.source.where)}" for order in orders)
         flash(
             _("They are still in your own order sheet. Remove these rows and upload it again: {rows}", rows=rows),
             "warning",

@@ -20,6 +20,11 @@ def field(name: str) -> str:
     return request.form.get(name, "").strip()
 
 
+def is_scripted() -> bool:
+    """Whether the page's script sent the form, and wants JSON in place of a page."""
+    return request.accept_mimetypes.best == "application/json"
+
+
 def found(session: Session, table: type[Row], row_id: int) -> Row:
     if row := session.get(table, row_id):
         return row
@@ -53,12 +58,14 @@ def save(
     return redirect(then if then.startswith("/") else url_for(then), 303)
 
 
-def reveal(change: Callable[[Session], tuple[str, str]], page: Callable[[], str]) -> ResponseReturnValue:
+def reveal(
+    change: Callable[[Session], tuple[str, str]], page: Callable[[], str], refusal_page: Callable[[], str] | None = None
+) -> ResponseReturnValue:
     """For a change that makes a secret, which it returns with a title. A redirect would put it in the cookie."""
     try:
         with services().database.writing() as session:
             secret = change(session)
     except UserError as error:
-        return refused(error, page)
+        return refused(error, refusal_page or page)
     g.secret = secret
     return page()

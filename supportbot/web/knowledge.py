@@ -8,12 +8,12 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from routing.masking import mask
 from supportbot.knowledge import edits, library, links, repricing, versions
 from supportbot.knowledge.base import Knowledge
 from supportbot.knowledge.reader import DOCUMENTS, SHEETS
 from supportbot.reports import corrections
-from supportbot.tables import KnowledgeFile, Message, SheetLink, row_by_id
+from supportbot.tables import LARGEST_ID, DecisionRecord, KnowledgeFile, SheetLink
+from supportbot.tickets.questions import question_behind
 from supportbot.translation import _
 from supportbot.web.forms import field, save
 from supportbot.web.services import services
@@ -96,10 +96,24 @@ def settle(key: str) -> ResponseReturnValue:
 def answers() -> str:
     knowledge, asked_id = shop_knowledge(), request.args.get("asked", 0, type=int)
     with services().database.reading() as session:
-        asked = row_by_id(session, Message, asked_id)
-        question = mask(asked.words[: edits.LONGEST_QUESTION]) if asked else ""
+        its = select(DecisionRecord).where(DecisionRecord.question_id == min(max(asked_id, 0), LARGEST_ID))
+        decision = session.scalar(its.limit(1)) if asked_id else None
+        question = question_behind(session, decision)[: edits.LONGEST_QUESTION] if decision else ""
+        unasked = edits.unasked_answers(session)
     passages = knowledge.withheld + sorted(knowledge.passages, key=lambda passage: not passage.is_added)
-    return render_template("knowledge/answers.html", passages=passages, withheld=knowledge.withheld, question=question)
+    return render_template(
+        "knowledge/answers.html", passages=passages, withheld=knowledge.withheld, unasked=unasked, question=question
+    )
+
+
+@pages.post("/answers/unasked/<key>")
+def give_question(key: str) -> ResponseReturnValue:
+    def change(session: Session) -> None:
+        if not field("remove"):
+            edits.add_answer(session, field("question"), field("answer"), me().username)
+        edits.drop_unasked(session, key)
+
+    return save(change, answers, "knowledge.answers")
 
 
 @pages.post("/answers")

@@ -16,7 +16,7 @@ from supportbot.tables import StoredMail
 from supportbot.tickets.queue import PAGE
 from supportbot.translation import _
 from supportbot.web.attachments import as_download
-from supportbot.web.inbox import page_number
+from supportbot.web.listing import page_number
 from supportbot.web.services import services
 from supportbot.web.sign_in import me, owner_only, require_staff
 

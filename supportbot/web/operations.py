@@ -13,17 +13,18 @@ from sqlalchemy.orm import Session
 from supportbot import accounts
 from supportbot.addresses import checked_url
 from supportbot.errors import UserError
-from supportbot.operations import health, metrics
+from supportbot.operations import encryption, health, metrics
 from supportbot.operations.logs import activity
 from supportbot.pipeline.queue import check_broker
 from supportbot.preferences import change_preferences
-from supportbot.translation import N_
-from supportbot.web.forms import field, save
+from supportbot.translation import N_, _
+from supportbot.web.forms import field, reveal, save
 from supportbot.web.services import services
 from supportbot.web.sign_in import me, require_owner
 
 ADVICE = {"quiet_hours": N_("The hours are a whole number from 1 to 1,000, or empty for no alert.")}
-ROUTINE = ("static", "inbox.pulse", "probes.probe", "probes.scrape", "hooks.twilio")  # logged only if they fail
+# These are logged only if they fail.
+ROUTINE = ("static", "inbox.pulse", "inbox.pane", "ticket.pane", "probes.probe", "probes.scrape", "hooks.twilio")
 _REGISTRY = CollectorRegistry()
 _REQUESTS = Histogram(
     "supportbot_request_seconds", "This web process's requests.", ["route", "status"], registry=_REGISTRY
@@ -104,3 +105,12 @@ def change() -> ResponseReturnValue:
         change_preferences(session, me().username, quiet_hours=field("quiet_hours") or None, **url)
 
     return save(change, show, "health.show", advice=ADVICE)
+
+
+@pages.post("/backup-key")
+def encrypt_backups() -> ResponseReturnValue:
+    if field("remove"):
+        return save(
+            lambda session: change_preferences(session, me().username, backup_recipient=""), show, "health.show"
+        )
+    return reveal(lambda session: (_("The key to your backups"), encryption.switch_on(session, me().username)), show)

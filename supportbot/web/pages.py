@@ -14,6 +14,7 @@ from supportbot.labels import label
 from supportbot.operations.health import reported_problems
 from supportbot.preferences import preferences_of
 from supportbot.tickets import queue, views
+from supportbot.tickets.marks import SNOOZES
 from supportbot.translation import LANGUAGE_NAMES, _, date_text, day_text, span_text, time_text
 from supportbot.web.services import services
 
@@ -23,9 +24,10 @@ def install(app: Flask) -> None:
     app.teardown_request(_forget_language)
     app.context_processor(_context)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    app.jinja_env.globals.update(_=_, typed=_typed, languages=LANGUAGE_NAMES, now=clock.now)
+    app.jinja_env.globals.update(_=_, typed=_typed, languages=LANGUAGE_NAMES, now=clock.now, snoozes=SNOOZES)
     app.jinja_env.filters.update(
         local_time=_local_time,
+        brief_time=_brief_time,
         date=date_text,
         day=day_text,
         span=span_text,
@@ -40,9 +42,11 @@ def install(app: Flask) -> None:
 def _choose_language() -> None:
     chosen = "en"
     if request.blueprint not in ("hooks", "api", "probes"):
-        if request.blueprint in ("sign_in", "welcome") and request.args.get("lang") in LANGUAGE_NAMES:
-            session["language"] = request.args["lang"]
+        asked_for = request.args.get("lang") if request.args.get("lang") in LANGUAGE_NAMES else None
+        if asked_for and request.blueprint in ("sign_in", "welcome"):
+            session["language"] = asked_for
         chosen = current_user.staff.language if request.endpoint != "static" and current_user.is_authenticated else ""
+        chosen = asked_for if asked_for and request.blueprint in ("contact", "app_files") else chosen
         chosen = chosen or session.get("language") or request.accept_languages.best_match(LANGUAGE_NAMES) or "en"
     translation.language.set(chosen)
 
@@ -71,6 +75,14 @@ def _context() -> dict[str, Any]:
 
 def _local_time(moment: datetime) -> str:
     return time_text(moment.astimezone(shop().zone), clock.now().astimezone(shop().zone).date())
+
+
+def _brief_time(moment: datetime) -> str:
+    """The time for today, and the day for any other."""
+    local, today = moment.astimezone(shop().zone), clock.now().astimezone(shop().zone).date()
+    if local.date() == today:
+        return f"{local:%H:%M}"
+    return day_text(local) if local.year == today.year else date_text(local)
 
 
 def _typed(name: str, stored: object = "", action: str | None = None) -> object:

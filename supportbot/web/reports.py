@@ -23,7 +23,7 @@ from supportbot.tickets import queue, views
 from supportbot.translation import N_, _
 from supportbot.web.attachments import as_download
 from supportbot.web.forms import field, found, refused, save
-from supportbot.web.inbox import page_number
+from supportbot.web.listing import page_number
 from supportbot.web.pages import shop
 from supportbot.web.services import services
 from supportbot.web.sign_in import me, require_owner
@@ -31,6 +31,7 @@ from supportbot.web.sign_in import me, require_owner
 RATES = ("reply_rate", "template_rate", "twilio_rate")
 ADVICE = dict.fromkeys(RATES, N_("A rate is an amount of ringgit from 0 to 100, with up to four decimals."))
 ADVICE["free_replies"] = N_("The free replies are a whole number.")
+ADVICE["minutes_per_answer"] = N_("The minutes for one answer are from 0.1 to 60.")
 
 pages = Blueprint("reports", __name__, url_prefix="/reports")
 pages.before_request(require_owner)
@@ -71,6 +72,7 @@ def _page(period: Period) -> str:
                 for step, counts in zip(period.steps(), figures["answered_over_time"], strict=True)
             ],
             tiers=TIERS,
+            is_public=bool(services().settings.public_url),
             sample=sample.sample(session, period),
             answered_gaps={gist_of(p.question) for p in documents.passages if p.is_added and figures["unanswered"]},
             trials=measures.CONVERSATIONS.count(session, replace(period, is_trial=True)).total(),
@@ -112,7 +114,7 @@ def tickets() -> ResponseReturnValue:
             },
             count=session.scalar(select(func.count(Ticket.id)).where(theirs)),
             tickets=listed,
-            latest=views.latest_texts(session, listed),
+            latest=views.latest_messages(session, listed),
             page=page_number(),
             has_more=len(listed) == queue.PAGE,
         )
@@ -130,6 +132,8 @@ def change_settings() -> ResponseReturnValue:
     def change(session: Session) -> None:
         rates = {name: field(name).upper().removeprefix("RM").replace(",", ".").strip() or None for name in RATES}
         free_replies, is_on = field("free_replies").replace(",", "") or 0, "weekly" in request.form
-        change_preferences(session, me().username, **rates, free_replies=free_replies, is_weekly_report_on=is_on)
+        minutes = {"minutes_per_answer": field("minutes").replace(",", ".")} if field("minutes") else {}
+        switches = {"is_weekly_report_on": is_on, "asks_for_rating": "rating" in request.form}
+        change_preferences(session, me().username, **rates, **minutes, **switches, free_replies=free_replies)
 
     return save(change, lambda: _page(_period()), url_for("reports.show", **_arguments(_period())), advice=ADVICE)

@@ -57,7 +57,7 @@ class Services:
 
     def act(self, action: str, ticket_id: int, staff: Staff, given: actions.Details) -> None:
         actions.act(self.database, self.settings, action, ticket_id, staff, given)
-        if action in actions.SENDING:
+        if action in (*actions.SENDING, "resolve"):  # which may ask for a rating
             wake(self.celery, "send", ticket_id)
 
 

@@ -1,7 +1,8 @@
 """Signing in and out, and who may see what."""
 
-import hashlib
 from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
 from functools import wraps
 from typing import ParamSpec, TypeVar
 from urllib.parse import urlsplit
@@ -10,23 +11,28 @@ from flask import Blueprint, Flask, Request, abort, g, redirect, render_template
 from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
 from flask.typing import ResponseReturnValue
 from flask_login import LoginManager, UserMixin, current_user, login_user, logout_user
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.orm import Session
 
-from supportbot import accounts, audit, translation
-from supportbot.tables import Staff
+from supportbot import accounts, audit, clock, translation
+from supportbot.accounts import second_factor, sessions
+from supportbot.accounts.digests import digest_of
+from supportbot.tables import Staff, StaffSession
 from supportbot.translation import _
 from supportbot.web.services import WRONG_PASSWORDS, WRONG_PASSWORDS_FOR_ONE_ACCOUNT, is_refused, limiter, services
 
 Arguments = ParamSpec("Arguments")
 Page = TypeVar("Page")
 
+CODE_WITHIN = timedelta(minutes=10)  # of the password
+WRONG_CODES = "10 per 15 minutes; 50 per day"  # for one account
+
 pages = Blueprint("sign_in", __name__)
 
 
 class SignedIn(UserMixin):  # type: ignore[misc]
-    def __init__(self, staff: Staff) -> None:
-        self.staff = staff
-        # A new password changes the id, which ends the old password's sessions.
-        self.id = f"{staff.id}:{hashlib.sha256(staff.password_hash.encode()).hexdigest()[:16]}"
+    def __init__(self, token: str, staff: Staff, session_id: int = 0) -> None:
+        self.id, self.staff, self.session_id = token, staff, session_id
 
 
 class _Sessions(SecureCookieSessionInterface):
@@ -45,10 +51,21 @@ def install(app: Flask) -> None:
     limiter.init_app(app)
 
 
-def _load(user_id: str) -> SignedIn | None:
+def _load(token: str) -> SignedIn | None:
     with services().database.reading() as database:
-        staff = database.get(Staff, int(user_id.partition(":")[0]))
-    return user if staff and staff.is_active and (user := SignedIn(staff)).id == user_id else None
+        found = sessions.find(database, token)
+    if found and clock.now() - found.seen_at > sessions.SEEN_EVERY:
+        _note_seen(found)
+    return SignedIn(token, found.staff, found.id) if found else None
+
+
+def _note_seen(found: StaffSession) -> None:
+    with suppress(DBAPIError), services().database.writing() as database:  # pages can still be read on a full disk
+        sessions.note_seen(database, found)
+
+
+def my_session_id() -> int:
+    return int(current_user.session_id)
 
 
 def me() -> Staff:
@@ -81,9 +98,9 @@ def owner_only(view: Callable[Arguments, Page]) -> Callable[Arguments, Page]:
     return guarded
 
 
-def start_session(staff: Staff) -> None:
+def start_session(database: Session, staff: Staff) -> None:
     session.permanent = True
-    login_user(SignedIn(staff))
+    login_user(SignedIn(sessions.start(database, staff, request.user_agent.string), staff))
 
 
 def _username() -> str:
@@ -103,11 +120,48 @@ def sign_in() -> ResponseReturnValue:
     if staff is None:
         g.error = _("That username and password do not match.")
         return render_template("sign_in.html"), 401
+    if staff.has_second_factor:
+        until = (clock.now() + CODE_WITHIN).timestamp()
+        session["halfway"] = {"staff": staff.id, "password": digest_of(staff.password_hash), "until": until}
+        return redirect(url_for("sign_in.ask_for_code", next=request.args.get("next")))
     with services().database.writing() as database:
-        audit.record(database, "signed_in", staff.username)
-        # Their alerts are then in the language that they saw the dashboard in.
-        database.get_one(Staff, staff.id).language = staff.language or translation.language.get()
-    start_session(staff)
+        return _let_in(database, database.get_one(Staff, staff.id))
+
+
+def _halfway_account() -> str:
+    return str(session.get("halfway", {}).get("staff"))
+
+
+def _halfway_staff(database: Session) -> Staff | None:
+    """Whoever has just given their password, if that is still their password."""
+    halfway = session.get("halfway")
+    if not halfway or clock.now().timestamp() > halfway["until"]:
+        return None
+    staff = database.get(Staff, halfway["staff"], with_for_update=True)
+    return staff if staff and staff.is_active and digest_of(staff.password_hash) == halfway["password"] else None
+
+
+@pages.route("/login/code", methods=["GET", "POST"])
+@limiter.limit(WRONG_CODES, key_func=_halfway_account, methods=["POST"], deduct_when=is_refused)
+def ask_for_code() -> ResponseReturnValue:
+    with services().database.writing() as database:
+        if not (staff := _halfway_staff(database)):
+            return redirect(url_for("sign_in.sign_in", next=request.args.get("next")))
+        if request.method == "POST" and second_factor.take_code(database, staff, request.form.get("code", "")):
+            return _let_in(database, staff)
+    if request.method != "POST":
+        return render_template("sign_in_code.html")
+    g.error = _("That code is not right, or has been used already.")
+    return render_template("sign_in_code.html"), 401
+
+
+def _let_in(database: Session, staff: Staff) -> ResponseReturnValue:
+    audit.record(database, "signed_in", staff.username)
+    staff.language = staff.language or translation.language.get()  # for their alerts
+    if current_user.is_authenticated:  # or the last person's alerts would go on coming to this phone
+        sessions.end(database, me(), my_session_id())
+    session.pop("halfway", None)
+    start_session(database, staff)
     target = request.args.get("next", "")
     is_ours = target.startswith("/") and target[1:2].isalpha() and target.isprintable()
     return redirect(target if is_ours else url_for("inbox.show"))
@@ -115,5 +169,8 @@ def sign_in() -> ResponseReturnValue:
 
 @pages.post("/logout")
 def sign_out() -> ResponseReturnValue:
+    if current_user.is_authenticated:
+        with services().database.writing() as database:
+            sessions.end(database, me(), my_session_id())
     logout_user()
     return redirect(url_for("sign_in.sign_in"))

@@ -36,7 +36,7 @@ def chat() -> ResponseReturnValue:
         ticket = database.scalar(theirs.limit(1))
         return render_template(
             "inbox/trial.html",
-            **(conversation(database, ticket) if ticket else {}),
+            **(conversation(database, ticket, as_customer=True) if ticket else {}),
             phone=session.get("trial_phone", ""),
             request_key=secrets.token_hex(12),
             models=pair_names(settings),
@@ -51,7 +51,7 @@ def send() -> ResponseReturnValue:
         raise UserError(_("Write between 1 and {most} characters.", most=f"{LONGEST_MESSAGE:,}"))
     key = request.form.get("request_key", "")[:64] or secrets.token_hex(12)
     inbound = Inbound(
-        TRIAL_CHANNEL, key, session.get("trial_phone", ""), ((TRIAL_CHANNEL, _visitor()),), text, "Try-it visitor"
+        TRIAL_CHANNEL, key, session.get("trial_phone", ""), ((TRIAL_CHANNEL, _visitor()),), text, _("Try-it visitor")
     )
     services().receive(inbound, BURST_SECONDS)
     return redirect(url_for("trial.chat"), 303)

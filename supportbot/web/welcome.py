@@ -46,6 +46,6 @@ def create(key: str) -> ResponseReturnValue:
         accounts.set_email(session, owner, field("email"), username)
         library.save_shop(session, Shop(name=shop_name()), username)
         owner.language = translation.language.get()
-        start_session(owner)
+        start_session(session, owner)
 
     return save(change, lambda: form(key), "setup.overview", done=_("Welcome. These steps get the bot answering."))

@@ -6,7 +6,7 @@ import re
 import requests
 from playwright.sync_api import expect
 
-from tests.browser import check_layout, phone, press
+from tests.browser import browsing, check_layout, press
 from tests.deployments import NO_MODELS, running, supportbot
 
 
@@ -14,7 +14,7 @@ def test_the_demo_in_a_browser_at_phone_width(tmp_path, real_model, classifier):
     model = real_model("HuggingFaceTB/SmolLM2-135M-Instruct").name
     environment = {"SUPPORTBOT_HOME": str(tmp_path), "SUPPORTBOT_SMALL_MODEL": model, "SUPPORTBOT_LARGE_MODEL": model}
     environment["SUPPORTBOT_AUTO_FIT"] = "false"
-    with phone() as page, running(environment, "demo") as (server, address):
+    with browsing() as page, running(environment, "demo") as (server, address):
         expect.set_options(timeout=240_000)  # the workers are still starting
         password = next(match[1] for line in server.stdout if (match := re.match(r"Password: (\S+)", line)))
 
@@ -51,7 +51,7 @@ def test_the_demo_in_a_browser_at_phone_width(tmp_path, real_model, classifier):
 
 def test_an_owner_goes_from_the_first_command_to_a_right_answer(tmp_path, shop_folder):
     environment = NO_MODELS | {"SUPPORTBOT_HOME": str(tmp_path / "home")}
-    with phone() as page, running(environment, "serve") as (server, address):
+    with browsing() as page, running(environment, "serve") as (server, address):
         expect.set_options(timeout=240_000)  # the workers are still starting
         welcome = next(match[0] for line in server.stdout if (match := re.search(r"http\S+/welcome/\w+", line)))
         assert requests.get(f"{address}/welcome/guess").status_code == 404

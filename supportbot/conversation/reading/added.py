@@ -22,7 +22,7 @@ def gist_of(text: str) -> str:
     return fingerprint(sorted((words - {"how much"}) | asking)) if words else ""
 
 
-_gist_of_hers = lru_cache(maxsize=MOST_ADDED)(gist_of)
+gist_of_hers = lru_cache(maxsize=MOST_ADDED)(gist_of)
 
 
 def added_for(message: Message) -> int | None:
@@ -30,7 +30,7 @@ def added_for(message: Message) -> int | None:
     passages = message.desk.knowledge.passages
     added = [number for number, passage in enumerate(passages) if passage.is_added]
     gist = gist_of(message.text) if added else ""
-    return next((n for n in reversed(added) if gist and _gist_of_hers(passages[n].question) == gist), None)
+    return next((n for n in reversed(added) if gist and gist_of_hers(passages[n].question) == gist), None)
 
 
 def asks_its_question(message: Message, number: int) -> bool:
@@ -38,7 +38,7 @@ def asks_its_question(message: Message, number: int) -> bool:
     passages = message.desk.knowledge.passages
     is_alone = sum(each.section == passages[number].section for each in passages) == 1
     question = passages[number].question or (passages[number].section if is_alone else "")
-    return bool(question) and _gist_of_hers(question) == gist_of(message.text) != ""
+    return bool(question) and gist_of_hers(question) == gist_of(message.text) != ""
 
 
 def corrected(message: Message, number: int) -> int:

@@ -31,7 +31,7 @@ def read_records(cells: Cells) -> None:
 
 def _continues(latest: Record, record: Record) -> bool:
     """A further line of the order above: it has items, and no status or customer of its own."""
-    is_same_customer = {*record.phones, *record.emails} <= {*latest.phones, *latest.emails}
+    is_same_customer = record.identities <= latest.identities
     is_bare = not (record.status or record.tracking or record.due)
     has_same_number = record.number == latest.number if record.number else not record.placed
     return bool(record.items) and is_bare and is_same_customer and has_same_number and bool(latest.status)

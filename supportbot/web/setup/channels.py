@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
@@ -11,8 +11,9 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
 from channels.mail.servers import TIMEOUT_SECONDS
-from channels.messages import ChannelError, Finding
-from supportbot.connections import forms, progress
+from channels.messages import EMAIL, WHATSAPP, ChannelError, Finding, Setting
+from supportbot.connections import checks, forms, progress
+from supportbot.connections.channels import Channels
 from supportbot.connections.mail_sign_in import MailSignIn
 from supportbot.connections.stored_settings import store
 from supportbot.operations.doctor import examine
@@ -26,20 +27,37 @@ TEMPLATE_ADVICE = {
     "sid": N_("A template's id starts with HX and has 34 characters."),
     "name": N_("A name needs between 1 and 60 characters."),
 }
+# The name and the label of the field on this page that holds each setting.
+FIELDS = {
+    Setting.PUBLIC_URL: ("public_url", N_("Public address")),
+    Setting.TWILIO_LOGIN: ("token", "Twilio Auth Token"),
+    Setting.WHATSAPP_NUMBER: ("number", N_("The shop's WhatsApp number at Twilio")),
+    Setting.IMAP_SERVER: ("imap", N_("Incoming server (IMAP)")),
+    Setting.IMAP_LOGIN: ("password", N_("Password")),
+    Setting.SMTP_SERVER: ("smtp", N_("Outgoing server (SMTP)")),
+    Setting.SMTP_LOGIN: ("password", N_("Password")),
+    Setting.MAIL_FROM: ("address", N_("The shop's email address")),
+    Setting.MAIL_SIGN_IN: ("sign-in", N_("Sign in to the mailbox")),
+}
 
 pages = Blueprint("channels", __name__, url_prefix="/setup/channels")
 pages.before_request(require_owner)
 
 
 @pages.get("")
-def show(findings: list[Finding] | None = None) -> str:
+def show(tested: Sequence[Finding] = ()) -> str:
     settings = services().settings
     with services().database.reading() as session:
+        known = checks.findings_by_channel(session, settings)
+        findings = tested or [finding for its in known.values() for finding in its]
         return render_template(
             "setup/channels.html",
             settings=settings,
             fixed=services().live_settings.base,
             findings=findings,
+            fields=FIELDS,
+            faulty={FIELDS[finding.at_fault][0] for finding in findings if finding.at_fault},
+            mail=forms.mail_as_typed(settings),
             sources={label: progress.find(session, name) for label, name in progress.names(settings).items()},
         )
 
@@ -49,14 +67,14 @@ def test() -> ResponseReturnValue:
     return show(examine(services().live_settings.base, services().database))
 
 
-def _store(changes: Callable[[], Mapping[str, str]]) -> ResponseReturnValue:
-    live = services().live_settings
-    done = _("Saved. Now test the connections.")
-    response = save(
-        lambda session: store(session, live.base, changes(), me().username), show, "channels.show", done=done
-    )
+def _store(changes: Callable[[], Mapping[str, str]], channel: str = "") -> ResponseReturnValue:
+    """A channel is tested as it is saved, so that no page calls it connected before that is known."""
+    live, database = services().live_settings, services().database
+    response = save(lambda session: store(session, live.base, changes(), me().username), show, "channels.show")
     live.refresh()
-    progress.note_connected(live.current(), services().database)
+    progress.note_connected(live.current(), database)
+    if "error" not in g and channel in checks.configured(live.current()):
+        checks.run_test(database, Channels(live.current(), database), channel, is_changed=True)
     return response
 
 
@@ -69,12 +87,12 @@ def set_address() -> ResponseReturnValue:
 
 @pages.post("/whatsapp")
 def set_whatsapp() -> ResponseReturnValue:
-    return _store(lambda: forms.NO_WHATSAPP if field("remove") else forms.whatsapp_settings(request.form))
+    return _store(lambda: forms.NO_WHATSAPP if field("remove") else forms.whatsapp_settings(request.form), WHATSAPP)
 
 
 @pages.post("/mail")
 def set_mail() -> ResponseReturnValue:
-    return _store(lambda: forms.NO_MAIL if field("remove") else forms.mail_settings(request.form))
+    return _store(lambda: forms.NO_MAIL if field("remove") else forms.mail_settings(request.form), EMAIL)
 
 
 @pages.post("/mail/sign-in")

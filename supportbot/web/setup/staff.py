@@ -5,7 +5,8 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from supportbot import accounts
+from supportbot import accounts, audit
+from supportbot.accounts import second_factor, sessions
 from supportbot.errors import UserError
 from supportbot.tables import Staff, State, Ticket
 from supportbot.tickets import states
@@ -22,7 +23,8 @@ pages.before_request(require_owner)
 def show() -> str:
     with services().database.reading() as session:
         everyone = session.scalars(select(Staff).order_by(Staff.is_active.desc(), Staff.username)).all()
-        return render_template("setup/staff.html", everyone=everyone)
+        devices = {person.id: sessions.of(session, person) for person in everyone}
+        return render_template("setup/staff.html", everyone=everyone, sessions=devices)
 
 
 @pages.post("")
@@ -63,3 +65,24 @@ def reset_password(staff_id: int) -> ResponseReturnValue:
         return _("The password for {name}", name=staff.username), password
 
     return reveal(change, show)
+
+
+@pages.post("/<id:staff_id>/sessions/<id:session_id>/end")
+def end_session(staff_id: int, session_id: int) -> ResponseReturnValue:
+    def change(session: Session) -> None:
+        sessions.end(session, staff := found(session, Staff, staff_id), session_id)
+        audit.record(session, "signed_out", me().username, username=staff.username)
+
+    return save(change, show, "staff.show", done=_("That device is signed out."))
+
+
+@pages.post("/<id:staff_id>/second-factor")
+def reset_second_factor(staff_id: int) -> ResponseReturnValue:
+    """For someone who has lost both their phone and their recovery codes."""
+
+    def change(session: Session) -> None:
+        if staff_id == me().id:
+            raise UserError(_("Change your own second factor under your account."))
+        second_factor.switch_off(session, found(session, Staff, staff_id), me().username)
+
+    return save(change, show, "staff.show")

@@ -1,62 +1,135 @@
-// The reply and note boxes: typed text outlives a refresh until the server has it.
+// The reply and note boxes. What is typed or attached stays with its ticket until it is sent.
+import { discard, send, unsent } from "./unsent.js";
+
 const LARGEST_UPLOAD = 20 * 2 ** 20;
-const KEPT_FIELDS = ["text", "request_key", "suggestion"];
-const composer = document.querySelector("[data-used-keys]");
-const [reply, note] = ["reply", "note"].map((id) => document.getElementById(id));
-const chosenFiles = (form) => [...(form.elements.files?.files ?? [])];
-const say = (text) => (reply.querySelector("output").textContent = text);
+const filesByTicket = new Map();
+const byId = (id) => document.getElementById(id);
+const openTicket = () => byId("ticket-pane")?.dataset.ticket;
+const files = () => filesByTicket.get(openTicket()) ?? [];
+const draftKey = (form) => `${form.id} ${openTicket()} ${document.body.dataset.staff}`;
+const say = (text) => (byId("composer-says").textContent = text);
+const fromTemplate = (id) => byId(id).content.firstElementChild.cloneNode(true);
+const newKey = () => crypto.getRandomValues(new Uint32Array(3)).join("");
 
-function keep(form) {
-  const values = KEPT_FIELDS.filter((name) => form.elements[name]).map((name) => [name, form.elements[name].value]);
-  const files = chosenFiles(form).map((file) => file.name);
-  sessionStorage.setItem(form.dataset.keep, JSON.stringify({ values: Object.fromEntries(values), files }));
+function keepDraft(form) {
+  const { text, suggestion } = form.elements;
+  const names = form.id === "reply" ? files().map((file) => file.name) : [];
+  sessionStorage.setItem(draftKey(form), JSON.stringify({ text: text.value, suggestion: suggestion?.value, names }));
 }
 
-function restore(form) {
-  const { values, files } = JSON.parse(sessionStorage.getItem(form.dataset.keep)) ?? { values: {}, files: [] };
-  if (composer.dataset.usedKeys.split(" ").includes(values.request_key)) return sessionStorage.removeItem(form.dataset.keep);
-  if (files.length) say(`${composer.dataset.attachAgain}: ${files.join(", ")}`); // a page cannot choose files
-  if (form.elements.text.value) return keep(form); // the server refused it, and has shown it again
-  if (!values.text) return;
-  for (const [name, value] of Object.entries(values)) form.elements[name].value = value;
-  if (form === note) document.getElementById("writing-note").checked = true;
+function restoreDraft(form) {
+  const { text, suggestion, names } = JSON.parse(sessionStorage.getItem(draftKey(form))) ?? { names: [] };
+  const isLost = names.length > 0 && files().length === 0; // in a reload; a page cannot choose files
+  if (isLost) say(`${form.closest(".composer").dataset.attachAgain}: ${names.join(", ")}`);
+  if (!text || form.elements.text.value) return;
+  form.elements.text.value = text;
+  if (suggestion) form.elements.suggestion.value = suggestion;
+  byId(`writing-${form.id}`).checked = true;
 }
 
-function insert(text, suggestion) {
-  const box = reply.elements.text;
+function previewOf(file) {
+  const item = fromTemplate("chosen-file");
+  const picture = item.querySelector("img");
+  if (/^image\/(jpeg|png|webp|gif)$/.test(file.type)) {
+    picture.src = URL.createObjectURL(file);
+    picture.onload = () => URL.revokeObjectURL(picture.src);
+  } else picture.remove();
+  item.querySelector("span").textContent = file.name;
+  item.querySelector("button").onclick = () => setFiles(files().filter((other) => other !== file));
+  return item;
+}
+
+function setFiles(chosen) {
+  filesByTicket.set(openTicket(), chosen);
+  byId("chosen").replaceChildren(...chosen.map(previewOf));
+  keepDraft(byId("reply"));
+}
+
+function attach(added) {
+  const all = [...files(), ...added];
+  const isTooLarge = all.reduce((sum, file) => sum + file.size, 0) > LARGEST_UPLOAD;
+  say(isTooLarge ? byId("reply").closest(".composer").dataset.tooLarge : "");
+  if (!isTooLarge) setFiles(all);
+}
+
+function insert(form, text, suggestion) {
+  const box = form.elements.text;
   const gap = /\S$/.test(box.value.slice(0, box.selectionStart)) ? " " : "";
-  document.getElementById("writing-reply").checked = true;
+  byId(`writing-${form.id}`).checked = true;
   box.setRangeText(gap + text, box.selectionStart, box.selectionEnd, "end");
-  if (suggestion) reply.elements.suggestion.value = suggestion;
-  keep(reply);
+  if (suggestion) form.elements.suggestion.value = suggestion;
+  keepDraft(form);
   setTimeout(() => box.focus()); // after the list of saved replies has closed
 }
 
-function start() {
-  for (const form of [reply, note]) {
-    restore(form);
-    form.addEventListener("input", () => {
-      if (!reply.elements.text.value) reply.elements.suggestion.value = "";
-      keep(form);
-    });
-    form.addEventListener("keydown", (event) => {
-      if (event.key !== "Enter" || event.isComposing || !(event.ctrlKey || event.metaKey)) return;
-      form.querySelector("button:not([type=button])")?.click();
-    });
-  }
-  document.addEventListener("click", (event) => {
-    const offer = event.target.closest("[data-insert]");
-    if (offer) insert(offer.dataset.insert, offer.dataset.suggestion);
-  });
-  reply.addEventListener("change", ({ target }) => {
-    if (!target.files) return;
-    const isTooLarge = chosenFiles(reply).reduce((sum, file) => sum + file.size, 0) > LARGEST_UPLOAD;
-    if (isTooLarge) target.value = "";
-    say(isTooLarge ? composer.dataset.tooLarge : chosenFiles(reply).map((file) => file.name).join(", "));
-    keep(reply);
-  });
+function submit(form, button) {
+  const chosen = form.id === "reply" ? files() : [];
+  if (!form.elements.text.value.trim() && !chosen.length && button?.id !== "send-template") return;
+  const typed = [...new FormData(form)].filter(([name]) => name !== "files");
+  const address = button?.getAttribute("formaction") ?? form.getAttribute("action");
+  const sentFiles = button?.id === "send-template" ? [] : chosen; // they must wait until the window is open
+  send({ ticket: openTicket(), form: form.id, address, fields: [...typed, ...sentFiles.map((file) => ["files", file])] });
+  form.elements.text.value = "";
+  form.elements.request_key.value = newKey();
+  if (form.elements.suggestion) form.elements.suggestion.value = "";
+  if (sentFiles.length) setFiles([]);
+  keepDraft(form);
+  say("");
+  document.querySelector(".thread").scrollTop = 0; // it is laid out from its end
 }
 
-if (composer) start();
+async function takeBack(entry) {
+  const fields = (name) => entry.fields.filter(([each]) => each === name).map(([, value]) => value);
+  insert(byId(entry.form), fields("text")[0]);
+  attach(fields("files"));
+  say(entry.refusal ?? "");
+  await discard(entry);
+}
 
-export const isTyping = () => Boolean(reply?.elements.text.value);
+function bubbleOf(entry) {
+  const bubble = fromTemplate("unsent-reply");
+  const shown = entry.fields.filter(([name]) => name === "text" || name === "files");
+  bubble.querySelector("p").textContent = shown.map(([, value]) => value.name ?? value).join("\n");
+  bubble.querySelector("button").onclick = () => takeBack(entry).then(showUnsent);
+  return bubble;
+}
+
+async function showUnsent() {
+  const entries = (await unsent()).filter((entry) => entry.ticket === openTicket());
+  if (!byId("reply")) return;
+  for (const entry of entries.filter((each) => each.refusal !== undefined)) await takeBack(entry);
+  byId("unsent").replaceChildren(...entries.filter((each) => each.refusal === undefined).map(bubbleOf));
+}
+
+// Call each time that a ticket is put into the page.
+export function startComposer() {
+  const reply = byId("reply");
+  if (!reply) return;
+  byId("chosen").replaceChildren(...files().map(previewOf));
+  for (const form of [reply, byId("note")]) {
+    restoreDraft(form);
+    form.addEventListener("input", () => {
+      if (!reply.elements.text.value) reply.elements.suggestion.value = "";
+      keepDraft(form);
+    });
+    form.addEventListener("keydown", (event) => {
+      if (event.key === "Enter" && !event.isComposing && (event.ctrlKey || event.metaKey)) form.querySelector("button").click();
+    });
+    form.addEventListener("submit", (event) => {
+      event.preventDefault();
+      submit(form, event.submitter);
+    });
+  }
+  reply.addEventListener("paste", (event) => event.clipboardData.files.length && attach([...event.clipboardData.files]));
+  byId("files").addEventListener("change", ({ target }) => {
+    attach([...target.files]);
+    target.value = "";
+  });
+  showUnsent();
+}
+
+document.addEventListener("click", (event) => {
+  const offer = event.target.closest("[data-insert]");
+  if (offer) insert(byId("reply"), offer.dataset.insert, offer.dataset.suggestion);
+});
+for (const name of ["sent", "refused", "delayed"]) document.addEventListener(name, showUnsent);

@@ -9,7 +9,7 @@ from pydantic import SecretStr
 
 from supportbot.connections import inbox
 from supportbot.tickets import outbox
-from tests.browser import check_layout, phone, sign_in
+from tests.browser import browsing, check_layout, sign_in
 from tests.mail_servers import bounce, mail
 from tests.shops import later
 
@@ -33,7 +33,7 @@ def test_the_form_a_mail_ticket_and_the_set_up_page(address, counter, post, tmp_
     post.deliver(bounce(post.sent[0], status="5.2.2"))
     inbox.poll(counter.database, counter.channels)
     counter.ask("I want a real person", context="Year-end sale on ladders")
-    with phone() as page, later(days=2):
+    with browsing() as page, later(days=2):
         counter.as_staff(outbox.staff_reply, "Sorry for the wait")
         counter.send()
         page.goto(f"{address}/contact?lang=ms")

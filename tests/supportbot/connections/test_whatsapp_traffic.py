@@ -11,7 +11,7 @@ from supportbot.pipeline import restraint, sweep
 from supportbot.pipeline.triage import Triage
 from supportbot.preferences import Template
 from supportbot.tables import Contact, Message, State, Ticket
-from supportbot.tickets import outbox, states, statuses
+from supportbot.tickets import held, outbox, states, statuses
 from tests import servers
 from tests.shops import CUSTOMER, NOW, later, submit
 from tests.stand_ins import MESSAGES, StandIn
@@ -209,7 +209,7 @@ def test_after_the_window_a_template_is_offered_and_the_reply_waits_for_the_cust
 def test_a_held_reply_does_not_follow_an_opt_out_or_a_long_silence(write, counter, days, answer):
     write(HAMMER)
     with later(days=2):
-        counter.as_staff(outbox.send_template, Template(sid=TEMPLATE, name="Follow-up"), "Tomorrow at ten")
+        counter.as_staff(held.send_template, Template(sid=TEMPLATE, name="Follow-up"), "Tomorrow at ten")
         counter.send()
     with later(days=days):
         assert "Tomorrow" not in write(answer)

@@ -7,7 +7,7 @@ from routing.language import detect_language
 from supportbot.conversation.wording.templates import templates
 from supportbot.knowledge.shop import Shop, read_shop
 from supportbot.preferences import THRESHOLDS, Caution
-from tests import chats, shops
+from tests import chats, drill, shops
 
 
 @pytest.fixture(scope="module")
@@ -188,20 +188,7 @@ def test_a_strong_word_in_a_story_is_a_complaint_only_if_it_is_about_the_shop(ch
 
 @pytest.mark.parametrize("count", [3, 9, 12])
 def test_every_question_of_a_long_burst_is_answered(understanding, count):
-    goods = [
-        "hammer",
-        "drill",
-        "ladder",
-        "kettle",
-        "toaster",
-        "blender",
-        "pillow",
-        "mattress",
-        "helmet",
-        "umbrella",
-        "torch",
-        "towel",
-    ][:count]
+    goods = [*drill.GOODS, "torch", "towel"][:count]
     prices = {good: f"RM{101 + number}" for number, good in enumerate(goods)}
     sheet = "Item,Price\n" + "".join(f"{good},{price}\n" for good, price in prices.items())
     desk = chats.desk_of(Shop(name="Kedai Latihan"), {"prices.csv": sheet}, *understanding)

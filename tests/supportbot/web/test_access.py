@@ -14,10 +14,11 @@ from supportbot.tables import AuditEvent
 from supportbot.tickets import actions, notes
 from tests.shops import HAMMER, PERSON, on_sqlite, submit
 
-PUBLIC = {"static", "sign_in", "welcome", "hooks", "probes", "contact", "privacy_notice"}
-STAFF = {"account", "inbox", "ticket", "attachments", "saved_replies", "ask", "trial"}
+PUBLIC = {"static", "sign_in", "welcome", "hooks", "probes", "contact", "privacy_notice", "rating", "app_files"}
+STAFF = {"account", "inbox", "ticket", "attachments", "saved_replies", "ask", "trial", "push"}
 STAFF |= {"corrections.form", "corrections.propose", "mails.show", "mails.download"}
 CHOICES = {"ticket.change": actions.NAMES, "api.change": actions.NAMES, "rules.switch": ("stop", "start")}
+PARTS = {"kind": "csv", "probe": "healthz", "verdict": "good", "session_id": 99}
 MARKUP = "<script>alert(1)</script><img src=x onerror=alert(1)>\"'{{7*7}}"
 
 
@@ -25,7 +26,10 @@ def routes(app):
     for rule in sorted(app.url_map.iter_rules(), key=lambda rule: rule.endpoint == "sign_in.sign_out"):
         for action in CHOICES.get(rule.endpoint, [None]):
             values = {
-                name: {"action": action, "kind": "csv", "probe": "healthz"}.get(name, 1) for name in rule.arguments
+                name: {"action": action, "kind": "csv", "probe": "healthz", "verdict": "good", "session_id": 99}.get(
+                    name, 1
+                )
+                for name in rule.arguments
             }
             for method in rule.methods - {"HEAD", "OPTIONS"}:
                 yield rule.endpoint, method, rule.build(values)[1]
@@ -77,6 +81,7 @@ def test_odd_values_in_any_field_never_break_a_page(counter, owner):
     counter.ask(HAMMER)
     names = "q state page holder channel topic language from to of tier group asked ticket message suggestion username"
     names += " text question answer name title email address url sid mon closed_dates retention_days idle_days price"
+    names += " label until tickets action undo takes_from minutes endpoint theme code"
     token = token_of(owner)
     for value in ("\0", "9" * 30, "-1", "²"):
         odd = dict.fromkeys(names.split(), value)

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from supportbot import accounts
 from supportbot.tables import State
-from tests.browser import check_layout, phone, press, sign_in
+from tests.browser import browsing, check_layout, press, sign_in
 from tests.shops import HAMMER, NEIGHBOUR, PERSON, on_sqlite, submit
 
 
@@ -16,7 +16,7 @@ def test_a_member_of_staff_takes_a_handover_on_a_phone(address, counter, owner, 
         password = accounts.issue_password(session, "kumar")
     submit(owner, "/saved-replies", {"title": "Greeting", "text": "Hello {name}. "})
     counter.ask(HAMMER, sender=NEIGHBOUR, name="Wei Jie")
-    with phone() as page:
+    with browsing() as page:
         page.context.grant_permissions(["notifications"])
         with page.expect_response("**/pulse"):
             sign_in(page, address, "kumar", password)
@@ -75,7 +75,7 @@ def test_the_owners_pages_fit_a_phone_in_the_longest_language(address, counter, 
     submit(owner, "/replies/2/correction", {"question": HAMMER, "answer": "Ask at the counter."})
     submit(owner, "/account", {"language": "ms"})
     paths = "reports knowledge/corrections knowledge/answers setup/channels setup/rules setup/staff setup/privacy"
-    with phone() as page:
+    with browsing() as page:
         sign_in(page, address, "aina", counter.password)
         for path in [
             *paths.split(),

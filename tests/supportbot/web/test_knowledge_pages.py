@@ -66,7 +66,7 @@ def test_refusals_and_reasons_are_in_her_language(owner, counter):
 
 def test_she_checks_and_corrects_a_sheet_and_a_price_on_her_phone(address, counter, tmp_path):
     (path := tmp_path / "bengkel.xlsx").write_bytes(sheets.xlsx(WORKSHOP, ["A1:G1"]))
-    with browser.phone() as page:
+    with browser.browsing() as page:
         browser.sign_in(page, address, "aina", counter.password)
         page.goto(f"{address}/knowledge")
         page.get_by_label("Add a price list").set_input_files(path)

@@ -1,6 +1,5 @@
 """Staff accounts, their passwords and their API tokens."""
 
-import hashlib
 import re
 import secrets
 from functools import cache
@@ -12,6 +11,8 @@ from sqlalchemy.orm import Session
 
 from channels.mail.mime import is_address
 from supportbot import audit
+from supportbot.accounts import sessions
+from supportbot.accounts.digests import digest_of
 from supportbot.errors import UserError
 from supportbot.tables import ApiToken, Staff
 from supportbot.translation import _
@@ -66,6 +67,7 @@ def new_password() -> str:
 
 def set_password(session: Session, staff: Staff, password: str, actor: str) -> None:
     staff.password_hash = _hash(staff.username, password)
+    sessions.end_all(session, staff)
     audit.record(session, "password_changed", actor, username=staff.username)
 
 
@@ -89,6 +91,7 @@ def set_access(session: Session, staff: Staff, actor: str, *, is_owner: bool, is
     staff.is_owner, staff.is_active = is_owner, is_active
     if not is_active:
         session.execute(delete(ApiToken).where(ApiToken.staff_id == staff.id))
+        sessions.end_all(session, staff)
     audit.record(session, "account_changed", actor, username=staff.username, is_owner=is_owner, is_active=is_active)
 
 
@@ -115,20 +118,16 @@ def authenticate(session: Session, username: str, password: str) -> Staff | None
     return staff if staff and staff.is_active else None
 
 
-def _digest(token: str) -> str:
-    return hashlib.sha256(token.encode(errors="replace")).hexdigest()  # a token is too long to guess, so this is enough
-
-
 def issue_token(session: Session, staff: Staff, name: str, actor: str) -> str:
     if not 0 < len(name := name.strip()) <= 60:
         raise UserError(_("A name needs between 1 and 60 characters."))
     if not staff.is_active:
         raise UserError(_("That account is switched off."))
     token = f"sb_{secrets.token_urlsafe(32)}"
-    session.add(ApiToken(name=name, digest=_digest(token), staff_id=staff.id))
+    session.add(ApiToken(name=name, digest=digest_of(token), staff_id=staff.id))
     audit.record(session, "token_issued", actor, name=name, username=staff.username)
     return token
 
 
 def holder_of(session: Session, token: str) -> Staff | None:
-    return session.scalar(select(Staff).join(ApiToken).where(ApiToken.digest == _digest(token), Staff.is_active))
+    return session.scalar(select(Staff).join(ApiToken).where(ApiToken.digest == digest_of(token), Staff.is_active))

@@ -1,0 +1,83 @@
+"""Web push, which rings a phone while the dashboard is closed. Only that browser can decrypt what is sent."""
+
+import base64
+import json
+import re
+import secrets
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+from cryptography.hazmat.primitives import serialization
+from py_vapid import Vapid
+from pywebpush import WebPushException, webpush
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from channels.messages import ChannelError
+from supportbot.accounts import sessions
+from supportbot.errors import UserError
+from supportbot.knowledge import library
+from supportbot.settings import Settings
+from supportbot.tables import Notice, Staff, StaffSession
+from supportbot.translation import _
+
+# Those of Chrome, Firefox, Safari and Edge. A browser names its own, and the server must call no other address.
+SERVICES = ("fcm.googleapis.com", "push.services.mozilla.com", "push.apple.com", "notify.windows.com")
+LONGEST_PART = 2_000  # characters
+TIMEOUT_SECONDS, KEPT_SECONDS = 5, 3_600  # the second is how long the service tries a phone that is off
+
+
+def public_key(session: Session) -> str:
+    """The shop's key is made when it is first needed."""
+    record = library.shop_record(session)
+    if not record.push_key:
+        session.refresh(record, with_for_update=True)
+        (made := Vapid()).generate_keys()
+        record.push_key = record.push_key or made.private_pem().decode()
+    point = Vapid.from_pem(record.push_key.encode()).public_key.public_bytes(
+        serialization.Encoding.X962, serialization.PublicFormat.UncompressedPoint
+    )
+    return base64.urlsafe_b64encode(point).decode().rstrip("=")
+
+
+def checked_subscription(given: Mapping[str, str], settings: Settings) -> dict[str, Any]:
+    endpoint, keys = given.get("endpoint", ""), {name: given.get(name, "") for name in ("p256dh", "auth")}
+    is_stand_in = bool(settings.push_api_url) and endpoint.startswith(f"{settings.push_api_url}/")
+    is_whole = all(0 < len(part) <= LONGEST_PART and part.isprintable() for part in (endpoint, *keys.values()))
+    if not is_whole or not (is_stand_in or _is_of_a_service(endpoint)):
+        raise UserError(_("This browser's push service is not one that we know."))
+    return {"endpoint": endpoint, "keys": keys}
+
+
+def _is_of_a_service(endpoint: str) -> bool:
+    host = re.match(r"https://([a-z0-9.-]+)/", endpoint)
+    return host is not None and any(f".{host[1]}".endswith(f".{service}") for service in SERVICES)
+
+
+def queue_push(session: Session, staff: Staff, alert: Mapping[str, Any]) -> None:
+    subscribed = (StaffSession.staff_id == staff.id, StaffSession.push.is_not(None), sessions.is_live())
+    for session_id in session.scalars(select(StaffSession.id).where(*subscribed)).all():
+        body, reference = json.dumps(alert, ensure_ascii=False), secrets.token_hex(12)
+        session.add(Notice(session_id=session_id, body=body, ticket_ids=[alert["ticket"]], reference=reference))
+
+
+def send(subscription: Mapping[str, Any], body: str, key: str, public_url: str) -> None:
+    """An error with the outcome "failed" means that the subscription is no good any more."""
+    contact = f"https://{urlsplit(public_url).hostname or 'localhost'}"  # push services ask whom to tell of trouble
+    try:
+        webpush(
+            subscription,
+            body,
+            Vapid.from_pem(key.encode()),
+            {"sub": contact},
+            timeout=TIMEOUT_SECONDS,
+            ttl=KEPT_SECONDS,
+            headers={"Urgency": "high"},
+        )
+    except requests.RequestException as error:
+        raise ChannelError("It could not be reached") from error
+    except (WebPushException, ValueError) as error:
+        status = getattr(getattr(error, "response", None), "status_code", 410)
+        raise ChannelError(f"HTTP {status}", "failed" if status in (404, 410) else "retry") from error

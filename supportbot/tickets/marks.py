@@ -1,0 +1,84 @@
+"""How staff keep the queue in order: labels, snoozes and what has been read. No customer is told of any."""
+
+from contextlib import suppress
+from datetime import datetime, time, timedelta
+
+from sqlalchemy import func, select, update
+from sqlalchemy.orm import Session
+
+from supportbot import audit, clock
+from supportbot.errors import UserError, WrongState
+from supportbot.knowledge import library
+from supportbot.tables import Alert, Label, Staff, State, Ticket
+from supportbot.translation import N_, _
+
+LONGEST_LABEL, MOST_LABELS, MOST_OFFERED = 30, 10, 100
+SNOOZES = {"hour": N_("For an hour"), "tomorrow": N_("Until tomorrow"), "monday": N_("Until Monday")}
+LONGEST_SNOOZE = timedelta(days=90)
+MORNING = time(9)
+
+
+def add_label(session: Session, ticket: Ticket, staff: Staff, typed: str) -> None:
+    name = " ".join(typed.casefold().split())
+    if ticket.erased_at:
+        raise WrongState(_("This customer's data was erased."))
+    if not 0 < len(name) <= LONGEST_LABEL or not name.isprintable():
+        raise UserError(_("Write between 1 and {most} characters.", most=LONGEST_LABEL))
+    if all(label.name != name for label in ticket.labels):
+        if len(ticket.labels) >= MOST_LABELS:
+            raise UserError(_("There can be at most {most}. Remove one first.", most=MOST_LABELS))
+        ticket.labels.append(Label(name=name))
+        audit.record(session, "labels_changed", staff.username, ticket.id)
+
+
+def remove_label(session: Session, ticket: Ticket, staff: Staff, name: str) -> None:
+    ticket.labels = [label for label in ticket.labels if label.name != name]
+    audit.record(session, "labels_changed", staff.username, ticket.id)
+
+
+def labels_in_use(session: Session) -> list[str]:
+    commonest = select(Label.name).group_by(Label.name).order_by(func.count().desc(), Label.name)
+    return sorted(session.scalars(commonest.limit(MOST_OFFERED)))
+
+
+def snooze(session: Session, ticket: Ticket, staff: Staff, until: str) -> None:
+    """`until` is one of SNOOZES, or a time in the shop's zone. A message from the customer ends it sooner."""
+    if ticket.state not in (State.WAITING, State.WITH_STAFF):
+        raise WrongState(_("Only a ticket that is with staff, or waiting for them, can be snoozed."))
+    if ticket.is_urgent and ticket.awaiting_since:
+        raise WrongState(_("An urgent ticket must be answered before it is snoozed."))
+    ticket.snoozed_until = _end_of_snooze(until, clock.now().astimezone(library.shop_of(session).zone))
+    ticket.unread, ticket.assigned_at = 0, None
+    audit.record(session, "snoozed", staff.username, ticket.id, until=ticket.snoozed_until.isoformat())
+
+
+def _end_of_snooze(until: str, now: datetime) -> datetime:
+    if until == "hour":
+        return now + timedelta(hours=1)
+    if until in SNOOZES:
+        days = 1 if until == "tomorrow" else 7 - now.weekday()
+        return datetime.combine(now.date() + timedelta(days=days), MORNING, now.tzinfo)
+    with suppress(ValueError, OverflowError):
+        if now < (moment := datetime.fromisoformat(until).replace(tzinfo=now.tzinfo)) <= now + LONGEST_SNOOZE:
+            return moment
+    raise UserError(_("Choose a time within the next {days} days.", days=LONGEST_SNOOZE.days))
+
+
+def unsnooze(session: Session, ticket: Ticket, actor: str) -> None:
+    if ticket.snoozed_until:
+        ticket.snoozed_until, ticket.active_at = None, clock.now()
+        audit.record(session, "snooze_ended", actor, ticket.id)
+
+
+def wake_snoozed(session: Session) -> None:
+    over = select(Ticket).where(Ticket.snoozed_until <= clock.now())
+    for ticket in session.scalars(over.with_for_update(key_share=True, skip_locked=True)).all():
+        unsnooze(session, ticket, audit.BOT)
+        ticket.unread, ticket.alert = max(ticket.unread, 1), Alert.DUE
+        ticket.assigned_at = clock.now() if ticket.holder_id else None
+
+
+def note_seen(session: Session, ticket_id: int, staff: Staff) -> None:
+    this = update(Ticket).where(Ticket.id == ticket_id)
+    session.execute(this.where(Ticket.unread > 0).values(unread=0))
+    session.execute(this.where(Ticket.holder_id == staff.id, Ticket.assigned_at.is_not(None)).values(assigned_at=None))

@@ -1,0 +1,50 @@
+"""If the owner chooses, a customer is asked once whether they were helped, and answers with one tap on a link."""
+
+from datetime import timedelta
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from channels.messages import TRIAL_CHANNEL
+from supportbot import audit, clock
+from supportbot.conversation.wording.templates import say
+from supportbot.preferences import preferences_of
+from supportbot.tables import Message, Ticket
+from supportbot.tickets import outbox, states
+from supportbot.tickets.statuses import ARRIVED, RATING_KEY
+
+GOOD, BAD = "good", "bad"
+ASKED_AT_MOST_EVERY, LINK_LASTS = timedelta(days=7), timedelta(days=14)
+
+
+def ask_for_rating(session: Session, ticket: Ticket, public_url: str) -> None:
+    """Call when the customer has said thanks, or staff have resolved the ticket."""
+    preferences = preferences_of(session)
+    if not (preferences.asks_for_rating and public_url) or preferences.is_stopped or not _may_be_asked(session, ticket):
+        return
+    request = outbox.queue(session, ticket, "…", is_essential=True)  # so that it goes although the ticket has ended
+    links = {verdict: f"{public_url}/rate/{request.reference}/{verdict}" for verdict in (GOOD, BAD)}
+    request.text, request.request_key = say(ticket.facts.get("language") or "en", "rating_request", **links), RATING_KEY
+
+
+def _may_be_asked(session: Session, ticket: Ticket) -> bool:
+    is_unreachable = ticket.channel == TRIAL_CHANNEL or ticket.contact.opted_out_at or outbox.is_window_closed(ticket)
+    if is_unreachable or ticket.erased_at or ticket.contact.capped_at or not ticket.intent:
+        return False
+    replies = select(Message.id).where(Message.ticket_id == ticket.id, Message.status.in_((*ARRIVED, "queued")))
+    requests = select(Message.id).join(Ticket).where(Ticket.contact_id == ticket.contact_id)
+    is_recent = (Message.created_at > clock.now() - ASKED_AT_MOST_EVERY) | (Ticket.id == ticket.id)
+    was_asked = session.scalar(requests.where(Message.request_key == RATING_KEY, is_recent).limit(1))
+    return not was_asked and session.scalar(replies.limit(1)) is not None
+
+
+def ticket_asked(session: Session, reference: str) -> Ticket | None:
+    is_live = (Message.request_key == RATING_KEY, Message.created_at > clock.now() - LINK_LASTS)
+    return session.scalar(select(Ticket).join(Message).where(Message.reference == reference, *is_live))
+
+
+def rate(session: Session, ticket_id: int, verdict: str) -> None:
+    ticket = states.lock(session, ticket_id)
+    if ticket.rating != verdict:
+        ticket.rating = verdict
+        audit.record(session, "rated", "customer", ticket.id, rating=verdict)

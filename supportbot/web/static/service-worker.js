@@ -1,0 +1,34 @@
+// Shows what is pushed, opens its ticket, and has a page for when there is no connection. It keeps no customer's data.
+const CACHE = "offline";
+const OFFLINE = `/offline${location.search}`; // which names the language
+const STYLES = ["style", "controls", "inbox", "thread", "report", "sheet", "dark"].map((name) => `/static/${name}.css`);
+
+addEventListener("install", (event) => {
+  event.waitUntil(caches.open(CACHE).then((cache) => cache.addAll([OFFLINE, ...STYLES])).then(() => skipWaiting()));
+});
+addEventListener("activate", (event) => event.waitUntil(clients.claim()));
+
+addEventListener("fetch", (event) => {
+  const { request } = event;
+  if (request.mode === "navigate" && request.method === "GET") {
+    event.respondWith(fetch(request).catch(() => caches.match(OFFLINE, { ignoreVary: true })));
+  } else if (request.destination === "style") {
+    event.respondWith(fetch(request).catch(() => caches.match(request, { ignoreVary: true })));
+  }
+});
+
+addEventListener("push", (event) => {
+  const alert = event.data.json();
+  const options = { body: alert.text, tag: `ticket ${alert.ticket}`, renotify: true, data: alert.address, icon: "/static/icon-192.png" };
+  event.waitUntil(registration.showNotification(alert.title, options));
+});
+
+async function open(address) {
+  const [window] = await clients.matchAll({ type: "window" });
+  return window ? (await window.focus()).navigate(address) : clients.openWindow(address);
+}
+
+addEventListener("notificationclick", (event) => {
+  event.notification.close();
+  event.waitUntil(open(event.notification.data));
+});
