@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from routing.dangers import is_safety_report
@@ -16,6 +16,8 @@ from supportbot.conversation import rules
 from supportbot.conversation.choosing.deciding import decide
 from supportbot.conversation.commands import Chat, Command, HandOver
 from supportbot.conversation.desk import Desk, Visit
+from supportbot.conversation.errands.model import Ledger
+from supportbot.conversation.errands.steps import errand_answer
 from supportbot.conversation.plans import Answer, Plan
 from supportbot.conversation.reading.baskets import is_well_named, loose_amounts
 from supportbot.conversation.reading.gestures import SURE, gesture_in
@@ -41,6 +43,7 @@ _INTENTS: dict[Command, str] = {
     HandOver(Reason.NOT_THEIR_ORDER): "order_status",
     HandOver(Reason.GO_AHEAD): "quotation",
 }
+_BEFORE_ERRANDS = (HandOver(Reason.COMPLAINT),)
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,7 @@ class Turn:
     subject: str = ""  # of a thread's first mail
     triage: dict[str, float] | None = None  # the small model's score for each intent, if it has read the message
     threshold: float = THRESHOLDS[Caution.CAREFUL]  # the sureness at which an answer is sent
+    ledger: Ledger = field(default_factory=Ledger)
 
 
 def plan_reply(desk: Desk, turn: Turn) -> Plan:
@@ -69,7 +73,7 @@ def plan_reply(desk: Desk, turn: Turn) -> Plan:
         )
     message = message_of(desk, turn, language)
     facts, prediction = facts_after(message), message.prediction
-    answer = _without_the_files(message, turn) or decide(message, facts, turn.threshold)
+    answer = _answer(message, facts, turn)
     # "Thanks, and is it in stock?" is about stock.
     topics = {name: score for name, score in prediction.scores.items() if name not in SMALL_TALK}
     intent = answer.intent or (
@@ -118,7 +122,21 @@ def facts_after(message: Message) -> Facts:
     return facts
 
 
-def _without_the_files(message: Message, turn: Turn) -> Answer | None:
+def _answer(message: Message, facts: Facts, turn: Turn) -> Answer:
+    if answer := _before_all_else(message, turn):
+        return answer
+    gesture = gesture_in(message)
+    if gesture not in _BEFORE_ERRANDS and (answer := errand_answer(message, facts, turn.ledger)):
+        return answer
+    if facts.pending:
+        facts.pending.is_interrupted = True
+    if gesture:
+        return Answer.of(respond(message.visit, [gesture]), intent=_INTENTS.get(gesture))
+    facts.recorded = None
+    return decide(message, facts, turn.threshold)
+
+
+def _before_all_else(message: Message, turn: Turn) -> Answer | None:
     visit, is_sure = message.visit, message.prediction.confidence >= SURE
     if len(turn.text) > LONGEST_MESSAGE:
         return Answer.of(respond(visit, [HandOver(Reason.TOO_LONG)]))
@@ -126,10 +144,12 @@ def _without_the_files(message: Message, turn: Turn) -> Answer | None:
         is_sure or not (message.asks or message.words or is_question(message.tokens))
     ):
         return rules.safety(visit.desk.knowledge.shop, visit.language, None)
-    if message.is_about(rules.OPT_OUT) and is_sure and not (message.asks or message.words or message.says("order")):
+    if (
+        message.is_about(rules.OPT_OUT)
+        and is_sure
+        and not (message.asks or message.words or message.says("order|book|cancel") or turn.facts.pending)
+    ):
         return rules.opt_out(visit.language)
-    if gesture := gesture_in(message):
-        return Answer.of(respond(visit, [gesture]), intent=_INTENTS.get(gesture))
     return None
 
 

@@ -18,6 +18,9 @@ class Reason(StrEnum):
     GO_AHEAD = N_("they want to go ahead")
     LEAD = "lead"
     APPOINTMENT = "appointment"
+    ORDER_CHANGE = N_("a change to an order that is under way")
+    SAME_ORDER = N_("this purchase order may have been entered already")
+    PAID_CANCELLED = N_("they cancelled after paying")
     NO_SOURCE = "no source"
     NO_PRICE = "no price"
     STALE = "stale source"

@@ -7,9 +7,9 @@ from supportbot.conversation.commands import AskOffers, AskPolicy, AskTotal, Boo
 from supportbot.conversation.desk import Visit
 from supportbot.conversation.reasons import NeedsStaff, Reason
 from supportbot.conversation.resolving.charges import resolve_total
-from supportbot.conversation.resolving.check import is_sound
+from supportbot.conversation.resolving.check import checked
 from supportbot.conversation.resolving.offers import Choice, Difference, Listing, offers_of, resolve_offers
-from supportbot.conversation.resolving.totals import Quotation, goods_quotation
+from supportbot.conversation.resolving.totals import goods_quotation
 from supportbot.conversation.updating.lines import Line
 from supportbot.conversation.updating.memory import wants_in
 from supportbot.conversation.wording import delivery, offers, passages, records, shop, totals
@@ -103,14 +103,8 @@ def _add_total(visit: Visit, draft: Draft, command: AskTotal) -> None:
     elif command.delivery and not command.delivery.place:
         draft.add("which_place").outcome = "ask"
     else:
-        totals.add_quotation(visit, draft, _checked(visit, resolve_total(visit, command)), command.asks)
-
-
-def _checked(visit: Visit, quotation: Quotation) -> Quotation:
-    own_prices = {tier.offer_key: tier.price for part in quotation.parts if (tier := visit.tier_price(part.offer))}
-    if not is_sound(quotation, visit.today, own_prices, visit.desk.knowledge.charges):
-        raise NeedsStaff(Reason.NO_PRICE)
-    return quotation
+        quotation = checked(visit, resolve_total(visit, command))
+        totals.add_quotation(visit, draft.add("quote_intro"), quotation, command.asks)
 
 
 def _add_booking(draft: Draft, command: Book) -> None:

@@ -7,8 +7,9 @@ from itertools import accumulate
 
 import holidays
 
+from supportbot.knowledge.hours import Span
 from supportbot.knowledge.model import Closure, Source
-from supportbot.knowledge.shop import Shop, Span
+from supportbot.knowledge.shop import Shop
 from supportbot.translation import N_
 
 # The holidays library's English name for each festival that the vocabulary knows.

@@ -1,8 +1,7 @@
 """A shop's own details, from `shop.toml`."""
 
-import re
 import tomllib
-from datetime import date, time
+from datetime import date
 from functools import cache
 from pathlib import Path
 from zoneinfo import ZoneInfo, available_timezones
@@ -12,20 +11,12 @@ from pydantic import BaseModel, ValidationError, field_validator
 
 from supportbot.errors import UserError
 from supportbot.knowledge.files.limits import decode
+from supportbot.knowledge.hours import Hours, Span, spans_on
 from supportbot.knowledge.reader import file_content
+from supportbot.knowledge.rules.booking import BookingRules
+from supportbot.knowledge.rules.orders import OrderRules
 
 USUAL_ZONE = "Asia/Kuala_Lumpur"
-DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-Span = tuple[time, time]  # one that ends at or before its start runs past midnight
-
-
-def parse_span(text: str) -> Span:
-    match = re.fullmatch(r"\s*(\d\d?)[:.]([0-5]\d)\s*[-–]\s*(\d\d?)[:.]([0-5]\d)\s*", text)
-    if not match or int(match[1]) > 23 or int(match[3]) > 24:
-        raise ValueError(f'"{text}" is not a span such as "09:00-18:00"')
-    return time(int(match[1]), int(match[2])), time(int(match[3]) % 24, int(match[4]))
-
-
 _zones = cache(available_timezones)
 STATES = Malaysia.subdivisions_aliases
 
@@ -39,9 +30,11 @@ class Shop(BaseModel, frozen=True):
     email: str = ""
     emergency_phone: str = ""
     safety_advice: str = ""  # her own words, for a customer who reports a danger
-    hours: dict[str, list[str]] = {}
+    hours: Hours = {}
     closed_dates: list[date] = []
     closed_on_holidays: bool = False
+    booking: BookingRules = BookingRules(enabled=False)
+    orders: OrderRules = OrderRules()
 
     @field_validator("state")
     @classmethod
@@ -58,22 +51,16 @@ class Shop(BaseModel, frozen=True):
             raise ValueError("use a zone name, such as Asia/Kuala_Lumpur")
         return timezone
 
-    @field_validator("hours")
-    @classmethod
-    def _readable_hours(cls, hours: dict[str, list[str]]) -> dict[str, list[str]]:
-        for day, spans in hours.items():
-            if day.casefold()[:3] not in DAYS:
-                raise ValueError(f'"{day}" is not one of {", ".join(DAYS)}')
-            for span in spans:
-                parse_span(span)
-        return {day.casefold()[:3]: spans for day, spans in hours.items()}
+    @property
+    def takes_errands(self) -> bool:
+        return any(getattr(rules, "enabled", False) for rules in vars(self).values())
 
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
 
     def spans(self, weekday: int) -> list[Span]:
-        return sorted(map(parse_span, self.hours.get(DAYS[weekday], [])))
+        return spans_on(self.hours, weekday)
 
 
 def read_shop(folder: Path) -> Shop:

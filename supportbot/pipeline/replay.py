@@ -7,10 +7,20 @@ from typing import Any
 
 from channels.messages import WHATSAPP, Inbound
 from supportbot import audit
+from supportbot.errands.views import errand_json, errands_of
+from supportbot.knowledge import library
+from supportbot.knowledge.shop import Shop
 from supportbot.knowledge.values.phones import parse_phones
 from supportbot.pipeline.runtime import Runtime
-from supportbot.tables import Ticket
+from supportbot.tables import Errand, Ticket
 from supportbot.tickets import contacts, intake, views
+
+_RECORD_FIELDS = {"booking": ("kind", "state", "start"), "order": ("kind", "state", "total")}
+
+
+def _record(errand: Errand, shop: Shop) -> dict[str, Any]:
+    whole = errand_json(errand, shop)
+    return {name: whole[name] for name in _RECORD_FIELDS[errand.kind]}
 
 
 def replay_case(runtime: Runtime, sender: str, turns: Sequence[str]) -> dict[str, Any]:
@@ -40,7 +50,9 @@ def replay_case(runtime: Runtime, sender: str, turns: Sequence[str]) -> dict[str
             reply = "\n".join(
                 message.text for message in messages if event.message_id and message.id >= event.message_id
             )
+            shop, theirs = library.shop_of(session), errands_of(session, ticket.contact_id)
             decided = event.data | {
+                "records": [_record(errand, shop) for errand in theirs if errand.kind in _RECORD_FIELDS],
                 "reply": reply or None,
                 "seconds": round(event.data["seconds"] + reading_seconds, 3),
             }

@@ -1,11 +1,12 @@
 """Commits a decision: the reply, the ticket's state and the audit event, in one transaction."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from channels.messages import Enclosure
 from routing.tiers import Tier
 from supportbot import clock
 from supportbot.conversation.planner import SMALL_TALK, is_thanks
@@ -14,6 +15,7 @@ from supportbot.conversation.reasons import Reason
 from supportbot.conversation.rules import OPT_IN, OPT_OUT, SAFETY
 from supportbot.conversation.wording.drafts import Draft
 from supportbot.conversation.wording.templates import say
+from supportbot.errands import deeds
 from supportbot.pipeline import owner_rules, records, restraint
 from supportbot.preferences import NEEDS_APPROVAL, Mode, preferences_of
 from supportbot.tables import Ending, Message, State, Ticket
@@ -56,12 +58,19 @@ def commit(
         draft = Draft(plan.language, "human", draft.reason or owner_rules.REASONS[mode])
     plan.facts.note_reply(offered.outcome, offered.focus)
     objection = restraint.objection(session, ticket, plan, draft, preferences, is_essential)
+    files: Sequence[Enclosure] = ()
+    if objection or draft is not decision.draft:
+        _forget_read_back(plan)
+    elif plan.answer.deed:
+        done = deeds.perform(session, ticket, plan.answer.deed, plan.language)
+        draft, files, plan.facts.recorded = done.draft, done.files, done.errand.id if done.errand else None
+        offered = draft
     if is_essential and plan.intent != SAFETY:
         ticket.contact.opted_out_at = clock.now() if plan.intent == OPT_OUT else None
     text, outcome = ("", "silent") if objection else _text(ticket, plan, draft, is_essential)
     if text and introduction and not is_essential and not restraint.has_been_introduced(session, ticket):
         text += "\n\n" + introduction.text(plan.language)
-    reply = outbox.queue(session, ticket, text, is_essential=is_essential) if text else None
+    reply = outbox.queue(session, ticket, text, files=files, is_essential=is_essential) if text else None
     _keep_findings(session, ticket, plan)
     ticket.is_thanked = plan.intent == "thanks" and any(is_thanks(message.text) for message in questions)
     if draft.reason == SAFETY:
@@ -80,6 +89,12 @@ def commit(
     states.finish_work(session, ticket)
     result = records.Result(draft, outcome, draft.reason or objection or "", questions, reply)
     records.record(session, ticket, plan, decision, result, seconds)
+
+
+def _forget_read_back(plan: Plan) -> None:
+    """They have not been sent it, so nothing that they write next can agree to it."""
+    if plan.facts.pending:
+        plan.facts.pending.read_back = ""
 
 
 def _note_further_need(session: Session, ticket: Ticket, question: str, reason: str) -> None:

@@ -17,6 +17,8 @@ from supportbot.conversation.desk import Desk
 from supportbot.conversation.planner import Turn, plan_reply
 from supportbot.conversation.plans import COMPARISON, Decision, Plan
 from supportbot.database import Database
+from supportbot.errands.doing import Outdated
+from supportbot.errands.ledger import ledger_for
 from supportbot.models.files import JUDGING, Pair, shipped_file
 from supportbot.pipeline import leases, replies, restraint
 from supportbot.pipeline.desks import Desks
@@ -27,6 +29,7 @@ from supportbot.tickets.letters import is_reply_subject
 
 PLAN = TypeAdapter(Plan)
 LEASE_SECONDS = 60
+MOST_READINGS = 3  # of a yes, while others keep taking what it agrees to
 
 
 class Triage:
@@ -49,6 +52,15 @@ class Triage:
 
     def run(self, ticket_id: int) -> bool:
         """Returns whether the ticket now waits for a language model."""
+        for _attempt in range(MOST_READINGS):
+            try:
+                return self._answer(ticket_id)
+            except Outdated:
+                with self._database.writing() as session:
+                    states.revoke_work(states.lock(session, ticket_id))
+        return False  # the sweep has it read again
+
+    def _answer(self, ticket_id: int) -> bool:
         desk = self.desk()
         with self._database.writing() as session:
             ticket = states.lock(session, ticket_id)
@@ -56,7 +68,9 @@ class Triage:
                 return False
             messages = [message for message in leases.episode_messages(session, ticket) if message.author == "customer"]
             turn = turn_of(ticket, [m for m in messages if not m.is_pending], [m for m in messages if m.is_pending])
-            turn = replace(turn, threshold=THRESHOLDS[preferences_of(session).caution])
+            is_verified = all(message.is_verified for message in messages if message.is_pending)
+            ledger = ledger_for(session, ticket, desk.knowledge.shop, is_verified=is_verified)
+            turn = replace(turn, threshold=THRESHOLDS[preferences_of(session).caution], ledger=ledger)
         plan = plan_reply(desk, turn)
         cited = [source for option in plan.answer.options for source in option.draft.sources]
         latest = self.desks.latest()
@@ -102,13 +116,22 @@ class Triage:
 def turn_of(ticket: Ticket, earlier: Sequence[Message], pending: Sequence[Message]) -> Turn:
     """From the customer's messages in this episode."""
     is_opening = not earlier and ticket.episode == 1 and not is_reply_subject(ticket.subject)
+    files = [file for message in pending for file in message.attachments]
+    facts = states.facts_of(ticket)
+    pins = [file for file in files if file.type == "location"] if facts.pending else []  # it may be the address
     return Turn(
-        "\n".join([*(m.words for m in pending), *(m.signature for m in pending if is_safety_report(m.signature))]),
+        "\n".join(
+            [
+                *(m.words for m in pending),
+                *(pin.text for pin in pins),
+                *(m.signature for m in pending if is_safety_report(m.signature)),
+            ]
+        ),
         clock.now(),
-        states.facts_of(ticket),
+        facts,
         earlier=[message.words for message in earlier],
         identities=_identities(ticket) if all(message.is_verified for message in pending) else (),
-        has_attachment=any(not (file.is_read or file.is_decoration) for m in pending for file in m.attachments),
+        has_attachment=any(not (file.is_read or file.is_decoration or file in pins) for file in files),
         has_opted_out=ticket.contact.opted_out_at is not None,
         context=next((message.context for message in reversed(pending) if message.context), ""),
         subject=ticket.subject if is_opening else "",

@@ -2,6 +2,7 @@
 
 from supportbot.tables.base import LARGEST_ID, Base, row_by_id
 from supportbot.tables.connections import Arrival, Connection, Notice, StoredMail, Webhook
+from supportbot.tables.errands import Errand, Outreach, Picture
 from supportbot.tables.history import AuditEvent, AuditHead, DecisionRecord, Handover
 from supportbot.tables.operations import Worker
 from supportbot.tables.people import ApiToken, Contact, Identity, Staff, StaffSession
@@ -23,6 +24,7 @@ __all__ = [
     "Correction",
     "DecisionRecord",
     "Ending",
+    "Errand",
     "Fate",
     "Handover",
     "Identity",
@@ -32,6 +34,8 @@ __all__ = [
     "Message",
     "Note",
     "Notice",
+    "Outreach",
+    "Picture",
     "SavedReply",
     "SearchEntry",
     "SheetLink",

@@ -18,6 +18,7 @@ class Staff(Base):
     is_owner: Mapped[bool] = mapped_column(default=False)
     is_active: Mapped[bool] = mapped_column(default=True)  # an account is never deleted, since replies name it
     email: Mapped[str] = mapped_column(default="")  # for alerts and reports
+    phone: Mapped[str] = mapped_column(default="")  # what they send from it by WhatsApp is theirs, and no customer's
     language: Mapped[str] = mapped_column(default="")  # the browser's, until they choose one
     viewing: Mapped[int | None]  # the ticket that they last had open
     viewed_at: Mapped[datetime | None]

@@ -124,6 +124,7 @@ class Message(Base):
     reference: Mapped[str | None] = mapped_column(index=True)  # inbound: a mail's Message-ID; outbound: our own token
     references: Mapped[list[Any]] = mapped_column("earlier_references", default=list)
     template: Mapped[str] = mapped_column(default="")
+    variables: Mapped[dict[str, Any] | None]  # the template's, by name
     request_key: Mapped[str | None]  # makes a reply that is submitted twice go out once
     status: Mapped[str] = mapped_column(index=True)  # see tickets/statuses.py
     is_continuation: Mapped[bool] = mapped_column(default=False)  # a later part of a long reply

@@ -9,7 +9,7 @@ from channels.messages import WHATSAPP, Inbound
 from supportbot import audit
 from supportbot.errors import UserError
 from supportbot.knowledge.values.phones import parse_phones
-from supportbot.tables import Contact, Identity, Staff, State, Ticket
+from supportbot.tables import Contact, Errand, Identity, Outreach, Staff, State, Ticket
 from supportbot.translation import _
 
 
@@ -43,7 +43,8 @@ def _merge(session: Session, other: Contact, contact: Contact) -> None:
     for ticket in tickets:
         ticket.contact_id = contact.id
         audit.record(session, "contact_merged", audit.BOT, ticket.id)
-    session.execute(update(Identity).where(Identity.contact_id == other.id).values(contact_id=contact.id))
+    for table in (Identity, Errand, Outreach):
+        session.execute(update(table).where(table.contact_id == other.id).values(contact_id=contact.id))
 
 
 def release_identity(session: Session, kind: str, value: str) -> None:

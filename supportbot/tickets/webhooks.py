@@ -5,6 +5,7 @@ import hmac
 import json
 import secrets
 import time
+from typing import Any
 from urllib.parse import urlsplit
 
 import requests
@@ -46,15 +47,17 @@ def announce(session: Session, ticket: Ticket, actor: str, event: str = "") -> N
     """In the transaction that changes the ticket, so that the call is made exactly if the change is."""
     if ticket.channel == TRIAL_CHANNEL or ticket.erased_at:
         return
+    if session.scalar(select(Webhook.id).limit(1)):
+        data = {"ticket": ticket_json(ticket), "actor": actor}
+        queue_calls(session, event or EVENTS[State(ticket.state)], data, ticket.id)
+
+
+def queue_calls(session: Session, event: str, data: dict[str, Any], ticket_id: int | None) -> None:
+    body = json.dumps({"type": event, "timestamp": clock.now().isoformat(), "data": data})
     for webhook_id in session.scalars(select(Webhook.id).with_for_update(read=True, key_share=True)).all():
-        payload = {
-            "type": event or EVENTS[State(ticket.state)],
-            "timestamp": clock.now().isoformat(),
-            "data": {"ticket": ticket_json(ticket), "actor": actor},
-        }
         reference = f"msg_{secrets.token_hex(12)}"
         session.add(
-            Notice(webhook_id=webhook_id, body=json.dumps(payload), ticket_ids=[ticket.id], reference=reference)
+            Notice(webhook_id=webhook_id, body=body, ticket_ids=[ticket_id] if ticket_id else [], reference=reference)
         )
 
 

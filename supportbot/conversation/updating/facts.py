@@ -1,6 +1,7 @@
 """What a customer has told us so far. It is kept on the ticket, for the bot's next turn and for staff."""
 
 from dataclasses import dataclass, field, replace
+from datetime import date, datetime, time
 from decimal import Decimal
 
 VERSION = 2  # the first had no number. Its fields are a subset of these, but for two that are no longer read.
@@ -12,6 +13,31 @@ class Want:
     keys: tuple[str, ...]  # more than one while it is unclear which product is meant
     quantity: Decimal | None = None
     unit: str = ""  # of the quantity, if they gave one
+
+
+@dataclass
+class Pending:
+    """An errand that is being collected, or that waits for a yes."""
+
+    action: str
+    about: int | None = None  # the recorded errand that it changes or comes from
+    wants: list[Want] = field(default_factory=list)
+    unmatched: list[str] = field(default_factory=list)  # their words for things that are not in the price list
+    extras: dict[str, Decimal] = field(default_factory=dict)  # how often each charge applies, by its key
+    day: date | None = None
+    times: list[time] = field(default_factory=list)  # what the time that they gave may mean, the likelier first
+    day_part: str = ""
+    resource: str = ""
+    name: str = ""
+    address: str = ""
+    reference: str = ""
+    details: dict[str, str] = field(default_factory=dict)
+    asked: str = ""  # the detail that our last message asked for
+    offered: list[datetime] = field(default_factory=list)  # the times that it listed
+    read_back: str = ""  # the digest of the terms that they have been read
+    is_interrupted: bool = False  # something else has been spoken of since
+    token: str = ""
+    heard_at: datetime | None = None
 
 
 @dataclass
@@ -38,6 +64,9 @@ class Facts:
     collecting: str = ""  # "lead" or "appointment", while we wait for its details
     details: dict[str, str] = field(default_factory=dict)
     failures: int = 0
+    extras: dict[str, Decimal] = field(default_factory=dict)  # of the last quotation, by each charge's key
+    pending: Pending | None = None
+    recorded: int | None = None  # the errand that our last message was about
 
     def attend_to(self, wants: list[Want]) -> None:
         self.focus = wants
@@ -53,4 +82,4 @@ class Facts:
 
     def for_new_episode(self) -> "Facts":
         """What they wanted and were quoted stays known; what the bot was in the middle of does not."""
-        return replace(self, last_commands=[], asks=[], is_asking=False, collecting="", failures=0)
+        return replace(self, last_commands=[], asks=[], is_asking=False, collecting="", failures=0, pending=None)

@@ -25,6 +25,7 @@ def note_commands(facts: Facts, commands: Sequence[Command], desk: Desk) -> None
         elif isinstance(command, AskTotal):
             facts.asks = sorted(command.asks - {Ask.DURATION} | {Ask.TOTAL})
             facts.quoted = [desk.catalogue.offers[min(line.rows)].key for line in command.lines if len(line.rows) == 1]
+            facts.extras = {extra.charge.key: extra.count for extra in command.extras}
             facts.add_ons = [extra.charge.name for extra in command.extras]
         elif isinstance(command, AskRecord):
             facts.orders = [record.number for record in command.records]

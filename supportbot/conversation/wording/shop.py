@@ -9,8 +9,8 @@ from supportbot.conversation.commands import AskContact, AskHours, AskTable
 from supportbot.conversation.desk import Visit
 from supportbot.conversation.wording.drafts import Draft
 from supportbot.conversation.wording.templates import day_name, say, weekday_name
+from supportbot.knowledge.hours import Span
 from supportbot.knowledge.model import Source
-from supportbot.knowledge.shop import Span
 
 SHOP_DETAILS = Source("shop.toml", "shop details")
 

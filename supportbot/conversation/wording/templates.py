@@ -16,7 +16,10 @@ WRITTEN = (*LANGUAGES, "ta")  # the languages that there are templates for
 
 @cache
 def templates() -> dict[str, list[str]]:
-    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+    """Those for errands have no Tamil."""
+    folder = Path(__file__).parent
+    files = [folder / "templates.toml", *sorted(folder.glob("errands/*.toml"))]
+    return {key: each for file in files for key, each in tomllib.loads(file.read_text(encoding="utf-8")).items()}
 
 
 def say(language: str, key: str, /, **fields: object) -> str:
@@ -29,7 +32,8 @@ def say(language: str, key: str, /, **fields: object) -> str:
         else value
         for name, value in fields.items()
     }
-    return templates()[key][WRITTEN.index(language) if language in WRITTEN else 0].format(**written)
+    wordings = dict(zip(WRITTEN, templates()[key], strict=False))
+    return wordings.get(language, wordings["en"]).format(**written)
 
 
 def weekday_name(language: str, weekday: int) -> str:

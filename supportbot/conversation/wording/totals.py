@@ -20,7 +20,7 @@ LONG_LIST = 8  # lines; in a longer one, each is kept short enough for a phone
 
 
 def add_quotation(visit: Visit, draft: Draft, quotation: Quotation, asks: frozenset[Ask]) -> None:
-    _add_parts(draft.add("quote_intro"), quotation.parts)
+    _add_parts(draft, quotation.parts)
     for adjustment in quotation.adjustments:
         _add_adjustment(draft, adjustment)
     if carriage := quotation.carriage:

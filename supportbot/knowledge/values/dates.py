@@ -55,6 +55,17 @@ def find_dates(text: str, near: date) -> list[date]:
     return [day for _, day in sorted(found)]
 
 
+def without_dates(normalised: str, near: date) -> str:
+    """Each is replaced by as many spaces."""
+
+    def blanked(match: re.Match[str]) -> str:
+        return " " * len(match[0]) if _date_of(match.groupdict(), near) else match[0]
+
+    for pattern in _DATES:
+        normalised = pattern.sub(blanked, normalised)
+    return normalised
+
+
 def _date_of(parts: dict[str, str], near: date) -> date | None:
     named = (n for n, names in enumerate(MONTH_NAMES, 1) if re.fullmatch(names, parts["month"]))
     month = int(parts["month"]) if parts["month"].isdigit() else next(named)

@@ -8,7 +8,8 @@ from sqlalchemy.orm import Session
 
 from supportbot.errors import UserError
 from supportbot.knowledge import library
-from supportbot.knowledge.shop import DAYS, STATES, Shop
+from supportbot.knowledge.hours import DAYS
+from supportbot.knowledge.shop import STATES, Shop
 from supportbot.knowledge.typed_hours import read_closed_dates, read_hours
 from supportbot.translation import N_, _, date_text
 from supportbot.web.forms import field, save

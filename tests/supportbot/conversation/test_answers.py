@@ -1,10 +1,13 @@
+import inspect
 import re
+import tomllib
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
 from routing.language import detect_language
-from supportbot.conversation.wording.templates import templates
+from supportbot.conversation.wording.templates import say, templates
 from supportbot.knowledge.shop import Shop, read_shop
 from supportbot.preferences import THRESHOLDS, Caution
 from tests import chats, drill, shops
@@ -152,9 +155,10 @@ def test_an_appointment_is_asked_once_for_what_is_missing(chat):
 
 
 def test_every_sentence_has_the_same_slots_in_each_language():
+    with_tamil = tomllib.loads(Path(inspect.getfile(say)).with_suffix(".toml").read_text())
     for key, wordings in templates().items():
         slots = [sorted(re.findall(r"\{\w+\}", wording)) for wording in wordings]
-        assert slots == [slots[0]] * 4, key
+        assert slots == [slots[0]] * (4 if key in with_tamil else 3), key
 
 
 def test_small_talk_before_a_question_is_no_emergency(chat):

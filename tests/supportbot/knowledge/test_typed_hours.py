@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from supportbot.errors import UserError
-from supportbot.knowledge.shop import parse_span
+from supportbot.knowledge.hours import parse_span
 from supportbot.knowledge.typed_hours import read_closed_dates, read_hours
 
 TODAY = date(2026, 12, 15)

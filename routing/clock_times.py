@@ -1,0 +1,111 @@
+"""Times of day, as people write them in Malay, English and Chinese."""
+
+import re
+from dataclasses import dataclass
+from datetime import time
+from enum import StrEnum, auto
+
+from routing.numerals import numeral_value
+
+
+class DayPart(StrEnum):
+    MORNING = auto()
+    AFTERNOON = auto()
+    EVENING = auto()
+
+
+_PARTS = {
+    DayPart.MORNING: r"morning|pagi|pg|上午|早上|早晨|(?<=[明今])早",
+    DayPart.AFTERNOON: r"afternoon|after lunch|noon|petang|ptg|tengah ?hari|tg?h ?hari|下午|中午",
+    DayPart.EVENING: r"evening|night|tonight|after work|malam|mlm|傍晚|晚上|(?<=[明今])晚",
+}
+_PART = "|".join(_PARTS.values())
+_GREETING = re.compile(r"good (?:morning|afternoon|evening)|selamat (?:pagi|petang|malam)|[早晚]上好|下午好")
+_WORDS = (
+    "one two three four five six seven eight nine ten eleven twelve",
+    "satu dua tiga empat lima enam tujuh lapan sembilan sepuluh sebelas",
+)
+_HOURS = {"dua belas": 12} | {word: hour for words in _WORDS for hour, word in enumerate(words.split(), 1)}
+_FRACTIONS = {"setengah": 30, "stgh": 30, "thirty": 30, "半": 30, "suku": 15, "一刻": 15, "三刻": 45}
+_LATIN = re.compile(
+    rf"(?:\b(?P<cue>at|around|about|pukul|pkul|pkl|kul|jam|half past) ?|(?<![\w.:/-]))"
+    rf"(?P<hour>\d\d?|{'|'.join(_HOURS)})(?:(?P<mark>[.:]?)(?P<minute>[0-5]\d))?(?![\d/])"
+    rf"(?: (?P<fraction>setengah|stgh|suku|thirty))?(?: ?(?P<half>[ap])\.?m\b\.?| ?(?P<part>{_PART}|o ?clock)\b|\b)",
+    re.ASCII,
+)
+_FIGURE = r"[零一二两三四五六七八九十]{1,3}|\d\d?"
+_CHINESE = re.compile(
+    rf"(?P<hour>(?<![周期拜])(?:{_FIGURE})|(?<=[周期拜][一二三四五六])(?:{_FIGURE})) ?[点时]钟?"
+    rf"(?:(?P<fraction>半|[一三]刻)|(?P<minute>[零二三四五]?十五?|[0-5]\d)分?)?"
+)
+_A_BIT = re.compile(r"(?<![午天日号一二三四五六上])一点(?![半钟十\d]|[一三]刻)")
+_MONEY_BEFORE = re.compile(r"(?:rm|@) ?$")
+
+
+@dataclass(frozen=True)
+class ClockTime:
+    readings: tuple[time, ...]  # two, where nothing says which half of the day is meant
+    start: int
+    end: int
+
+
+def day_part_in(normalised: str) -> DayPart | None:
+    """The last that is named, outside a greeting."""
+    text = _GREETING.sub(" ", normalised)
+    found = [(match.start(), part) for part in DayPart for match in _part_pattern(part).finditer(text)]
+    return max(found)[1] if found else None
+
+
+def _part_pattern(part: DayPart) -> re.Pattern[str]:
+    return re.compile(rf"(?<![a-z])(?:{_PARTS[part]})(?![a-z])")
+
+
+def without_day_parts(normalised: str) -> str:
+    return re.sub(rf"(?<![a-z])(?:{_PART})(?![a-z])", " ", normalised)
+
+
+def clock_times(normalised: str) -> list[ClockTime]:
+    """In the order in which they are written."""
+    part = day_part_in(normalised)
+    matches = [match for match in _CHINESE.finditer(normalised) if not _A_BIT.match(normalised, match.start())]
+    matches += [match for match in _LATIN.finditer(normalised) if _is_a_time(match)]
+    found = [
+        ClockTime(readings, *match.span()) for match in matches if (readings := _readings(match.groupdict(""), part))
+    ]
+    if not found and (noon := re.search(r"\b(?:at )?noon\b", normalised)):
+        found.append(ClockTime((time(12),), *noon.span()))
+    return sorted(found, key=lambda each: each.start)
+
+
+def _is_a_time(match: re.Match[str]) -> bool:
+    """A bare figure is a count or a price, and so is "at 21.50"."""
+    before = match.string[: match.start("hour")]
+    if _MONEY_BEFORE.search(before[-4:]):
+        return False
+    if match["half"] or match["mark"] == ":" or (match["part"] and match["part"] not in ("night", "malam", "mlm")):
+        return True
+    is_round = match["mark"] == "." and match["minute"] in ("00", "15", "30", "45")
+    is_cued = match["cue"] not in (None, "about") and (match["hour"].isdigit() or match["cue"] != "at")
+    follows_a_part = bool(re.search(rf"(?:{_PART}) ?$", _GREETING.sub(" ", before[-20:])))
+    ends_its_clause = not match.string[match.end() : match.end() + 2].strip()[:1].isalnum()
+    return is_round or is_cued or bool(match["fraction"]) or (follows_a_part and ends_its_clause)
+
+
+def _number(text: str) -> int:
+    return int(text) if text.isdigit() else _HOURS.get(text) or int(numeral_value(text))
+
+
+def _readings(said: dict[str, str], part: DayPart | None) -> tuple[time, ...]:
+    hour, minute = _number(said["hour"]), _number(said["minute"] or "0")
+    minute = 30 if said.get("cue") == "half past" else _FRACTIONS.get(said["fraction"], minute)
+    if hour > 23 or minute > 59:
+        return ()
+    if hour > 12 or (said["hour"].startswith("0") and not said.get("half")):
+        return (time(hour, minute),)
+    early, late = time(hour % 12, minute), time(hour % 12 + 12, minute)
+    if said.get("half"):
+        return (early if said["half"] == "a" else late,)
+    part = day_part_in(said.get("part", "")) or part
+    if part is None or hour == 12 or (part is DayPart.AFTERNOON and hour == 11):
+        return (early, late) if 7 <= hour < 12 else (late, early)  # the likelier first
+    return (early if part is DayPart.MORNING else late,)

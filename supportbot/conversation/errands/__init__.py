@@ -1,0 +1,1 @@
+"""Errands in conversation: collect what is missing, read it back, and get a yes. Nothing here is stored."""

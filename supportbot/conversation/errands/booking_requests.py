@@ -1,0 +1,112 @@
+"""Whether a message asks to make, move, cancel or look up a booking."""
+
+import re
+
+from routing import assent
+from routing.requests import Ask
+from routing.text import normalise
+from supportbot.conversation.errands.heard import Heard
+from supportbot.conversation.errands.model import OPEN, Kind, Known
+from supportbot.conversation.reading.gestures import SURE
+
+BOOK, MOVE, CANCEL, LOOK_UP = "book", "move booking", "cancel booking", "look up booking"
+_BOOKS = re.compile(r"\b(?:appt|apt|appmt|reserve|reservation|slots?|tempahan|kosong)\b|空位|有位|有空|挂号|安排|订位")
+_MOVES = re.compile(
+    r"\b(?:re-?schedul\w*|move|shift|postpone|push|bring forward|change|switch|instead|make it|"
+    r"tukar|ubah|pindah(?:kan)?|anjak(?:kan)?|tunda|tangguh(?:kan)?|awalkan|lewatkan)\b|改|换|延期|延后|推迟|提前|挪"
+)
+_ONLY_MOVES = re.compile(
+    r"\b(?:re-?schedul\w*|move|postpone|pindah(?:kan)?|anjak|tunda|tangguh(?:kan)?)\b|改期|改时间|延期"
+)
+_CANNOT_COME = re.compile(
+    r"(?:cant|cannot|wont|not|unable to) (?:be )?(?:make it|com(?:e|ing)|attend)|"
+    r"(?:tak|x|tidak) ?(?:dapat|dpt|boleh|jadi) (?:datang|dtg|hadir|pergi)|来不了|不能来|去不了|不来了|不去了"
+)
+_ANOTHER = re.compile(
+    r"\b(?:another|one more|also|too|second|lagi satu|satu lagi|juga|jugak|sekali)\b|再[约订帮]|另外|还要|也"
+)
+_OF_RULES = (
+    r"if|deposit|refund|charge|how long|why|(?:must|have) (?:i |to )?(?:get )?(?:the )?book|"
+    r"how (?!much)(?:\w+ ){0,2}(?:book|cancel)"
+)
+
+
+def coming_bookings(heard: Heard) -> list[Known]:
+    theirs = heard.ledger.of_kind(Kind.BOOKING, *OPEN)
+    coming = [each for each in theirs if each.terms.ends_at and each.terms.ends_at > heard.visit.now]
+    return sorted(coming, key=lambda each: each.terms.starts_at or each.created_at)
+
+
+def action_asked(heard: Heard) -> str | None:
+    message, pending = heard.message, heard.facts.pending
+    text = normalise(message.text)
+    names_a_booking = message.says("book") or bool(_BOOKS.search(text))
+    if heard.is_question and message.says(_OF_RULES) and not heard.has_a_when:
+        return None
+    if coming_bookings(heard) and (action := _on_a_booking(heard, text, names_a_booking)):
+        return action
+    if pending and pending.action in (MOVE, CANCEL) and not _ANOTHER.search(text):
+        return None
+    if message.says("cancel") or _ONLY_MOVES.search(text) or (assent.gives_up(text) and not heard.has_a_when):
+        return None  # of a booking that we have no record of, which staff must find
+    return BOOK if _asks_for_one(heard, names_a_booking) else None
+
+
+def _on_a_booking(heard: Heard, text: str, names_a_booking: bool) -> str | None:
+    message, pending = heard.message, heard.facts.pending
+    is_numbered = bool(heard.named_among(coming_bookings(heard)))
+    if pending and pending.action not in (MOVE, CANCEL):  # then "change" and "cancel" are about that errand
+        is_of_the_old_one = is_numbered or (pending.action == BOOK and bool(_ONLY_MOVES.fullmatch(text.strip(" .!"))))
+        if not is_of_the_old_one:
+            return None
+    if message.says("order") and not (names_a_booking or is_numbered):
+        return None
+    is_off = message.says("cancel") or bool(_CANNOT_COME.search(text)) or (not pending and "tak jadi" in text)
+    booked = {
+        each.terms.starts_at.astimezone(heard.visit.now.tzinfo).date()
+        for each in coming_bookings(heard)
+        if each.terms.starts_at
+    }
+    names_a_new_day = bool(set(heard.days) - booked)
+    # "Tukar minyak esok" asks for an oil change, and moves nothing.
+    is_a_change = bool(_MOVES.search(text)) and (names_a_booking or (heard.has_a_when and not _names_a_change(heard)))
+    if _ONLY_MOVES.search(text) or (is_a_change and not _ANOTHER.search(text)) or (is_off and names_a_new_day):
+        return MOVE
+    if is_off:
+        return CANCEL
+    asks_when = message.says("when|time|check|status|still|what") and not heard.times and not names_a_new_day
+    is_theirs = message.says("my (?:\\w+ )?book|book (?:\\w+ )?i|i (?:of )?book (?:is|when|time)") or is_numbered
+    return LOOK_UP if is_theirs and (asks_when or heard.is_question) else None
+
+
+def _names_a_change(heard: Heard) -> bool:
+    things, tokens = heard.goods.request.things, heard.goods.tokens
+    return any(
+        len(thing.words) > 1 and tokens[word.start].gloss == "exchange" for thing in things for word in thing.words
+    )
+
+
+def _asks_for_one(heard: Heard, names_a_booking: bool) -> bool:
+    message, shop = heard.message, heard.visit.desk.knowledge.shop
+    lines, goods = heard.goods.after.lines if heard.goods.request.things else (), heard.visit.desk.catalogue.index.goods
+    are_goods = bool(lines) and all(line.rows <= goods for line in lines)
+    is_buying = message.says("order|delivery|pickup") or (are_goods and not message.says("install|exchange|service"))
+    if heard.facts.pending and heard.facts.pending.action != BOOK and not names_a_booking:
+        return False
+    if is_buying and shop.orders.enabled and (message.says("order") or not (heard.times and names_a_booking)):
+        return False
+    if message.is_about("order_status") and message.prediction.confidence >= SURE and not heard.has_a_when:
+        return False
+    if names_a_booking:
+        return heard.has_a_when or Ask.PRICE not in message.asks
+    if message.asks & {Ask.PRICE, Ask.WARRANTY, Ask.DURATION} or message.says("open|close|already|ready|paid|delivery"):
+        return False
+    has_a_subject = bool(lines or heard.resource or heard.facts.focus)
+    wants_to_come = (
+        message.says("can|want|get|stock|free|have|do") or bool(heard.times) or message.is_about("appointment")
+    )
+    return (
+        heard.has_a_when
+        and wants_to_come
+        and (has_a_subject or (bool(heard.times) and message.says("get|can")) or message.is_about("appointment"))
+    )

@@ -1,0 +1,219 @@
+"""Making, moving and cancelling a booking."""
+
+import re
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from routing.clock_times import clock_times
+from routing.lexicon import Kind as TokenKind
+from routing.particulars import LONGEST_ADDRESS
+from routing.tokens import NAMING
+from supportbot.conversation.desk import Visit
+from supportbot.conversation.errands import coverage
+from supportbot.conversation.errands.booking_requests import BOOK, CANCEL, LOOK_UP, MOVE, action_asked, coming_bookings
+from supportbot.conversation.errands.choosing import WHICH, ask_which, one_meant
+from supportbot.conversation.errands.diary import Diary, Need
+from supportbot.conversation.errands.goods import lines_of, quoted_words, take_services
+from supportbot.conversation.errands.heard import Heard
+from supportbot.conversation.errands.model import Deed, Item, Known, Step, Terms
+from supportbot.conversation.errands.services import Work, service_item, work_for
+from supportbot.conversation.errands.slots import settle_time, take_when
+from supportbot.conversation.errands.wording import add_booking_terms, add_standing, moment_name, tell
+from supportbot.conversation.reasons import Reason
+from supportbot.conversation.resolving.offers import offers_of
+from supportbot.conversation.updating.facts import Pending, Want
+from supportbot.conversation.wording.drafts import Draft
+from supportbot.conversation.wording.offers import add_choice
+from supportbot.conversation.wording.templates import say
+
+ACTIONS: tuple[str, ...] = (BOOK, MOVE, CANCEL, LOOK_UP)
+TOPIC = "appointment"
+UNLISTED = "unlisted"  # a detail: the service is in their own words, so staff confirm the booking
+LONGEST_NAME = 60
+
+
+def is_on(visit: Visit) -> bool:
+    return visit.desk.knowledge.shop.booking.enabled
+
+
+def opened_by(heard: Heard) -> Pending | None:
+    action, earlier = action_asked(heard), heard.facts.pending
+    if action is None or (earlier and earlier.action == action):
+        return earlier if action else None
+    if action == BOOK:
+        return Pending(
+            BOOK, wants=list(heard.facts.focus), details={"for another": "yes"} if heard.is_for_another else {}
+        )
+    meant = one_meant(heard, coming_bookings(heard))
+    opened = Pending(action, about=meant.id if meant else earlier and earlier.about)
+    if earlier and earlier.action == BOOK:  # what they had just asked for is where the old one goes
+        opened.day, opened.times = earlier.day, earlier.times
+    return opened
+
+
+def take_details(heard: Heard, pending: Pending) -> bool:
+    if pending.asked == WHICH:
+        meant = one_meant(heard, coming_bookings(heard), is_answering=True)
+        pending.about = meant.id if meant else None
+        return meant is not None
+    if pending.action in (CANCEL, LOOK_UP) or _asks_something_else(heard, pending):
+        return False
+    if pending.asked == "when" and re.fullmatch(r"\d{1,4}(?:[.:]\d\d)?", heard.rest) and not heard.has_a_when:
+        is_a_pick = (heard.place_in_list or 99) <= len(pending.offered)
+        heard = heard if is_a_pick else replace(heard, times=[t.readings for t in clock_times(f"at {heard.rest}")])
+    old = heard.ledger.numbered(pending.about)
+    leaving = old.terms.starts_at.astimezone(heard.visit.now.tzinfo) if old and old.terms.starts_at else None
+    is_a_pick = pending.asked == "when" and heard.place_in_list is not None
+    given = [take_when(heard, pending, leaving), _take_particulars(heard, pending)]
+    if pending.action == BOOK and not is_a_pick and pending.asked not in ("name", "address"):
+        given.append(take_services(heard, pending) or _take_own_words(heard, pending))
+    return any(given)
+
+
+def _asks_something_else(heard: Heard, pending: Pending) -> bool:
+    """ "How much is it?" and "do you close at 6?" change nothing."""
+    is_under_way = bool(pending.asked or pending.read_back)
+    has_topic = heard.message.says("price|charge|how much|how long|open|close|parking|where|pay|warranty")
+    return is_under_way and heard.is_question and has_topic and not heard.times
+
+
+def _take_particulars(heard: Heard, pending: Pending) -> bool:
+    text, name, address = " ".join(heard.message.text.split()), heard.name, heard.address
+    is_an_answer = not (heard.is_yes or heard.is_question or heard.has_a_when) and bool(heard.message.telling)
+    if pending.asked == "name" and not name and is_an_answer and len(text) <= LONGEST_NAME:
+        name = text.strip(".。")
+    is_somewhere = coverage.has_a_postcode(text) or any(t.kind is TokenKind.PLACE for t in heard.goods.tokens)
+    if not address and (coverage.is_a_pin(text) or (pending.asked == "address" and (is_somewhere or is_an_answer))):
+        lacked_a_town = pending.address and coverage.is_covered(heard.visit.desk, pending.address) is None
+        address = (f"{pending.address}, {text}" if lacked_a_town else text)[-LONGEST_ADDRESS:]
+    pending.name, pending.address = name or pending.name, address or pending.address
+    pending.resource = heard.resource or pending.resource
+    wants_anyone = bool(pending.resource) and bool(re.search(r"\bany(?:one|body)\b|sesiapa|siapa-siapa|谁都", text))
+    if wants_anyone:
+        pending.resource = ""
+    return bool(name or address or heard.resource or wants_anyone)
+
+
+def _take_own_words(heard: Heard, pending: Pending) -> bool:
+    """For a service that the price list does not have, once we have asked."""
+    is_named = any(token.kind in (*NAMING, TokenKind.WORD) for token in heard.goods.tokens)
+    if pending.asked != "service" or pending.wants or not is_named or heard.is_yes or heard.is_question:
+        return False
+    pending.details[UNLISTED] = quoted_words(heard.goods.tokens)
+    return True
+
+
+def next_step(heard: Heard, pending: Pending) -> Step:
+    if pending.action == BOOK:
+        return _new_booking(heard, pending)
+    draft, shop, coming = Draft(heard.visit.language), heard.visit.desk.knowledge.shop, coming_bookings(heard)
+    if pending.action == LOOK_UP:
+        draft.add("booking_yours")
+        for each in coming:
+            add_standing(draft, each, shop)
+        return Step(draft)
+    if (old := next((each for each in coming if each.id == pending.about), None)) is None:
+        is_gone = pending.about is not None or not coming
+        return Step(draft.hand_over(Reason.APPOINTMENT, "errand_for_staff")) if is_gone else ask_which(heard, coming)
+    if pending.action == MOVE:
+        return _move(heard, pending, old)
+    add_standing(draft, old, shop)
+    return Step(draft.add("errand_cancel"), deed=Deed(CANCEL, about=old.id))
+
+
+def _new_booking(heard: Heard, pending: Pending) -> Step:
+    desk, draft = heard.visit.desk, Draft(heard.visit.language)
+    lines = lines_of(pending.wants, desk)
+    draft.focus = pending.wants
+    items: list[Item] = []
+    for line in lines:
+        if (item := service_item(desk, line)) is None:
+            add_choice(draft, offers_of(heard.visit, line))
+            return Step(draft, asks="service")
+        items.append(item)
+    if not items and UNLISTED not in pending.details:
+        return Step(draft.add("booking_what"), asks="service")
+    work = work_for(desk, [min(line.rows) for line in lines])
+    if isinstance(start := _time_for(heard, pending, work.need, draft), Step):
+        return start
+    if work.is_home_visit and (step := _ask_for_address(heard, pending, draft)):
+        return step
+    if "for another" in pending.details and not pending.name:
+        return Step(draft.add("booking_who"), asks="name")
+    details = {"offers": " ".join(want.keys[0] for want in pending.wants)} if items else {UNLISTED: "yes"}
+    terms = Terms(
+        tuple(items) or (Item(pending.details[UNLISTED]),),
+        deposit=work.deposit or None,
+        name=pending.name or heard.ledger.name,
+        address=pending.address if work.is_home_visit else "",
+        details=details,
+    )
+    terms = _placed(heard, pending, terms, work.need, start)
+    add_booking_terms(draft.add("booking_read_back"), terms, desk.knowledge.shop)
+    for other in coming_bookings(heard):
+        if other.terms.starts_at and (other.terms.items, other.terms.name) == (terms.items, terms.name):
+            when = moment_name(draft.language, other.terms.starts_at, desk.knowledge.shop)
+            tell(draft, "booking_read_back_another", number=other.number, when=when)
+    return Step(draft.add("errand_say_yes"), deed=Deed(BOOK, terms))
+
+
+def _move(heard: Heard, pending: Pending, old: Known) -> Step:
+    """It keeps its length, and its day or its time if they change only the other."""
+    desk, draft = heard.visit.desk, Draft(heard.visit.language)
+    assert old.terms.starts_at and old.terms.ends_at
+    was = old.terms.starts_at.astimezone(heard.visit.now.tzinfo)
+    if pending.day and pending.day != was.date() and not (pending.times or pending.day_part):
+        pending.times = [was.time()]
+    elif not pending.day and (pending.times or pending.day_part or pending.resource):
+        pending.day, pending.times = was.date(), pending.times or ([] if pending.day_part else [was.time()])
+    elif (
+        pending.day == was.date()
+        and pending.times in ([], [was.time()])
+        and not (pending.asked or pending.day_part or pending.resource)
+    ):
+        pending.day, pending.times = None, []  # they have only said which booking it is
+    minutes = (old.terms.ends_at - was) // timedelta(minutes=1)
+    able = sorted(_work_of(heard, old).need.resources, key=lambda each: each.name != old.terms.resource)
+    need = Need(minutes, tuple(able))
+    if isinstance(start := _time_for(heard, pending, need, draft), Step):
+        return start
+    terms = _placed(heard, pending, replace(old.terms, name=pending.name or old.terms.name), need, start)
+    tell(draft, "booking_read_back_move", number=old.number, when=moment_name(draft.language, was, desk.knowledge.shop))
+    add_booking_terms(draft, replace(terms, deposit=None), desk.knowledge.shop)
+    return Step(draft.add("errand_say_yes"), deed=Deed(MOVE, terms, old.id))
+
+
+def _work_of(heard: Heard, booking: Known) -> Work:
+    wants = [Want((key,)) for key in booking.terms.details.get("offers", "").split()]
+    return work_for(heard.visit.desk, [min(line.rows) for line in lines_of(wants, heard.visit.desk)])
+
+
+def _narrowed(need: Need, pending: Pending) -> Need:
+    chosen = tuple(each for each in need.resources if each.name == pending.resource)
+    return Need(need.minutes, chosen or need.resources)
+
+
+def _time_for(heard: Heard, pending: Pending, need: Need, draft: Draft) -> datetime | Step:
+    if pending.resource and all(each.name != pending.resource for each in need.resources):
+        tell(draft, "booking_not_theirs", who=pending.resource)
+        pending.resource = ""
+    return settle_time(heard, pending, _narrowed(need, pending), draft)
+
+
+def _placed(heard: Heard, pending: Pending, terms: Terms, need: Need, start: datetime) -> Terms:
+    others = [each for each in heard.ledger.taken if each.id != pending.about]
+    diary = Diary(heard.visit.desk.knowledge.calendar, others, heard.visit.now)
+    resource = diary.free_resource(_narrowed(need, pending), start) or ""
+    return replace(terms, starts_at=start, ends_at=start + timedelta(minutes=need.minutes), resource=resource)
+
+
+def _ask_for_address(heard: Heard, pending: Pending, draft: Draft) -> Step | None:
+    desk, rules = heard.visit.desk, heard.visit.desk.knowledge.shop.booking
+    is_covered = coverage.is_covered(desk, pending.address) if pending.address else None
+    if is_covered is None:
+        return Step(draft.add("booking_where"), asks="address")
+    if is_covered:
+        return None
+    areas = say(draft.language, "list_separator").join(coverage.areas_of(desk)[:12])
+    areas = areas or say(draft.language, "booking_radius", km=f"{rules.radius_km:g}")
+    return Step(tell(draft, "booking_outside", areas=areas), asks="address")

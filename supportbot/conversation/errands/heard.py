@@ -1,0 +1,114 @@
+"""A message as an errand reads it. Names, days, times and addresses come out first, so that none is taken for goods."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date, time
+from functools import cached_property
+
+from routing import assent
+from routing.clock_times import DayPart, clock_times, day_part_in, without_day_parts
+from routing.lexicon import Kind
+from routing.particulars import is_for_another, take_address, take_name, take_reference
+from routing.questions import is_question
+from routing.text import normalise
+from supportbot.conversation.desk import Visit
+from supportbot.conversation.errands.days import take_days
+from supportbot.conversation.errands.model import Known, Ledger
+from supportbot.conversation.reading.message import Message, read_message
+from supportbot.conversation.updating.facts import Facts
+from supportbot.knowledge.rules.booking import Resource
+
+_NUMBER = re.compile(r"(?<![A-Za-z0-9])(BK|OR|QT|AP)-?(\d{4,9})(?!\d)", re.IGNORECASE)
+_PLACES = {"first": 1, "second": 2, "third": 3, "1": 1, "2": 2, "3": 3, "4": 4, "5": 5, "6": 6}
+_TITLES = r"(?:dr|doctor|doktor|mr|mrs|ms|miss|madam|encik|puan|cik|cikgu|teacher|coach)\b\.? ?"
+_CHINESE_TITLES = "医生|医师|老师|师傅|教练"
+
+
+@dataclass(frozen=True)
+class Heard:
+    message: Message  # the whole of it
+    facts: Facts  # with where they are, and open to change
+    ledger: Ledger
+    rest: str  # without all that follows
+    name: str
+    address: str
+    reference: str
+    resource: str
+    days: Sequence[date]
+    times: Sequence[tuple[time, ...]]
+    day_part: DayPart | None
+    numbers: Sequence[str]  # of ours, such as BK-0012
+
+    @property
+    def visit(self) -> Visit:
+        return self.message.visit
+
+    @cached_property
+    def goods(self) -> Message:
+        """What is left, read for the things that it names."""
+        return replace(read_message(self.visit, self.rest, self.message.facts), triage=self.message.triage)
+
+    @cached_property
+    def is_yes(self) -> bool:
+        """Apart from any details that it gives."""
+        return assent.is_yes(self.rest, self.goods.tokens)
+
+    @property
+    def is_question(self) -> bool:
+        return is_question(self.message.tokens)
+
+    @property
+    def is_for_another(self) -> bool:
+        return is_for_another(self.message.text)
+
+    @property
+    def has_a_when(self) -> bool:
+        return bool(self.days or self.times or self.day_part)
+
+    @cached_property
+    def place_in_list(self) -> int | None:
+        """Counted from 1, if all that it says is "2" or "the second one"."""
+        tokens = self.goods.tokens
+        said = [token for token in tokens if token.terms and token.gloss not in ("number", "slot", "method", "book")]
+        said = [token for token in said if len(said) == 1 or token.text != "one"]
+        if len(said) != 1 or said[0].kind is Kind.MEASURE or self.has_a_when:
+            return None
+        return _PLACES.get(said[0].gloss.removesuffix(" unit"))
+
+    def named_among(self, errands: Sequence[Known]) -> list[Known]:
+        return [each for each in errands if each.number in self.numbers]
+
+
+def hear(message: Message, facts: Facts, ledger: Ledger) -> Heard:
+    visit, text = message.visit, unicodedata.normalize("NFKC", message.text)
+    numbers = [f"{prefix.upper()}-{digits}" for prefix, digits in _NUMBER.findall(text)]
+    reference, text = take_reference(_NUMBER.sub(" ", text))
+    resource, text = _take_resource(text, visit.desk.knowledge.shop.booking.resources)
+    name, text = take_name(text, visit.desk.names)
+    address, text = take_address(text)
+    part = day_part_in(normalise(text))
+    days, text = take_days(visit, normalise(text))
+    times = clock_times(text)
+    for each in reversed(times):
+        text = f"{text[: each.start]} {text[each.end :]}"
+    readings = [each.readings for each in times]
+    rest = re.sub(r"[^\S\n]+", " ", without_day_parts(text)).strip()
+    return Heard(message, facts, ledger, rest, name, address, reference, resource, days, readings, part, numbers)
+
+
+def _take_resource(text: str, resources: Sequence[Resource]) -> tuple[str, str]:
+    """By the whole name, or by a word of it that no other has. "Name Lim" is the customer."""
+    words = [re.findall(r"[^\W\d_]{2,}", re.sub(_TITLES, "", each.name, flags=re.IGNORECASE)) for each in resources]
+    for resource, own in zip(resources, words, strict=True):
+        telling = [word for word in own if sum(word in others for others in words) == 1]
+        telling = [
+            re.sub(_CHINESE_TITLES, "", word) + ("" if word.isascii() else f"(?:{_CHINESE_TITLES})") for word in telling
+        ]
+        spellings = "|".join([re.escape(resource.name), *telling])
+        not_theirs = r"(?<!name )(?<!nama )(?<!name is )(?<!i'm )(?<!im )(?<!i am )(?<!not )(?<!bukan )"
+        pattern = rf"(?<![a-z]){not_theirs}(?:{_TITLES})?(?:{spellings})(?![a-z0-9])(?: ?(?:{_CHINESE_TITLES}))?"
+        if found := re.search(pattern, text, re.IGNORECASE):
+            return resource.name, f"{text[: found.start()]} {text[found.end() :]}"
+    return "", text

@@ -1,0 +1,133 @@
+"""What every errand has in common, as the conversation sees it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from decimal import Decimal
+from enum import StrEnum, auto
+
+from supportbot.conversation.wording.drafts import Draft
+
+
+class Kind(StrEnum):
+    BOOKING = auto()
+    ORDER = auto()
+    QUOTATION = auto()
+    APPROVAL = auto()
+
+
+class Stage(StrEnum):
+    """An errand's state. `errands/changes.py` says which may follow which."""
+
+    REQUESTED = auto()  # it waits for staff to confirm or decide it
+    HELD = auto()  # a booking whose deposit is unpaid
+    CONFIRMED = auto()
+    PREPARING = auto()
+    READY = auto()
+    DONE = auto()
+    MISSED = auto()  # the customer did not come
+    CANCELLED = auto()
+    SENT = auto()  # a quotation
+    ACCEPTED = auto()
+    REVISED = auto()
+    EXPIRED = auto()
+    APPROVED = auto()
+    COUNTERED = auto()
+    REFUSED = auto()
+
+
+class Payment(StrEnum):
+    NONE = ""
+    CLAIMED = auto()  # by the customer
+    CONFIRMED = auto()  # by staff
+
+
+OPEN = (Stage.REQUESTED, Stage.HELD, Stage.CONFIRMED, Stage.PREPARING, Stage.READY)  # of bookings and orders
+
+
+@dataclass(frozen=True)
+class Item:
+    """A line as it was agreed. It keeps its own figures, whatever the price list says later."""
+
+    title: str
+    key: str = ""  # of its offer; empty for a charge, a discount or a service that is not listed
+    count: Decimal = Decimal(1)
+    unit: str = ""
+    price: Decimal | None = None
+    amount: Decimal | None = None
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What is read back and recorded. Each field is also a column of the errand's row."""
+
+    items: tuple[Item, ...] = ()
+    total: Decimal | None = None
+    deposit: Decimal | None = None
+    name: str = ""
+    starts_at: datetime | None = None
+    ends_at: datetime | None = None
+    resource: str = ""
+    address: str = ""
+    reference: str = ""
+    details: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Known:
+    """An errand that is on record."""
+
+    id: int
+    number: str
+    kind: Kind
+    state: Stage
+    terms: Terms
+    created_at: datetime
+    payment: Payment = Payment.NONE
+    expires_at: datetime | None = None
+    parent_id: int | None = None
+
+
+@dataclass(frozen=True)
+class Taken:
+    """A booked time. It does not say whose."""
+
+    id: int
+    start: datetime
+    end: datetime
+    resource: str = ""
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """What the database knew when the message was read."""
+
+    theirs: Sequence[Known] = ()  # the latest last
+    taken: Sequence[Taken] = ()
+    name: str = ""  # as the channel gives it
+
+    def of_kind(self, kind: Kind, *states: Stage) -> list[Known]:
+        return [each for each in self.theirs if each.kind is kind and (not states or each.state in states)]
+
+    def numbered(self, errand_id: int | None) -> Known | None:
+        return next((each for each in self.theirs if each.id == errand_id), None)
+
+
+@dataclass(frozen=True)
+class Deed:
+    """What a yes asks us to record."""
+
+    action: str
+    terms: Terms = field(default_factory=Terms)
+    about: int | None = None  # the errand that it changes or comes from
+    token: str = ""
+
+
+@dataclass
+class Step:
+    """What an errand needs next. With a deed, the draft reads that back. With neither, the errand is over."""
+
+    draft: Draft
+    asks: str = ""  # the detail that the draft asks for
+    deed: Deed | None = None
+    needs_yes: bool = True  # false where the message is itself the whole request, and commits them to nothing

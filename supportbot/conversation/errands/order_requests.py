@@ -1,0 +1,97 @@
+"""Whether a message places, repeats, changes, cancels or asks after an order."""
+
+import re
+from datetime import timedelta
+
+from routing import assent
+from routing.requests import Ask
+from routing.text import normalise
+from supportbot.conversation.errands.heard import Heard
+from supportbot.conversation.errands.model import OPEN, Kind, Known
+
+ORDER, CHANGE, CANCEL, LOOK_UP = "order", "change order", "cancel order", "look up order"
+FRESH = timedelta(hours=12)  # for which "make it three" is about the order that they have just placed
+_REPEATS = re.compile(
+    r"same (?:order|as (?:the |my )?(?:last|before|usual|previous))|(?:repeat|re-?order)\b|the usual|"
+    r"(?:sama )?(?:macam|mcm|seperti) "
+    r"(?:biasa|(?:order |pesanan )?(?:hari tu|haritu|lepas|last|dulu|sebelum))|ulang (?:order|pesanan)|"
+    r"[跟和照同像]上次|老样子|照旧(?!记)"
+)
+_CHANGES = re.compile(
+    r"\b(?:add|change|make it|remove|amend|instead|reduce|increase|"
+    r"tambah|tukar|ubah|buang|kurang(?:kan)?|jadikan)\b|加|改|换|去掉|减"
+)
+_BUYS = r"order|buy|(?:want|will|i|ok|please|can) (?:to |just )?take"
+_WISHES = r"want|must|delivery|get|book|reserve"
+_OF_RULES = r"if|minimum|discount|how (?!much)|how long|when|where|warranty|return|refund|bought"
+_OF_AN_OLD_ONE = r"my order|order i(?! want| will)|status|already|arrive|tracking|ready|yesterday|missing|damage|wrong"
+
+
+def repeats(heard: Heard) -> bool:
+    return bool(_REPEATS.search(normalise(heard.message.text)))
+
+
+def open_orders(heard: Heard) -> list[Known]:
+    return heard.ledger.of_kind(Kind.ORDER, *OPEN)
+
+
+def action_asked(heard: Heard) -> str | None:
+    pending = heard.facts.pending
+    if pending and pending.action in (ORDER, CHANGE) and not heard.numbers:
+        return None  # whatever they say is about that one
+    if heard.ledger.of_kind(Kind.ORDER) and (action := _on_an_order(heard)):
+        return action
+    return ORDER if _places_one(heard) else None
+
+
+def _on_an_order(heard: Heard) -> str | None:
+    message, orders = heard.message, open_orders(heard)
+    is_numbered = bool(heard.named_among(heard.ledger.of_kind(Kind.ORDER)))
+    just_placed = heard.ledger.numbered(heard.facts.recorded)
+    is_fresh = just_placed in orders and just_placed is not None and heard.visit.now - just_placed.created_at < FRESH
+    is_about_it = is_numbered or is_fresh or message.says("order")
+    if heard.is_question and message.says("if|charge|refund|how(?! much)") and not is_numbered:
+        return None
+    text, things = normalise(message.text), heard.goods.request.things
+    if orders and (
+        message.says("cancel") or (is_fresh and assent.gives_up(text) and message.says("originally|change of mind"))
+    ):
+        has_other_goods = any(sum(bool(item.key) for item in order.terms.items) > 1 for order in orders)
+        return CHANGE if things and has_other_goods else CANCEL
+    is_new = message.says("(?:new|other) order|order (?:new|other)")
+    if orders and is_about_it and _CHANGES.search(text) and not is_new and Ask.PRICE not in message.asks:
+        return CHANGE
+    asks_after_it = message.is_about("order_status") or (message.says(_OF_AN_OLD_ONE) and heard.is_question)
+    is_in_her_sheet = any(not record.is_account for record in heard.visit.records)
+    return LOOK_UP if is_numbered or (asks_after_it and orders and not is_in_her_sheet) else None
+
+
+def _places_one(heard: Heard) -> bool:
+    message, facts = heard.message, heard.facts
+    if repeats(heard):
+        return not message.says("price|how much") or message.says("order")
+    things = [thing for thing in heard.goods.request.things if not thing.is_refused]
+    is_counted = any(thing.amount for thing in things)
+    if heard.reference and is_counted:
+        return True
+    if message.says("cancel|quotation|not (?:want|buy|order)") or (message.says(_OF_AN_OLD_ONE) and not is_counted):
+        return False
+    if heard.is_question and message.says(_OF_RULES):
+        return False
+    is_in_view = bool(facts.focus) and facts.recorded is None and not facts.pending
+    if heard.is_yes and is_in_view:
+        # "Ok" after a price may mean only that they have read it.
+        return message.says("decide|order|take|want") or (bool(facts.quoted) and assent.confirms(heard.rest))
+    if message.says(_BUYS):
+        is_only_asking = bool(message.asks & {Ask.PRICE, Ask.STOCK, Ask.CHEAPEST, Ask.DIFFERENCE}) and not message.says(
+            "order"
+        )
+        is_a_wish = message.says("(?:want|can|please|get) (?:\\w+ ){0,2}order") and not message.is_about("order_status")
+        return not is_only_asking and (bool(things) or is_in_view or is_a_wish) and not message.says("recommend")
+    is_a_statement = not heard.is_question or message.says("can (?:i |you )?(?:get|have|delivery)")
+    if not is_a_statement or message.asks - {Ask.DETAILS} or message.says(_OF_AN_OLD_ONE):
+        return False
+    is_answering = facts.is_asking or "AskTotal" in facts.last_commands  # a change to a total is no order yet
+    has_an_amount = is_counted or (is_in_view and bool(heard.goods.request.amounts))
+    is_a_list = sum(bool(thing.amount) for thing in things) > 1 and not is_answering
+    return is_a_list or (has_an_amount and message.says(_WISHES))

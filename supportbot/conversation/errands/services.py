@@ -1,0 +1,54 @@
+"""What a booking is for, and what that needs: its length, who can do it, a deposit, a visit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from routing.facets import Rows
+from supportbot.conversation.desk import Desk
+from supportbot.conversation.errands.diary import Need
+from supportbot.conversation.errands.model import Item
+from supportbot.conversation.updating.lines import Line
+from supportbot.knowledge.model import AROUND, FacetKind
+
+
+@dataclass(frozen=True)
+class Work:
+    need: Need
+    deposit: Decimal
+    is_home_visit: bool
+
+
+def work_for(desk: Desk, rows: Sequence[int]) -> Work:
+    """Several services are done one after another, by one person. With none, it is the shop's usual booking."""
+    rules, rows_of = desk.knowledge.shop.booking, desk.catalogue.rows_of
+    minutes, deposits, visits = [], [], []
+    for row in rows:
+        own = next((service for service in rules.services if row in rows_of(service.services)), None)
+        minutes.append((own and own.minutes) or rules.minutes)
+        deposits.append(rules.deposit if own is None or own.deposit is None else own.deposit)
+        visits.append(rules.home_visit if own is None or own.home_visit is None else own.home_visit)
+    able = [each for each in rules.resources if not each.services or rows_of(each.services).issuperset(rows)]
+    is_timed_singly = any(service.minutes for service in rules.services)
+    need = Need(sum(minutes) if rows and is_timed_singly else rules.minutes, tuple(able or rules.resources))
+    return Work(need, max(deposits, default=rules.deposit), any(visits) if rows else rules.home_visit)
+
+
+def service_item(desk: Desk, line: Line) -> Item | None:
+    """None if they must say which they mean.
+
+    Offers that share a name and need the same are one service to the diary: which price applies can wait.
+    """
+    offers = [desk.catalogue.offers[row] for row in sorted(line.rows)]
+    count = line.amount.value if line.amount and line.amount.unit in ("", "unit", "person") else Decimal(1)
+    if len(offers) == 1:
+        return Item(offers[0].title, offers[0].key, count)
+    shared = [facet for facet in offers[0].facets if all(facet in offer.facets for offer in offers)]
+    if not any(facet.kind is FacetKind.NAME for facet in shared) or not _need_the_same(desk, line.rows):
+        return None
+    return Item(" ".join(facet.value for facet in shared if facet.kind not in AROUND), count=count)
+
+
+def _need_the_same(desk: Desk, rows: Rows) -> bool:
+    first, *others = (work_for(desk, [row]) for row in rows)
+    return all(other == first for other in others)

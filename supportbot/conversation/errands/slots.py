@@ -1,0 +1,115 @@
+"""Settles when a booking is: the time that they asked for, or why not and which times are free."""
+
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
+from itertools import chain, islice
+
+from routing.clock_times import DayPart
+from supportbot.conversation.errands.diary import Diary, Need, Obstacle
+from supportbot.conversation.errands.heard import Heard
+from supportbot.conversation.errands.model import Step
+from supportbot.conversation.errands.wording import add_numbered, moment_name, tell
+from supportbot.conversation.reasons import Reason
+from supportbot.conversation.updating.facts import Pending
+from supportbot.conversation.wording.drafts import Draft
+from supportbot.conversation.wording.templates import day_name
+
+OFFERED = 3
+_HOURS = {DayPart.MORNING: range(12), DayPart.AFTERNOON: range(12, 18), DayPart.EVENING: range(17, 24)}
+
+
+def take_when(heard: Heard, pending: Pending, leaving: datetime | None = None) -> bool:
+    """Of two days or times, they mean the one that is not the present one: `leaving`, or what was read back."""
+    if pending.asked == "when" and (place := heard.place_in_list) and place <= len(pending.offered):
+        chosen = pending.offered[place - 1].astimezone(heard.visit.now.tzinfo)
+        pending.day, pending.times = chosen.date(), [chosen.time()]
+        return True
+    old_days = {pending.day, leaving and leaving.date()}
+    old_times = {*pending.times, leaving and leaving.time()}
+    days = [day for day in heard.days if day not in old_days] or heard.days
+    times = [each for each in heard.times if old_times.isdisjoint(each)] or heard.times
+    if days:
+        pending.day = days[-1]
+    if times:
+        pending.times = list(times[-1])
+        # "10.30 then" picks the day on which we offered that time.
+        offered = [each.astimezone(heard.visit.now.tzinfo) for each in pending.offered if pending.asked == "when"]
+        fitting = [each.date() for each in offered if each.time() in pending.times]
+        pending.day = fitting[0] if fitting and not days and pending.day not in fitting else pending.day
+    elif heard.day_part:
+        pending.times, pending.day_part = [], heard.day_part
+    return heard.has_a_when
+
+
+def settle_time(heard: Heard, pending: Pending, need: Need, draft: Draft) -> datetime | Step:
+    visit, shop = heard.visit, heard.visit.desk.knowledge.shop
+    diary = Diary(visit.desk.knowledge.calendar, [t for t in heard.ledger.taken if t.id != pending.about], visit.now)
+    day = pending.day
+    if day and pending.times:
+        obstacles = {(start := diary.at(day, each)): diary.obstacle(need, start) for each in pending.times}
+        # "At 9" is whichever 9 the shop is open at.
+        start = min(obstacles, key=lambda each: obstacles[each] in (Obstacle.HOURS, Obstacle.PAST))
+        if (obstacle := obstacles[start]) is None:
+            return start
+        is_of_the_day = obstacle in (Obstacle.CLOSED, Obstacle.FAR)
+        when = day_name(draft.language, day) if is_of_the_day else moment_name(draft.language, start, shop)
+        _add_obstacle(draft, obstacle, when, pending.resource)
+        return _offer(heard, pending, draft.add("booking_free"), _near(diary, need, start))
+    free = _in_part(diary.free_on(need, day), pending.day_part) if day else []
+    if day and not free:
+        _add_obstacle(
+            draft, _obstacle_on(diary, need, day, pending.day_part), day_name(draft.language, day), pending.resource
+        )
+    first = day if day and day <= diary.last_day else diary.today
+    return _offer(
+        heard,
+        pending,
+        draft.add("booking_free" if day else "booking_when"),
+        _spread(free) or _soonest(diary, need, first, pending),
+    )
+
+
+def _add_obstacle(draft: Draft, obstacle: Obstacle, when: str, resource: str) -> None:
+    key = "booking_away" if obstacle is Obstacle.NOBODY and resource else f"booking_{obstacle}"
+    tell(draft, key, when=when, who=resource)
+
+
+def _obstacle_on(diary: Diary, need: Need, day: date, part: str) -> Obstacle:
+    met = {diary.obstacle(need, start) for start in _in_part(list(diary.starts_on(day)), part)}
+    telling = (obstacle for obstacle in (Obstacle.FULL, Obstacle.NOBODY, Obstacle.PAST) if obstacle in met)
+    return diary.obstacle_on(day) or next(telling, Obstacle.HOURS)
+
+
+def _in_part(starts: Sequence[datetime], part: str) -> list[datetime]:
+    return [start for start in starts if not part or start.hour in _HOURS[DayPart(part)]]
+
+
+def _spread(starts: Sequence[datetime]) -> list[datetime]:
+    """The first, the last and one between."""
+    return sorted({starts[(len(starts) - 1) * n // (OFFERED - 1)] for n in range(OFFERED)}) if starts else []
+
+
+def _soonest(diary: Diary, need: Need, first: date, pending: Pending) -> list[datetime]:
+    """At the time or in the part of the day that they asked for, where one of the next days has that."""
+    days = list(islice(diary.free_days(need, first), 7))
+    at_their_time = [start for starts in days for start in starts if start.time() in pending.times]
+    fitting = [found for starts in days if (found := _in_part(starts, pending.day_part))] or days
+    return (at_their_time or list(chain.from_iterable(map(_spread, fitting))))[:OFFERED]
+
+
+def _near(diary: Diary, need: Need, wanted: datetime) -> list[datetime]:
+    """The two nearest times on that day, and then the nearest on each day that follows."""
+    found: list[datetime] = []
+    first = wanted.date() if wanted.date() <= diary.last_day else diary.last_day - timedelta(days=7)
+    for starts in islice(diary.free_days(need, first), OFFERED):
+        target = diary.at(starts[0].date(), wanted.time())
+        found += sorted(starts, key=lambda start: abs(start - target))[: 1 + (target == wanted)]
+    return sorted(found[:OFFERED])
+
+
+def _offer(heard: Heard, pending: Pending, draft: Draft, starts: list[datetime]) -> Step:
+    if not starts:
+        return Step(Draft(draft.language).hand_over(Reason.APPOINTMENT, "booking_none_free"))
+    pending.offered = starts
+    add_numbered(draft, [moment_name(draft.language, start, heard.visit.desk.knowledge.shop) for start in starts])
+    return Step(draft.add("booking_pick"), asks="when")

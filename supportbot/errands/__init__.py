@@ -1,0 +1,1 @@
+"""Bookings, orders, quotations and approvals as they are recorded, changed and followed up."""

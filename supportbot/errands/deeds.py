@@ -1,0 +1,37 @@
+"""Does what a customer has said yes to, in the transaction that queues the reply."""
+
+from collections.abc import Callable
+
+from sqlalchemy.orm import Session
+
+from supportbot import audit
+from supportbot.conversation.errands import booking_requests, order_requests
+from supportbot.conversation.errands.model import Deed, Stage
+from supportbot.conversation.errands.wording import tell
+from supportbot.conversation.reasons import Reason
+from supportbot.errands import bookings, changes, orders
+from supportbot.errands.doing import Doing, Done
+from supportbot.knowledge import library
+from supportbot.tables import Ticket
+
+
+def _cancel(doing: Doing) -> Done:
+    errand = doing.theirs(Stage.REQUESTED, Stage.HELD, Stage.CONFIRMED)
+    changes.set_state(doing.session, errand, Stage.CANCELLED, audit.BOT)
+    draft = tell(doing.draft(), "errand_cancelled", number=errand.number)
+    return Done(errand, draft.hand_over(Reason.PAID_CANCELLED, "errand_paid_cancelled") if errand.payment else draft)
+
+
+DOERS: dict[str, Callable[[Doing], Done]] = {
+    booking_requests.BOOK: bookings.book,
+    booking_requests.MOVE: bookings.move,
+    booking_requests.CANCEL: _cancel,
+    order_requests.ORDER: orders.place,
+    order_requests.CHANGE: orders.change,
+    order_requests.CANCEL: _cancel,
+}
+
+
+def perform(session: Session, ticket: Ticket, deed: Deed, language: str) -> Done:
+    """Raises Outdated."""
+    return DOERS[deed.action](Doing(session, ticket, library.shop_of(session), deed, language))

@@ -1,0 +1,49 @@
+"""What the code that records an agreed errand is given, and what it gives back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy.orm import Session
+
+from channels.messages import Enclosure
+from supportbot import audit
+from supportbot.conversation.errands.model import Deed, Kind, Stage
+from supportbot.conversation.wording.drafts import Draft
+from supportbot.errands import changes
+from supportbot.knowledge.shop import Shop
+from supportbot.tables import Errand, Ticket
+
+
+class Outdated(Exception):
+    """The records changed while the yes was being read, so it is read again. Raise it before changing anything."""
+
+
+@dataclass(frozen=True)
+class Doing:
+    session: Session
+    ticket: Ticket
+    shop: Shop
+    deed: Deed
+    language: str
+
+    def draft(self) -> Draft:
+        return Draft(self.language, focus=[], commands=[self.deed.action])
+
+    def create(self, kind: Kind, state: Stage) -> Errand:
+        errand = Errand(kind=kind, state=state, token=self.deed.token, language=self.language, created_by=audit.BOT)
+        errand.parent_id = self.deed.about
+        return changes.create(self.session, errand, self.deed.terms, self.ticket)
+
+    def theirs(self, *states: Stage) -> Errand:
+        """The errand that the deed is about, if it is still in one of those states."""
+        errand = changes.lock(self.session, self.deed.about or 0)
+        if errand.contact_id != self.ticket.contact_id or errand.state not in states:
+            raise Outdated
+        return errand
+
+
+@dataclass(frozen=True)
+class Done:
+    errand: Errand | None
+    draft: Draft
+    files: Sequence[Enclosure] = ()

@@ -1,0 +1,40 @@
+"""Gathers what the conversation needs to know of the records, so that it can do without the database."""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from channels.messages import TRIAL_CHANNEL
+from supportbot import clock
+from supportbot.conversation.errands.model import OPEN, Kind, Ledger, Taken
+from supportbot.errands.views import errands_of, known
+from supportbot.knowledge.shop import Shop
+from supportbot.tables import Errand, Ticket
+
+MOST_RECALLED = 50  # of a customer's errands
+LONGEST_BOOKING = timedelta(days=7)
+
+
+def ledger_for(session: Session, ticket: Ticket, shop: Shop, *, is_verified: bool) -> Ledger:
+    """Whoever forges a sender's address learns nothing of that sender's errands, and cannot change them."""
+    if not shop.takes_errands:
+        return Ledger()
+    theirs = errands_of(session, ticket.contact_id, MOST_RECALLED) if is_verified else []
+    trier = ticket.contact_id if ticket.channel == TRIAL_CHANNEL else None
+    taken = taken_between(session, clock.now(), trier=trier) if shop.booking.enabled else []
+    return Ledger([known(errand) for errand in theirs], taken, " ".join(ticket.contact.name.split())[:60])
+
+
+def taken_between(
+    session: Session, start: datetime, end: datetime | None = None, trier: int | None = None
+) -> list[Taken]:
+    """A booking from the try-it page counts only for the `trier`, the contact that made it."""
+    query = select(Errand.id, Errand.starts_at, Errand.ends_at, Errand.resource).where(
+        Errand.kind == Kind.BOOKING,
+        Errand.state.in_(OPEN),
+        Errand.starts_at > start - LONGEST_BOOKING,
+        Errand.ends_at > start,
+        (~Errand.is_trial | (Errand.contact_id == trier)) if trier else ~Errand.is_trial,
+    )
+    return [Taken(*row) for row in session.execute(query.where(Errand.starts_at < end) if end else query)]

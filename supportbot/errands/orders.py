@@ -1,0 +1,49 @@
+"""Records an order, or a change to one, that a customer has agreed to."""
+
+from datetime import timedelta
+
+from sqlalchemy import func, select
+
+from supportbot import audit, clock
+from supportbot.conversation.errands.model import Kind, Stage
+from supportbot.conversation.errands.wording import tell
+from supportbot.conversation.reasons import Reason
+from supportbot.errands import changes
+from supportbot.errands.doing import Doing, Done, Outdated
+from supportbot.errands.views import terms_of
+from supportbot.tables import Errand
+
+SAME_WITHIN = timedelta(days=90)
+
+
+def place(doing: Doing) -> Done:
+    changes.lock_errands(doing.session)
+    if _is_entered(doing):
+        return Done(None, doing.draft().hand_over(Reason.SAME_ORDER, "order_may_be_known"))
+    order = doing.create(Kind.ORDER, Stage.CONFIRMED)
+    draft = tell(doing.draft(), "order_placed", number=order.number)
+    return Done(order, tell(draft, "quote_total", amount=order.total))
+
+
+def _is_entered(doing: Doing) -> bool:
+    """The same purchase order may have come from their other address, which we cannot tell is theirs."""
+    terms = doing.deed.terms
+    same_number = select(Errand).where(
+        Errand.kind == Kind.ORDER,
+        Errand.state != Stage.CANCELLED,
+        ~Errand.is_trial,
+        Errand.created_at > clock.now() - SAME_WITHIN,
+        func.upper(Errand.reference) == terms.reference.upper(),
+    )
+    goods = {item.key for item in terms.items if item.key}
+    earlier = doing.session.scalars(same_number) if terms.reference else ()
+    return any(goods & {item.key for item in terms_of(order).items} for order in earlier)
+
+
+def change(doing: Doing) -> Done:
+    order = doing.theirs(Stage.REQUESTED, Stage.CONFIRMED)
+    if order.payment:
+        raise Outdated
+    changes.change_terms(doing.session, order, doing.deed.terms, audit.BOT)
+    draft = tell(doing.draft(), "order_changed", number=order.number)
+    return Done(order, tell(draft, "quote_total", amount=order.total))
