@@ -19,6 +19,15 @@ SMALL_TARGETS = """() => [...document.querySelectorAll("a[href], button, input, 
     return Math.min(box.width, box.height) < 43.5;
   })
   .map((each) => each.outerHTML.slice(0, 150))"""
+# Chromium would call Google's push service. A test may set `standInSubscription` to what that would answer.
+NO_PUSH_SERVICE = """if (window.PushManager) {
+  PushManager.prototype.getSubscription = async () => null;
+  PushManager.prototype.subscribe = async (options) => {
+    if (!window.standInSubscription) throw new DOMException("No push service", "AbortError");
+    window.subscribedWith = options.applicationServerKey;
+    return { toJSON: () => window.standInSubscription };
+  };
+}"""
 
 at_both_widths = pytest.mark.parametrize("screen", [PHONE, DESK], ids=["phone", "desk"])
 
@@ -30,9 +39,12 @@ def browsing(screen=PHONE, **options):
         pytest.skip("Chromium is not installed")
     faults = []
     with sync_playwright() as playwright:
-        expect.set_options(timeout=int(os.environ.get("PATIENCE_MS", 90_000)))
+        expect.set_options(timeout=(patience := int(os.environ.get("PATIENCE_MS", 90_000))))
         browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
-        page = browser.new_context(viewport=screen, **options).new_page()
+        context = browser.new_context(viewport=screen, **options)
+        context.add_init_script(NO_PUSH_SERVICE)
+        context.set_default_timeout(patience)
+        page = context.new_page()
         page.on("pageerror", faults.append)
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         page.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))

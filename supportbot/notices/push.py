@@ -10,9 +10,10 @@ from urllib.parse import urlsplit
 
 import requests
 from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 from py_vapid import Vapid
 from pywebpush import WebPushException, webpush
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from channels.messages import ChannelError
@@ -26,6 +27,7 @@ from supportbot.translation import _
 # Those of Chrome, Firefox, Safari and Edge. A browser names its own, and the server must call no other address.
 SERVICES = ("fcm.googleapis.com", "push.services.mozilla.com", "push.apple.com", "notify.windows.com")
 LONGEST_PART = 2_000  # characters
+AUTH_BYTES = 16
 TIMEOUT_SECONDS, KEPT_SECONDS = 5, 3_600  # the second is how long the service tries a phone that is off
 
 
@@ -46,9 +48,24 @@ def checked_subscription(given: Mapping[str, str], settings: Settings) -> dict[s
     endpoint, keys = given.get("endpoint", ""), {name: given.get(name, "") for name in ("p256dh", "auth")}
     is_stand_in = bool(settings.push_api_url) and endpoint.startswith(f"{settings.push_api_url}/")
     is_whole = all(0 < len(part) <= LONGEST_PART and part.isprintable() for part in (endpoint, *keys.values()))
-    if not is_whole or not (is_stand_in or _is_of_a_service(endpoint)):
+    if not is_whole or not _are_keys(**keys) or not (is_stand_in or _is_of_a_service(endpoint)):
         raise UserError(_("This browser's push service is not one that we know."))
     return {"endpoint": endpoint, "keys": keys}
+
+
+def _are_keys(p256dh: str, auth: str) -> bool:
+    try:
+        ec.EllipticCurvePublicKey.from_encoded_point(ec.SECP256R1(), base64.urlsafe_b64decode(f"{p256dh}=="))
+        return len(base64.urlsafe_b64decode(f"{auth}==")) == AUTH_BYTES
+    except ValueError:
+        return False
+
+
+def subscribe(session: Session, session_id: int, subscription: dict[str, Any]) -> None:
+    """A browser has one subscription, which goes to whoever signed in there last."""
+    same_browser = StaffSession.push["endpoint"].as_string() == subscription["endpoint"]
+    session.execute(update(StaffSession).where(same_browser, StaffSession.id != session_id).values(push=None))
+    session.execute(update(StaffSession).where(StaffSession.id == session_id).values(push=subscription))
 
 
 def _is_of_a_service(endpoint: str) -> bool:

@@ -40,11 +40,12 @@ def brief(ticket: Ticket, messages: Sequence[Message], answer_ids: set[int], kno
         _("Quoted for"): ", ".join(titles[key] for key in facts.quoted if key in titles),
         _("Orders"): ", ".join(facts.orders),
     } | {label(name, "detail"): value for name, value in facts.details.items() if not name.endswith(" asked")}
-    topic = label(ticket.intent, "topic") if ticket.intent not in ("", "out_of_scope", "wants_human") else ""
+    reason = ticket.handover_reason.partition(":")[0]
+    topic = label(ticket.intent, "topic") if ticket.intent not in ("", "out_of_scope", "wants_human", reason) else ""
     latest = next((message.text for message in reversed(messages) if message.author == "customer" and message.text), "")
     return Briefing(
         " · ".join(filter(None, [topic, *goods] if goods else [topic, latest and f"“{latest[:160]}”"])),
         {name: value for name, value in known.items() if value},
         [m.text for m in messages if m.id in answer_ids and m.status != "dropped"][-MOST_REPLIES:],
-        label(ticket.handover_reason.partition(":")[0], "reason") if ticket.handover_reason else "",
+        label(reason, "reason") if reason else "",
     )

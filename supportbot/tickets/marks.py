@@ -18,12 +18,17 @@ LONGEST_SNOOZE = timedelta(days=90)
 MORNING = time(9)
 
 
-def add_label(session: Session, ticket: Ticket, staff: Staff, typed: str) -> None:
+def _label_name(typed: str) -> str:
     name = " ".join(typed.casefold().split())
-    if ticket.erased_at:
-        raise WrongState(_("This customer's data was erased."))
     if not 0 < len(name) <= LONGEST_LABEL or not name.isprintable():
         raise UserError(_("Write between 1 and {most} characters.", most=LONGEST_LABEL))
+    return name
+
+
+def add_label(session: Session, ticket: Ticket, staff: Staff, typed: str) -> None:
+    name = _label_name(typed)
+    if ticket.erased_at:
+        raise WrongState(_("This customer's data was erased."))
     if all(label.name != name for label in ticket.labels):
         if len(ticket.labels) >= MOST_LABELS:
             raise UserError(_("There can be at most {most}. Remove one first.", most=MOST_LABELS))
@@ -31,9 +36,11 @@ def add_label(session: Session, ticket: Ticket, staff: Staff, typed: str) -> Non
         audit.record(session, "labels_changed", staff.username, ticket.id)
 
 
-def remove_label(session: Session, ticket: Ticket, staff: Staff, name: str) -> None:
-    ticket.labels = [label for label in ticket.labels if label.name != name]
-    audit.record(session, "labels_changed", staff.username, ticket.id)
+def remove_label(session: Session, ticket: Ticket, staff: Staff, typed: str) -> None:
+    name = _label_name(typed)
+    if any(label.name == name for label in ticket.labels):
+        ticket.labels = [label for label in ticket.labels if label.name != name]
+        audit.record(session, "labels_changed", staff.username, ticket.id)
 
 
 def labels_in_use(session: Session) -> list[str]:
@@ -42,7 +49,7 @@ def labels_in_use(session: Session) -> list[str]:
 
 
 def snooze(session: Session, ticket: Ticket, staff: Staff, until: str) -> None:
-    """`until` is one of SNOOZES, or a time in the shop's zone. A message from the customer ends it sooner."""
+    """`until` is one of SNOOZES, or a time, by default in the shop's zone. A customer's message ends it sooner."""
     if ticket.state not in (State.WAITING, State.WITH_STAFF):
         raise WrongState(_("Only a ticket that is with staff, or waiting for them, can be snoozed."))
     if ticket.is_urgent and ticket.awaiting_since:
@@ -59,7 +66,9 @@ def _end_of_snooze(until: str, now: datetime) -> datetime:
         days = 1 if until == "tomorrow" else 7 - now.weekday()
         return datetime.combine(now.date() + timedelta(days=days), MORNING, now.tzinfo)
     with suppress(ValueError, OverflowError):
-        if now < (moment := datetime.fromisoformat(until).replace(tzinfo=now.tzinfo)) <= now + LONGEST_SNOOZE:
+        moment = datetime.fromisoformat(until)
+        moment = moment.replace(tzinfo=moment.tzinfo or now.tzinfo)
+        if now < moment <= now + LONGEST_SNOOZE:
             return moment
     raise UserError(_("Choose a time within the next {days} days.", days=LONGEST_SNOOZE.days))
 

@@ -40,7 +40,9 @@ class Latest:
 
 
 def latest_messages(session: Session, tickets: Sequence[Ticket], *, author: str = "") -> dict[int, Latest]:
+    """While a customer waits for a person, their words say more than the bot's notice that one will come."""
     theirs = [Message.ticket_id.in_([ticket.id for ticket in tickets]), Message.status != "dropped"]
+    theirs += [(Message.author != "bot") | Message.ticket_id.not_in([t.id for t in tickets if t.awaiting_since])]
     theirs += [Message.author == author] if author else []
     last_ids = select(func.max(Message.id)).where(*theirs).group_by(Message.ticket_id)
     shown = (func.substr(Message.text, 1, 200), Message.author, Message.status, Message.created_at)

@@ -4,7 +4,6 @@ from flask import Blueprint, Response, current_app, jsonify, render_template, re
 from flask.typing import ResponseReturnValue
 
 from supportbot.notices import push
-from supportbot.tables import StaffSession
 from supportbot.web.pages import shop
 from supportbot.web.services import services
 from supportbot.web.sign_in import my_session_id, require_staff
@@ -51,5 +50,5 @@ def subscribe() -> ResponseReturnValue:
     """It belongs to this sign-in, so signing out stops the pushes."""
     subscription = push.checked_subscription(request.form, services().settings)
     with services().database.writing() as session:
-        session.get_one(StaffSession, my_session_id()).push = subscription
+        push.subscribe(session, my_session_id(), subscription)
     return {}

@@ -29,6 +29,32 @@ def test_search_finds_phones_orders_names_notes_and_chinese(counter):
     assert {query: tuple(found(counter, query)) for query in expected} == expected
 
 
+def test_search_finds_a_number_inside_chinese_its_start_an_order_and_a_day(counter, owner):
+    counter.ask(HAMMER)
+    with later(days=1):
+        counter.ask("请打给我0167778899谢谢，单号AB-77120呢", sender="+60190000903")
+    marked = {
+        "q=0167778899": [("2", "0167778899")],
+        "q=%2B60+16-777+8899": [("2", "0167778899")],
+        "q=016": [("2", "016")],
+        "q=0190": [("2", "+60190")],
+        "q=ab77120": [("2", "AB-77120")],
+        "q=KU-501": [("1", "KU-501")],
+        "q=TRK900100MY": [("1", "TRK900100MY")],
+        "q=KU-502": [],
+        "q=016&to=2026-12-15": [],
+        "q=016&from=2026-12-16&to=2026-12-16": [("2", "016")],
+        "q=016&state=resolved": [],
+    }
+    row = re.compile(r'id="open-(\d+)".*?<mark>(.*?)</mark>', re.DOTALL)
+    assert {query: row.findall(owner.get(f"/queue?{query}").text) for query in marked} == marked
+    listed = owner.get("/api/tickets?q=KU-501", auth=("aina", counter.password)).json["tickets"]
+    assert [ticket["id"] for ticket in listed] == [1]
+    for days in ("from=2026-12-17&to=2026-12-15", "from=soon"):
+        page = owner.get(f"/?{days}")
+        assert (page.status_code, 'role="alert"' in page.text, 'id="open-' in page.text) == (200, True, False)
+
+
 def test_the_queue_puts_urgency_first_and_then_the_longest_wait(counter):
     for minutes, text in enumerate([HAMMER, PERSON, PERSON, "the drill is smoking", "tukul berapa ya"]):
         with later(minutes=minutes):

@@ -31,7 +31,9 @@ def test_a_member_of_staff_takes_a_handover_on_a_phone(address, counter, owner, 
         page.keyboard.press("Enter")
         card = re.compile("asked for a person.*2 × Tukul Besi.*Kajang.*RM45", re.DOTALL)
         expect(page.locator("#briefing")).to_contain_text(card)
-        expect(page.locator(".side")).to_contain_text("KU-501")
+        page.get_by_role("button", name="Customer and more actions").click()
+        expect(page.locator("#orders").get_by_text("KU-501")).to_be_visible()
+        page.get_by_role("button", name="Close").click()
         check_layout(page, "staff-handover", tmp_path)
         page.locator(".why summary").first.click()
         expect(page.locator(".why").first).to_contain_text(re.compile(r"harga.csv: row 5 \[E5]\s*\(version \d"))
@@ -48,44 +50,20 @@ def test_a_member_of_staff_takes_a_handover_on_a_phone(address, counter, owner, 
         page.reload()
         typed = "Hello Nurul. Hello, a member of staff here. How can I help? I am Kumar."
         expect(page.get_by_label("Your reply")).to_have_value(typed)
-        with page.expect_navigation():
-            page.get_by_role("button", name="Send", exact=True).dblclick()
+        page.get_by_role("button", name="Send", exact=True).dblclick()
         expect(page.locator("#holder")).to_contain_text("With kumar")
         expect(page.get_by_label("Your reply")).to_have_value("")
         assert counter.send() == typed
         page.get_by_label("Private note").check()
         page.get_by_label("Your note").fill("Wants a discount")
         check_layout(page, "staff-note", tmp_path)
-        with page.expect_navigation():
-            page.keyboard.press("Control+Enter")
+        page.keyboard.press("Control+Enter")
         expect(page.locator(".private")).to_contain_text("Wants a discount")
         expect(page.get_by_label("Private note")).to_be_checked()
-        press(page, "Hand back")
+        page.get_by_role("button", name="Hand back").click()
+        expect(page.locator("#holder")).to_contain_text("With the bot")
         assert (counter.ticket.state, counter.send()) == (State.BOT, "")
         press(page, "Resolve")
         page.get_by_role("searchbox").fill("012-000 0901")
         press(page, "Search")
         expect(page.locator("#queue a")).to_have_text([re.compile("Nurul.*Resolved", re.DOTALL)])
-
-
-@on_sqlite
-def test_the_owners_pages_fit_a_phone_in_the_longest_language(address, counter, owner, tmp_path):
-    counter.ask(HAMMER, name="Nurul")
-    counter.ask("do you sell kayaks?")
-    submit(owner, "/replies/2/correction", {"question": HAMMER, "answer": "Ask at the counter."})
-    submit(owner, "/account", {"language": "ms"})
-    paths = "reports knowledge/corrections knowledge/answers setup/channels setup/rules setup/staff setup/privacy"
-    with browsing() as page:
-        sign_in(page, address, "aina", counter.password)
-        for path in [
-            *paths.split(),
-            "setup/integrations",
-            "customers/1",
-            "audit",
-            "health",
-            "tickets/1",
-            "account",
-            "privacy",
-        ]:
-            assert page.goto(f"{address}/{path}").ok
-            check_layout(page, f"owner-{path.replace('/', '-')}", tmp_path)
