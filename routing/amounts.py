@@ -1,28 +1,48 @@
 """Whether a text may state an amount of money, although it names no currency."""
 
 import re
+from collections.abc import Sequence
 
 from routing.lexicon import Kind
 from routing.text import normalise
-from routing.tokens import read
+from routing.tokens import Token, has, read
 
 _FOREIGN = re.compile(r"(?:\b(?:usd|sgd|rmb)|[$¥£€]) ?\d", re.ASCII)
-_MONTHS = "jan|feb|ma[rc]|apr|ma[yi]|mei|ju[nl]|aug|ogos|sep|o[ck]t|nov|d[ei][cs]"
+_MONTHS = (
+    "jan(?:uar[yi])?|feb(?:ruar[yi])?|ma(?:r|rch|c|y)|apr(?:il)?|mei|june?|jul(?:y|ai)?|aug(?:ust)?|ogos|"
+    "sep(?:t|tember)?|o[ck]t(?:ober)?|nov(?:ember)?|d[ei][cs](?:ember)?"
+)
 # Figures that are plainly something else: phone numbers, dates, postcodes, and the numbers of places and clauses.
 _NO_AMOUNT = re.compile(
-    rf"\+?\d(?:[ -]?\d){{8,}}|\b\d\d?(?:st|nd|rd|th|hb)? (?:{_MONTHS})[a-z]*(?: 20\d\d)?|\b\d{{5}} (?=[a-z])|"
+    rf"(?:\+|\b(?=0|60|1[38]00))\d(?:[ -]?\d){{8,}}|\b\d\d?(?:st|nd|rd|th|hb)? (?:{_MONTHS})\b(?: 20\d\d)?|"
+    r"(?<=, )\d{5} (?=[a-z])|\b\d+[a-z]?, (?=jalan|jln|lorong)|"
     r"\b(?:no|lot|level|tingkat|aras|blo[ck]k?|jalan|jln|lorong|clause|fasal)\.? ?\d[\d./-]*|"
     r"(?m:^\d+\.\d* )|\d+ ?[年月日号楼]",
     re.ASCII,
 )
-LARGEST_SPELT_COUNT = 12  # "one of our staff" is no price, but "lima puluh" may be
+_OF_MONEY = "price|charge|labour|deposit|rent|balance"
+LARGEST_COUNT = 12  # "one of our staff" and "we have 2 branches" state no price, but "lima puluh" may
 
 
 def may_state_money(text: str, *, is_prose: bool) -> bool:
-    """In prose, any figure that has no unit counts, since it is safer to hold a reply than to miss a price."""
+    """In prose, any figure that has no unit counts, since it is safer to hold a reply than to miss a price.
+
+    Elsewhere, as in a cell of a table, it counts after a word such as "fee".
+    """
     if any(token.kind is Kind.MONEY for token in read(text)) or _FOREIGN.search(normalise(text)):
         return True
-    bare = (
-        token for token in read(_NO_AMOUNT.sub(" ", normalise(text))) if token.kind is Kind.NUMBER and not token.unit
-    )
-    return is_prose and any(token.text[0].isdigit() or token.value > LARGEST_SPELT_COUNT for token in bare)
+    tokens = read(_NO_AMOUNT.sub(" ", normalise(text)))
+    bare = (place for place in range(len(tokens)) if _is_bare_figure(tokens, place))
+    return any(is_prose or has(tokens[max(place - 3, 0) : place], _OF_MONEY) for place in bare)
+
+
+def _is_bare_figure(tokens: Sequence[Token], place: int) -> bool:
+    token, before, after = tokens[place], tokens[max(place - 1, 0) : place], tokens[place + 1 : place + 3]
+    if token.kind is not Kind.NUMBER or token.unit:
+        return False
+    if has(before, _OF_MONEY):
+        return True
+    is_count = token.value <= LARGEST_COUNT and (not token.text[0].isdigit() or has(before, "have"))
+    end = next((other for other in after if other.gloss not in ("to", "until", "-")), None)
+    opens_a_range = end is not None and end.kind is Kind.MEASURE and token.value < end.value  # 3-5 days
+    return not (is_count or opens_a_range)

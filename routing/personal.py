@@ -1,38 +1,51 @@
 """Separates what a customer asks from what they say of who they are."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 from routing.lexicon import Kind
 from routing.masking import mask
 from routing.questions import is_question
-from routing.tokens import Token, has, read
+from routing.tokens import has, read
 
 _CLAUSE = re.compile(r".+?(?:(?<!\bNo)[.,!?;](?=\s|$)|[，。！？；\n]|$)\s*", re.DOTALL | re.IGNORECASE)
 _CONTACT = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+|(?<![\w.])\+?\d(?:[ -]?\d){8,14}", re.ASCII)
+_STREET = r"(?:jalan|jln|lorong|lrg|persiaran|taman|tmn|kampung)\b"
+_HOUSE = re.compile(
+    rf"\b(?:(?:no|lot)\.? ?\d[\w/-]*,? |\d[\d/-]*[a-z]?, )(?={_STREET})|(?<=[路街巷])\d+[a-z]?号",
+    re.IGNORECASE | re.ASCII,
+)
+_ONLY_HOUSE = re.compile(r"(?:no\.? ?|lot )?\d[\w/-]*,\s*", re.IGNORECASE)
+_HOME = re.compile(rf"\b(?:i live|i stay|saya tinggal|saya duduk)\b.*\b{_STREET}|住.*[路街巷]", re.IGNORECASE)
 # Where a question begins in a sentence that has no comma before it.
 _OPENER = re.compile(
     r"\b(?:(?:do|does|can|could|is|are|will|may) (?:you|u|i|we|there|it)|how|what|when|where|which|"
-    r"boleh|berapa|ada|adakah|bila|nak tanya)\b|请问|可以|有没有",
+    r"boleh|berapa|ada|adakah|bila|nak tanya)\b|请问|可以|有没有|你们|能不能",
+    re.IGNORECASE | re.ASCII,
+)
+_SURNAMES = "陈林黄李张王吴刘蔡杨郑许谢郭洪曾周叶何梁罗朱苏胡邓赵廖潘阿"
+# After the first group comes a name. After the second comes a name or anything else, as in "I'm a student".
+_SELF = re.compile(
+    r"(?P<certain>\b(?:my name(?: is|'s)|(?<!atas )nama saya(?= \w)|saya nama)\b|我姓|我(?:的)?名字(?:是|叫)?|"
+    rf"我[是叫](?=[{_SURNAMES}]\S\S?(?:\W|$|住|请|可|有|你|能|想)))|\b(?:i['’]?m|i am|this is|saya(?: ni)?)\b",
     re.IGNORECASE,
 )
-_INTRODUCTION = re.compile(
-    r"\b(?:i'?m|i’m|i am|my name|this is|nama saya|saya (?:nama|ni|dari)|jalan|jln|lorong|taman|tmn|kampung)\b|"
-    r"我(?:是|叫|姓|住)|^\W*住",
-    re.IGNORECASE,
-)
-_PRIVATE_KINDS = (Kind.UNKNOWN, Kind.NUMBER, Kind.CODE, Kind.PLACE)
+_WORD = re.compile(r"\s*([A-Za-z][A-Za-z'’/]*)")
+_SIGNED = re.compile(r"(.+?) (?:here|(?:di )?sini)\W*", re.IGNORECASE)
+_LINKS = ("bin", "binti", "bt", "a/l", "a/p")
+_NEVER_A_NAME = (Kind.PLACE, Kind.FUNCTION)
+LONGEST_NAME = 4  # words
 
 
 def without_personal(text: str) -> str:
-    """Leaves out greetings, thanks, introductions and contact details. A condition on the question stays."""
-    kept = [part for part in _parts(text) if not _is_aside(part)]
-    return " ".join(mask(_CONTACT.sub("", "".join(kept))).split()).strip(",，;； ")
+    """Leaves out greetings, thanks, names, house numbers and contact details. A condition on the question stays."""
+    kept = "".join(part for part, is_personal in _parts(text) if not is_personal and not _is_courtesy(part))
+    return " ".join(mask(_HOUSE.sub("", _CONTACT.sub("", kept))).split()).strip(",，;； ")
 
 
 def names_in(text: str) -> set[str]:
-    """The words of an introduction that no dictionary knows."""
-    return unknown_words(" ".join(part for part in _parts(text) if _is_introduction(part)))
+    """The words of an introduction or a signature that no dictionary knows."""
+    return unknown_words(" ".join(part for part, is_personal in _parts(text) if is_personal))
 
 
 def unknown_words(text: str) -> set[str]:
@@ -40,35 +53,78 @@ def unknown_words(text: str) -> set[str]:
 
 
 def may_identify(text: str, public: str) -> bool:
-    """Whether it has a name, a figure or a place that the public text does not."""
+    """Whether it has a possible name, a street or a code that the public text does not. A town could be anyone's."""
     known = {token.gloss for token in read(public)}
-    return any(token.kind in _PRIVATE_KINDS and token.gloss not in known for token in read(text))
-
-
-def _parts(text: str) -> list[str]:
-    parts = []
-    for clause in _CLAUSE.findall(text):
-        introduction = _INTRODUCTION.search(clause)
-        opener = introduction and _OPENER.search(clause, introduction.end())
-        is_run_on = introduction and opener and not _OPENER.search(clause, 0, introduction.start())
-        parts += [clause[: opener.start()], clause[opener.start() :]] if opener and is_run_on else [clause]
-    return parts
-
-
-def _is_introduction(clause: str) -> bool:
-    tokens = read(clause)
-    is_a_name = has(tokens[:2], "i|hello") and any(token.kind is Kind.UNKNOWN for token in tokens)
-    is_of_themselves = _INTRODUCTION.search(clause) and any(token.kind in _PRIVATE_KINDS for token in tokens)
-    return not is_question(tokens) and bool(
-        is_of_themselves or (is_a_name and _has_only_names(tokens)) or _CONTACT.search(clause)
+    capitalised = {word.casefold() for word in re.findall(r"(?<=[\w,] )[A-Z][a-z]+\b", text)}
+    return bool(re.search(rf"\b{_STREET}", text, re.IGNORECASE)) or any(
+        token.kind in (Kind.UNKNOWN, Kind.CODE)
+        or (token.kind in (Kind.NOUN, Kind.ATTRIBUTE) and token.text in capitalised)
+        or (token.kind is Kind.NUMBER and len(token.text) > 3)
+        for token in read(text)
+        if token.gloss not in known
     )
 
 
-def _has_only_names(tokens: Sequence[Token]) -> bool:
-    return all(token.kind in _PRIVATE_KINDS or not token.terms for token in tokens)
+def _parts(text: str) -> Iterator[tuple[str, bool]]:
+    """Each piece of the text, and whether it says who they are."""
+    clauses, has_asked = _CLAUSE.findall(text), False
+    for clause, following in zip(clauses, [*clauses[1:], ""], strict=False):
+        is_house_number = bool(_ONLY_HOUSE.fullmatch(clause) and _HOUSE.match(clause + following))
+        for part in _split(clause):
+            is_signature = (has_asked or bool(_SIGNED.fullmatch(part))) and _is_only_a_name(part)
+            yield part, is_house_number or is_signature or _is_introduction(part)
+            has_asked = has_asked or bool(re.search(r"[?？\n]", part)) or is_question(read(part))
 
 
-def _is_aside(clause: str) -> bool:
+def _split(clause: str) -> list[str]:
+    """Cuts an introduction off a question that runs into it, on either side."""
+    if not (name := _name_in(clause)):
+        start = _HOUSE.search(clause) or _HOME.search(clause)
+        opener = start and not _OPENER.search(clause, 0, start.start()) and _OPENER.search(clause, start.start())
+        return [clause[: opener.start()], clause[opener.start() :]] if opener else [clause]
+    if opener := _OPENER.search(clause, name.stop):
+        end = opener.start()
+    else:
+        end = name.stop if is_question(read(clause[name.stop :])) else len(clause)
+    return [part for part in (clause[: name.start], clause[name.start : end], clause[end:]) if part]
+
+
+def _name_in(clause: str) -> range | None:
+    """From "I'm" to the end of the name."""
+    for found in _SELF.finditer(clause):
+        words, end = [], found.end()
+        while (word := _WORD.match(clause, end)) and _may_be_in_a_name(word[1]):
+            words.append(word[1])
+            end = word.end()
+        if found["certain"] or _is_a_name(words):
+            return range(found.start(), end)
+    return None
+
+
+def _may_be_in_a_name(word: str) -> bool:
+    kinds = {token.kind for token in read(word)}
+    return word.casefold() in _LINKS or Kind.UNKNOWN in kinds or (word.istitle() and kinds.isdisjoint(_NEVER_A_NAME))
+
+
+def _is_a_name(words: list[str]) -> bool:
+    """One word that a dictionary knows is a condition, as in "I'm Malaysian"."""
+    return len(words) > 1 or any(unknown_words(word) for word in words)
+
+
+def _is_only_a_name(clause: str) -> bool:
+    signed = _SIGNED.fullmatch(clause)
+    words = (signed[1] if signed else clause).strip(" \n,.!-").split()
+    words = [word for word in words if not has(read(word), "hello|thanks")]
+    is_plain = len(words) <= LONGEST_NAME and all(_WORD.fullmatch(word) and _may_be_in_a_name(word) for word in words)
+    return is_plain and _is_a_name(words)
+
+
+def _is_introduction(clause: str) -> bool:
+    has_details = any(pattern.search(clause) for pattern in (_HOUSE, _HOME, _CONTACT))
+    is_street = re.match(_STREET, clause, re.IGNORECASE)
+    return bool(_name_in(clause) or ((has_details or is_street) and not is_question(read(clause))))
+
+
+def _is_courtesy(clause: str) -> bool:
     tokens = read(clause)
-    is_courtesy = has(tokens, "hello|thanks|ok") and not is_question(tokens) and not any(t.terms for t in tokens)
-    return is_courtesy or _is_introduction(clause)
+    return has(tokens, "hello|thanks|ok") and not is_question(tokens) and not any(token.terms for token in tokens)

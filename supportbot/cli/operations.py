@@ -8,7 +8,7 @@ from sqlalchemy.exc import DBAPIError
 
 from supportbot.audit import COMMAND_LINE
 from supportbot.cli.lines import EXISTING_FILE, emit, tell
-from supportbot.connections.stored_settings import locked_channels
+from supportbot.connections.stored_settings import has_locked_secrets
 from supportbot.database import open_database
 from supportbot.errors import UserError
 from supportbot.knowledge import library
@@ -59,7 +59,7 @@ def restore(source: Path, replace: bool, key: str | None) -> None:
         raise UserError(f"The database that is there cannot be read. {START_AFRESH}") from error
     emit(backups.restore(database, source, key or "").model_dump(mode="json"))
     with database.reading() as session:
-        if locked_channels(session, settings):
+        if has_locked_secrets(session, settings):
             tell(f"The channels' passwords need the old {KEY_FILE} or SUPPORTBOT_SECRET_KEY. Or type them in again.")
 
 

@@ -2,6 +2,9 @@
 
 from collections.abc import Callable
 
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
 from channels.mail.oauth import EARLY_SECONDS, OAuthClient, Tokens
 from channels.messages import ChannelError, Setting
 from kvtransfer.files import fingerprint
@@ -9,7 +12,22 @@ from supportbot import clock
 from supportbot.connections import progress
 from supportbot.database import Database
 from supportbot.settings import Settings
-from supportbot.vault import Vault
+from supportbot.tables import Connection
+from supportbot.vault import Vault, is_sealed
+
+_PREFIX, _TOKENS = "oauth ", ("access", "refresh")
+_SIGN_INS = select(Connection).where(Connection.name.startswith(_PREFIX))
+
+
+def stored_tokens(session: Session) -> list[str]:
+    return [token for row in session.scalars(_SIGN_INS) for name in _TOKENS if (token := row.state.get(name))]
+
+
+def seal_tokens(session: Session, vault: Vault) -> None:
+    """Those that were stored before there was a key, even of a mailbox that is no longer used."""
+    for row in session.scalars(_SIGN_INS.with_for_update()).all():
+        plain = [name for name in _TOKENS if row.state.get(name) and not is_sealed(row.state[name])]
+        row.state = row.state | {name: vault.seal(row.state[name]) for name in plain}
 
 
 class MailSignIn:
@@ -18,14 +36,14 @@ class MailSignIn:
         self._client, self._database = OAuthClient(settings.oauth_token_url, settings.oauth_client_id, secret), database
         self._vault = Vault(settings)
         # A new token in the settings replaces whatever grew from the old one.
-        self._name = f"oauth {fingerprint(settings.oauth_client_id, self._given.get_secret_value())}"
+        self._name = _PREFIX + fingerprint(settings.oauth_client_id, self._given.get_secret_value())
 
     def sign_in(self, show: Callable[[str, str], None]) -> None:
         self._keep(self._client.sign_in(show))
 
     def access_token(self) -> str:
         kept = progress.ensure(self._database, self._name).state
-        access, refresh = (self._vault.open(kept.get(name, "")) for name in ("access", "refresh"))
+        access, refresh = (self._vault.open(kept.get(name, "")) for name in _TOKENS)
         if access and clock.now().timestamp() < kept["expires"] - EARLY_SECONDS:
             return access
         if not (refresh_token := refresh or self._given.get_secret_value()):

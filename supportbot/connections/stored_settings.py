@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from channels.messages import EMAIL, WHATSAPP
 from supportbot import audit
+from supportbot.connections import mail_sign_in
 from supportbot.connections.forms import NO_MAIL, NO_WHATSAPP
 from supportbot.database import Database
 from supportbot.errors import UserError
@@ -40,8 +41,17 @@ def locked_channels(session: Session, settings: Settings) -> set[str]:
     return _locked(settings, _stored(session))
 
 
+def _secrets(session: Session) -> list[str]:
+    typed = [value for name, value in _stored(session).items() if name in SECRETS]
+    return [*typed, *mail_sign_in.stored_tokens(session)]
+
+
+def has_locked_secrets(session: Session, settings: Settings) -> bool:
+    return any(Vault(settings).open(secret) is None for secret in _secrets(session))
+
+
 def has_unsealed_secrets(session: Session) -> bool:
-    return any(name in SECRETS and not is_sealed(value) for name, value in _stored(session).items())
+    return not all(map(is_sealed, _secrets(session)))
 
 
 def _merged(base: Settings, stored: Mapping[str, str]) -> Settings:
@@ -80,6 +90,7 @@ def seal_old_secrets(database: Database, settings: Settings) -> None:
         record = session.get_one(ShopRecord, 1, with_for_update=True)
         plain = {name: value for name, value in record.channels.items() if name in SECRETS and not is_sealed(value)}
         record.channels = record.channels | {name: vault.seal(value) for name, value in plain.items()}
+        mail_sign_in.seal_tokens(session, vault)
     database.drop_deleted_pages()
 
 
@@ -89,6 +100,7 @@ class LiveSettings:
     def __init__(self, base: Settings, database: Database) -> None:
         self.base, self._database = base, database
         self._held: tuple[Mapping[str, str], Settings] = ({}, base)
+        self._locked: set[str] = set()
         self._stale_at = 0.0
 
     def current(self) -> Settings:
@@ -100,8 +112,10 @@ class LiveSettings:
     def refresh(self) -> None:
         with self._database.reading() as session:
             stored = _stored(session)
-        if stored != self._held[0]:
-            if _locked(self.base, stored):
+        locked = _locked(self.base, stored)  # which changes when the key's file is put back
+        if (stored, locked) != (self._held[0], self._locked):
+            self._locked = locked
+            if locked:
                 log.error("Another key sealed the channels' secrets. Set SUPPORTBOT_SECRET_KEY, or type them again.")
             try:
                 self._held = (stored, _merged(self.base, stored))

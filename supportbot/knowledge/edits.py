@@ -10,7 +10,7 @@ from routing.grounding import unsourced_numbers
 from routing.personal import names_in, unknown_words, without_personal
 from routing.tokens import read, terms_of
 from supportbot import audit
-from supportbot.errors import UserError
+from supportbot.errors import NotFound, UserError
 from supportbot.knowledge import library
 from supportbot.knowledge.base import Knowledge
 from supportbot.knowledge.model import Offer, Passage, key_of
@@ -103,6 +103,16 @@ def unasked_answers(session: Session) -> dict[str, str]:
     """By their keys: those whose question was erased with its customer. The bot does not use them."""
     rows = session.scalars(select(KnowledgeEdit).where(KnowledgeEdit.kind == UNASKED).order_by(KnowledgeEdit.id))
     return {row.key: row.value["text"] for row in rows}
+
+
+def give_question(session: Session, key: str, question: str, answer: str, actor: str) -> None:
+    """It goes on correcting what it did, and keeps its translations unless the answer has changed."""
+    if not (unasked := library.find_edit(session, UNASKED, key)):
+        raise NotFound(_("That is no longer here."))
+    question, answer = checked_answer(question, answer)
+    wordings = unasked.value["wordings"] if answer == unasked.value["text"] else {}
+    _save_added(session, question, answer, wordings, unasked.value.get("replaces", ()), actor)
+    session.delete(unasked)
 
 
 def drop_unasked(session: Session, key: str) -> None:

@@ -49,6 +49,8 @@ def decrypted(source: Path, key: str) -> Iterator[IO[bytes]]:
             return
         try:
             pyrage.decrypt_io(file, plain, [x25519.Identity.from_str(key.strip().upper())])
-        except (pyrage.IdentityError, pyrage.DecryptError) as error:
-            raise UserError(f"That key does not open {source}. It starts with AGE-SECRET-KEY-.") from error
+        except pyrage.IdentityError as error:
+            raise UserError("That is not a backup key, which starts with AGE-SECRET-KEY-.") from error
+        except pyrage.DecryptError as error:
+            raise UserError(f"That key does not open {source}, or the file is damaged. Nothing was changed.") from error
         yield plain

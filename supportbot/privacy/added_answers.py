@@ -1,27 +1,84 @@
 """Answers that were added for a customer's question, which may still hold that customer's own words."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
 
-from rapidfuzz import fuzz, process
 from sqlalchemy import Text, cast, func, select, update
 from sqlalchemy.orm import Session
 
 from routing.personal import may_identify, names_in, unknown_words, without_personal
-from routing.text import normalise
+from routing.tokens import read
 from supportbot import clock
 from supportbot.connections import progress
 from supportbot.database import Database
+from supportbot.errors import UserError
 from supportbot.knowledge import library
 from supportbot.knowledge.edits import UNASKED, drop_unasked
 from supportbot.knowledge.model import key_of
-from supportbot.tables import KnowledgeEdit, Message, SearchEntry, Suggestion, Ticket
+from supportbot.tables import AuditEvent, KnowledgeEdit, Message, SearchEntry, Suggestion, Ticket
+from supportbot.translation import _
 
 CHORE = "added questions"
-COPIED = 90  # percent of a question that is also in a message; staff may have tidied it a little
+COPIED = 0.8  # the share of a question's words that are also in a conversation; staff may have tidied it a little
+LONGEST_READ = 1_000  # characters of each message
 
 
-def _added(session: Session) -> Sequence[KnowledgeEdit]:
-    return session.scalars(select(KnowledgeEdit).where(KnowledgeEdit.kind == "added").order_by(KnowledgeEdit.id)).all()
+@dataclass(frozen=True)
+class _Asker:
+    """What a customer wrote in one ticket."""
+
+    words: set[str]
+    names: set[str]
+    full_name: str
+    since: datetime
+
+    def name_in(self, text: str) -> str:
+        """A name that a dictionary knows counts only in full, since "May" alone is seldom hers."""
+        is_full = " " in self.full_name or (len(self.full_name) > 1 and not self.full_name.isascii())
+        if is_full and self.full_name.casefold() in text.casefold():
+            return self.full_name
+        return min(self.names & unknown_words(text), default="").title()
+
+    def may_have_asked(self, words: set[str]) -> bool:
+        """An empty question, of an answer that has lost its own, may have been anyone's."""
+        return len(words & self.words) >= COPIED * len(words) or not words.isdisjoint(self.names)
+
+
+def _words(text: str) -> set[str]:
+    return {token.spelling for token in read(text) if token.terms}
+
+
+def _askers(session: Session, tickets: Sequence[Ticket]) -> list[_Asker]:
+    said = defaultdict(list)
+    theirs = select(Message).where(Message.ticket_id.in_([t.id for t in tickets]), Message.author == "customer")
+    for message in session.scalars(theirs):
+        said[message.ticket_id].append(message.words[:LONGEST_READ])
+    return [
+        _Asker(
+            _words(ticket.subject).union(*map(_words, said[ticket.id])),
+            unknown_words(ticket.contact.name).union(*map(names_in, said[ticket.id])),
+            ticket.contact.name.strip(),
+            ticket.created_at,
+        )
+        for ticket in tickets
+    ]
+
+
+def refuse_names(session: Session, ticket_id: int, answer: str) -> None:
+    """The form's question has lost its introduction already, so the names are taken from the conversation."""
+    [asker] = _askers(session, [session.get_one(Ticket, ticket_id)])
+    if name := asker.name_in(answer):
+        raise UserError(_("Other customers will get this answer. Take “{word}” out of it.", word=name))
+
+
+def _edits(session: Session, *kinds: str) -> Sequence[KnowledgeEdit]:
+    return session.scalars(select(KnowledgeEdit).where(KnowledgeEdit.kind.in_(kinds)).order_by(KnowledgeEdit.id)).all()
+
+
+def _answer_of(edit: KnowledgeEdit) -> str:
+    return "\n".join([edit.value["text"], *edit.value["wordings"].values()])
 
 
 def mend_stored_questions(database: Database) -> None:
@@ -30,31 +87,39 @@ def mend_stored_questions(database: Database) -> None:
         return
     with database.writing() as session:
         progress.locked(session, CHORE).read_at = clock.now()
-        for edit in _added(session):
-            if (question := without_personal(edit.value["question"])) != edit.value["question"]:
-                _reword(session, edit, question)
+        for edit in _edits(session, "added"):
+            question = edit.value["question"]
+            is_to_her = names_in(question) & unknown_words(_answer_of(edit))
+            _reword(session, edit, "" if is_to_her else without_personal(question))
     database.drop_deleted_pages()
 
 
-def erase_from_answers(session: Session, said: Sequence[str], names: Sequence[str]) -> None:
-    """`said` is what the customers wrote. A question of theirs stays only if it could have been anyone's."""
-    if not (added := _added(session)):
+def erase_from_answers(session: Session, tickets: Sequence[Ticket]) -> None:
+    """A question of theirs stays only if it could have been anyone's. An answer to it that names them goes."""
+    if not (edits := _edits(session, "added", UNASKED)):
         return
-    messages = [" ".join(normalise(text).split()) for text in said]
-    for edit in added:
-        question = normalise(edit.value["question"])
-        whole = [message for message in messages if len(message) >= len(question) * COPIED / 100]
-        if not (copied := process.extractOne(question, whole, scorer=fuzz.partial_ratio, score_cutoff=COPIED)):
-            continue
-        answer = " ".join([edit.value["text"], *edit.value["wordings"].values()])
-        if (names_in(copied[0]) | unknown_words(", ".join(names))) & unknown_words(answer):
-            _reword(session, edit, "", keeps_answer=False)
-        else:
-            impersonal = without_personal(edit.value["question"])
-            _reword(session, edit, "" if may_identify(impersonal, answer) else impersonal)
+    askers, added_at = _askers(session, tickets), _first_saved(session)
+    for edit in edits:
+        question, answer, at = edit.value["question"], _answer_of(edit), added_at.get(edit.key, clock.now())
+        words = _words(question)
+        sources = [asker for asker in askers if asker.since <= at and asker.may_have_asked(words)]
+        if any(asker.name_in(answer) for asker in sources):
+            library.shop_record(session, for_change=True)
+            _unquote(session, question)
+            session.delete(edit)
+        elif sources:
+            impersonal = without_personal(question)
+            is_hers = may_identify(impersonal, answer) or any(asker.name_in(impersonal) for asker in sources)
+            _reword(session, edit, "" if is_hers else impersonal)
 
 
-def _reword(session: Session, edit: KnowledgeEdit, question: str, *, keeps_answer: bool = True) -> None:
+def _first_saved(session: Session) -> dict[str, datetime]:
+    """A question that was there before a customer wrote is not theirs, however alike the two are."""
+    saves = select(AuditEvent).where(AuditEvent.kind == "added_edited").order_by(AuditEvent.id.desc())
+    return {event.data["key"]: event.at for event in session.scalars(saves)}
+
+
+def _reword(session: Session, edit: KnowledgeEdit, question: str) -> None:
     """With no question left, the answer waits for the owner to give it one."""
     if question == edit.value["question"]:
         return
@@ -62,15 +127,15 @@ def _reword(session: Session, edit: KnowledgeEdit, question: str, *, keeps_answe
     _unquote(session, edit.value["question"])
     if question and not library.find_edit(session, "added", key_of(question)):
         edit.key, edit.value = key_of(question), edit.value | {"question": question}
-    elif keeps_answer:
-        drop_unasked(session, key_of(edit.value["text"]))
-        edit.kind, edit.key, edit.value = UNASKED, key_of(edit.value["text"]), {"text": edit.value["text"]}
     else:
-        session.delete(edit)
+        drop_unasked(session, key := key_of(edit.value["text"]))
+        edit.kind, edit.key, edit.value = UNASKED, key, edit.value | {"question": ""}
 
 
 def _unquote(session: Session, question: str) -> None:
     """From the replies to other customers that quoted it, and from their tickets' search terms."""
+    if not question:
+        return
     quoted = f"_{question}_\n"
     has_it = (Message.author != "customer") & Message.text.contains(quoted, autoescape=True)
     ticket_ids = session.scalars(select(Message.ticket_id).where(has_it).distinct()).all()

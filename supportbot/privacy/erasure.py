@@ -85,8 +85,7 @@ def _forget(session: Session, contact: Contact) -> None:
 
 def _erase_tickets(session: Session, tickets: Sequence[Ticket], actor: str) -> None:
     ids = [ticket.id for ticket in tickets]
-    said = session.scalars(select(Message.text).where(Message.ticket_id.in_(ids), Message.author == "customer"))
-    erase_from_answers(session, [*said, *(t.subject for t in tickets)], [ticket.contact.name for ticket in tickets])
+    erase_from_answers(session, tickets)
     for ticket in tickets:
         ticket.erased_at = clock.now()
         states.finish_work(session, ticket)

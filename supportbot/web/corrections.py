@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from supportbot.knowledge.base import Knowledge
 from supportbot.knowledge.edits import LONGEST_QUESTION
 from supportbot.knowledge.model import Source
+from supportbot.privacy.added_answers import refuse_names
 from supportbot.reports import corrections
 from supportbot.tables import Correction, Message
 from supportbot.tickets.questions import question_behind
@@ -35,6 +36,7 @@ def propose(message_id: int) -> ResponseReturnValue:
         ticket_id = corrections.decision_behind(session, found(session, Message, message_id)).ticket_id
 
     def change(session: Session) -> None:
+        refuse_names(session, ticket_id, field("answer"))
         corrections.propose(session, session.get_one(Message, message_id), me(), field("question"), field("answer"))
 
     done = _("The correction is waiting for the owner's approval. The customer has not been told.")
@@ -64,6 +66,8 @@ def _where_to_change(rows: Sequence[Source], knowledge: Knowledge) -> str:
 def decide(correction_id: int) -> ResponseReturnValue:
     def change(session: Session) -> None:
         correction, is_approved = found(session, Correction, correction_id), field("verdict") == "approve"
+        if is_approved:
+            refuse_names(session, session.get_one(Message, correction.message_id).ticket_id, field("answer"))
         corrections.decide(
             session,
             correction,

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from supportbot.knowledge import edits, library, links, repricing, versions
 from supportbot.knowledge.base import Knowledge
 from supportbot.knowledge.reader import DOCUMENTS, SHEETS
+from supportbot.privacy.added_answers import refuse_names
 from supportbot.reports import corrections
 from supportbot.tables import LARGEST_ID, DecisionRecord, KnowledgeFile, SheetLink
 from supportbot.tickets.questions import question_behind
@@ -92,12 +93,18 @@ def settle(key: str) -> ResponseReturnValue:
     )
 
 
+def _unanswered(session: Session) -> DecisionRecord | None:
+    """The one that the report's "Add an answer" was pressed for."""
+    asked_id = min(max(request.args.get("asked", 0, type=int), 0), LARGEST_ID)
+    its = select(DecisionRecord).where(DecisionRecord.question_id == asked_id)
+    return session.scalar(its.limit(1)) if asked_id else None
+
+
 @pages.get("/answers")
 def answers() -> str:
-    knowledge, asked_id = shop_knowledge(), request.args.get("asked", 0, type=int)
+    knowledge = shop_knowledge()
     with services().database.reading() as session:
-        its = select(DecisionRecord).where(DecisionRecord.question_id == min(max(asked_id, 0), LARGEST_ID))
-        decision = session.scalar(its.limit(1)) if asked_id else None
+        decision = _unanswered(session)
         question = question_behind(session, decision)[: edits.LONGEST_QUESTION] if decision else ""
         unasked = edits.unasked_answers(session)
     passages = knowledge.withheld + sorted(knowledge.passages, key=lambda passage: not passage.is_added)
@@ -109,9 +116,10 @@ def answers() -> str:
 @pages.post("/answers/unasked/<key>")
 def give_question(key: str) -> ResponseReturnValue:
     def change(session: Session) -> None:
-        if not field("remove"):
-            edits.add_answer(session, field("question"), field("answer"), me().username)
-        edits.drop_unasked(session, key)
+        if field("remove"):
+            edits.drop_unasked(session, key)
+        else:
+            edits.give_question(session, key, field("question"), field("answer"), me().username)
 
     return save(change, answers, "knowledge.answers")
 
@@ -119,6 +127,8 @@ def give_question(key: str) -> ResponseReturnValue:
 @pages.post("/answers")
 def add_answer() -> ResponseReturnValue:
     def change(session: Session) -> None:
+        if decision := _unanswered(session):
+            refuse_names(session, decision.ticket_id, field("answer"))
         edits.add_answer(session, field("question"), field("answer"), me().username)
 
     return save(change, answers, "knowledge.answers", done=_("The bot now gives this answer."))

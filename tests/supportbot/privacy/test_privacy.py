@@ -2,8 +2,6 @@ import io
 import json
 import zipfile
 
-from sqlalchemy import select
-
 from channels.messages import Enclosure
 from supportbot import audit
 from supportbot.connections import inbox
@@ -11,20 +9,15 @@ from supportbot.pipeline.replies import Introduction
 from supportbot.privacy.erasure import apply_retention
 from supportbot.reports.figures import compute
 from supportbot.reports.period import Period
-from supportbot.tables import Base, Identity
+from supportbot.tables import Identity
 from supportbot.tickets import intake, notes, outbox, search, states, webhooks
 from tests import shops
 from tests.mail_servers import bounce, mail
 from tests.servers import PUBLIC
 from tests.shops import CUSTOMER, FILES, HAMMER, NEIGHBOUR, NOW, PERSON, later, on_sqlite, submit
+from tests.stored import stored_text
 
 PHOTO = Enclosure("image/png", "zxqv.png", content=b"zxqv's photo")
-
-
-def stored_text(database, without=()):
-    with database.reading() as session:
-        tables = [table for table in Base.metadata.sorted_tables if table.name not in without]
-        return repr([tuple(row) for table in tables for row in session.execute(select(table))]).casefold()
 
 
 def report(counter):
@@ -38,7 +31,7 @@ def test_a_customer_gets_a_whole_copy_and_then_nothing_of_them_is_left(counter, 
         webhooks.add(session, "http://127.0.0.1:9/never-called", "aina")
     counter.ask(HAMMER, sender=NEIGHBOUR, name="Wei")
     counter.ask(f"zxqv {HAMMER}", name="Zxqv")
-    submit(owner, f"/replies/{counter.messages('bot')[1].id}/correction", {"question": "zxqv?", "answer": "zxqv"})
+    submit(owner, f"/replies/{counter.messages('bot')[1].id}/correction", {"question": "zxqv?", "answer": "No."})
     counter.ask("do you sell zxqv?")
     counter.ask("my zxqv", attachments=(PHOTO,), provider_id="SM1")
     counter.suggest()

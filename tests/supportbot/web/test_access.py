@@ -25,12 +25,7 @@ MARKUP = "<script>alert(1)</script><img src=x onerror=alert(1)>\"'{{7*7}}"
 def routes(app):
     for rule in sorted(app.url_map.iter_rules(), key=lambda rule: rule.endpoint == "sign_in.sign_out"):
         for action in CHOICES.get(rule.endpoint, [None]):
-            values = {
-                name: {"action": action, "kind": "csv", "probe": "healthz", "verdict": "good", "session_id": 99}.get(
-                    name, 1
-                )
-                for name in rule.arguments
-            }
+            values = {name: (PARTS | {"action": action}).get(name, 1) for name in rule.arguments}
             for method in rule.methods - {"HEAD", "OPTIONS"}:
                 yield rule.endpoint, method, rule.build(values)[1]
 
@@ -99,7 +94,7 @@ def test_markup_and_formulas_stay_text_in_pages_and_exports(counter, owner):
     counter.ask(f"{PERSON} {MARKUP}", context=MARKUP)
     counter.as_staff(notes.add_note, MARKUP)
     submit(owner, "/saved-replies", {"title": MARKUP[:60], "text": "Hello {name}"})
-    submit(owner, "/replies/2/correction", {"question": MARKUP, "answer": MARKUP})
+    submit(owner, "/replies/2/correction", {"question": MARKUP, "answer": MARKUP[:50]})
     paths = ["/", "/?q=alert", "/tickets/1", "/replies/2/correction", "/knowledge/corrections", "/saved-replies"]
     for path in [*paths, "/reports", "/reports/tickets?of=conversations", "/customers/1", "/knowledge/answers?asked=1"]:
         page = html.fromstring(owner.get(path).text)
