@@ -69,6 +69,12 @@ def faults(session: Session, settings: Settings) -> dict[str, Finding]:
     return {channel: findings[0] for channel, findings in found.items() if findings and not findings[0].is_ok}
 
 
+def are_all_sure(session: Session, settings: Settings) -> bool:
+    """Whether every channel has been tried, and each test could tell."""
+    found = findings_by_channel(session, settings).values()
+    return all(findings and all(finding.is_sure for finding in findings) for findings in found)
+
+
 def _findings(session: Session, settings: Settings, channel: str) -> Iterator[Finding]:
     test = progress.find(session, _row_name(channel))
     state = test.state if test else {}
@@ -90,7 +96,9 @@ def _tried_at(reply: Message) -> float:
 
 def _latest_replies(session: Session, channel: str) -> Sequence[Message]:
     tried = (Message.channel == channel, Message.attempts > 0, Message.created_at > clock.now() - timedelta(days=1))
-    return session.scalars(select(Message).where(*tried).order_by(Message.id.desc()).limit(FAILURES_IN_A_ROW)).all()
+    # By time, or the database would read every message in search of a quiet channel's.
+    newest = select(Message).where(*tried).order_by(Message.created_at.desc(), Message.id.desc())
+    return session.scalars(newest.limit(FAILURES_IN_A_ROW)).all()
 
 
 def _sending_fault(latest: Sequence[Message]) -> Finding | None:

@@ -5,14 +5,16 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
+from routing.questions import is_question
 from routing.tiers import Tier
+from routing.tokens import read
 from supportbot import audit
 from supportbot.conversation.plans import Decision, Plan
 from supportbot.conversation.reading.added import gist_of
 from supportbot.conversation.reasons import Reason
 from supportbot.conversation.wording.drafts import Draft
 from supportbot.pipeline import owner_rules
-from supportbot.tables import DecisionRecord, Message, Ticket
+from supportbot.tables import DecisionRecord, Message, State, Ticket
 from supportbot.tickets.questions import question_behind
 from supportbot.translation import N_
 
@@ -34,6 +36,14 @@ class Result:
     reply: Message | None
 
 
+def _gap(session: Session, ticket: Ticket, row: DecisionRecord, draft: Draft) -> str:
+    if draft.outcome != "human" or draft.reason in (*FOR_PEOPLE, *owner_rules.REASONS.values()):
+        return ""
+    question = question_behind(session, row)
+    is_talk_with_staff = ticket.state == State.WITH_STAFF and not is_question(read(question))
+    return "" if is_talk_with_staff else gist_of(question)
+
+
 def record(session: Session, ticket: Ticket, plan: Plan, decision: Decision, result: Result, seconds: float) -> None:
     handoff: dict[str, Any] = asdict(decision.handoff) if decision.handoff else {"tokens_mapped": 0, "tokens_read": 0}
     method, handoff_reason = handoff.pop("method", None), handoff.pop("reason", None)
@@ -41,7 +51,6 @@ def record(session: Session, ticket: Ticket, plan: Plan, decision: Decision, res
     if decision.tier is Tier.LARGE:
         large_reason = SMALL_UNSURE if plan.answer.tier is Tier.SMALL else plan.answer.why_large or SMALL_OFF
     sureness = plan.answer.sureness if decision.sureness is None else decision.sureness
-    is_gap = result.draft.outcome == "human" and result.draft.reason not in (*FOR_PEOPLE, *owner_rules.REASONS.values())
     row = DecisionRecord(
         ticket_id=ticket.id,
         question_id=result.questions[-1].id if result.questions else None,
@@ -57,7 +66,7 @@ def record(session: Session, ticket: Ticket, plan: Plan, decision: Decision, res
         seconds=round(seconds, 3),
         sureness=None if sureness is None else round(sureness, 3),
     )
-    row.gap = gist_of(question_behind(session, row)) if is_gap else ""
+    row.gap = _gap(session, ticket, row, result.draft)
     session.add(row)
     audit.record(
         session,

@@ -21,6 +21,7 @@ from supportbot.tickets import outbox, ratings, states, suggestions
 from supportbot.translation import N_
 
 MOST_FAILURES = 2  # questions back in a row, before a person takes over
+OPTING = (OPT_OUT, OPT_IN)
 MODEL_OFF = N_("it needs a model that is switched off")  # tickets from before the judge may still have it
 UNGROUNDED = N_("failed the grounding check")
 # After one of these, a mere gap in the files is no reason to stop answering other questions.
@@ -50,7 +51,7 @@ def commit(
     pending = select(Message).where(Message.ticket_id == ticket.id, Message.is_pending).order_by(Message.id)
     questions, preferences = list(session.scalars(pending)), preferences_of(session)
     draft = offered = _checked(plan, decision.draft)
-    is_essential = plan.intent in (SAFETY, OPT_OUT, OPT_IN) and draft.reason in ("", SAFETY)
+    is_essential = plan.intent in (SAFETY, *OPTING) and draft.reason in ("", SAFETY)
     mode, topic = (Mode.AUTOMATIC, "") if is_essential else owner_rules.rule_for(preferences, plan.intent, draft)
     if mode is not Mode.AUTOMATIC:
         draft = Draft(plan.language, "human", draft.reason or owner_rules.REASONS[mode])
@@ -58,6 +59,7 @@ def commit(
     objection = restraint.objection(session, ticket, plan, draft, preferences, is_essential)
     if is_essential and plan.intent != SAFETY:
         ticket.contact.opted_out_at = clock.now() if plan.intent == OPT_OUT else None
+        ratings.withdraw_requests(session, ticket)
     text, outcome = ("", "silent") if objection else _text(ticket, plan, draft, is_essential)
     if text and introduction and not is_essential and not restraint.has_been_introduced(session, ticket):
         text += "\n\n" + introduction.text(plan.language)
@@ -98,7 +100,7 @@ def _checked(plan: Plan, draft: Draft) -> Draft:
 
 def _keep_findings(session: Session, ticket: Ticket, plan: Plan) -> None:
     if plan.intent not in SMALL_TALK:
-        if not ticket.intent:
+        if ticket.intent in ("", *OPTING) and plan.intent not in OPTING:  # a STOP is not a customer coming back
             states.note_coming_back(session, ticket)
         ticket.intent = plan.intent
     states.keep_facts(ticket, plan.facts)

@@ -126,7 +126,8 @@ def _waits(session: Session, period: Period, calendar: Calendar) -> Figures:
     ]
     moments = [moment for wait in answered for moment in wait] or [period.start]
     working = WorkingTime(calendar, min(moments), max(moments))
-    minutes = [working.seconds_between(at, then) / 60 for at, then in answered]
+    # A reply that was given up for lost, and then arrived, is older than the handover that its loss began.
+    minutes = [working.seconds_between(at, max(at, then)) / 60 for at, then in answered]
     return {status: statuses[status,] for status in ("answered", "waiting", "closed")} | _spread(minutes, "minutes")
 
 

@@ -1,5 +1,6 @@
 """The question behind a decision, as the owner would put it: with no greeting, thanks or introduction."""
 
+import re
 from collections.abc import Sequence
 
 from sqlalchemy import func, select
@@ -13,12 +14,24 @@ from supportbot.tables import DecisionRecord, Message, Ticket
 from supportbot.tickets.letters import is_reply_subject
 
 LONGEST_READ = 1_000  # characters
+_POINTS_TO_SUBJECT = re.compile(
+    r"\b(?:as (?:per|in|stated in)|(?:please |pls )?(?:see|refer to)) (?:the )?(?:subject|title|above)(?: line)?\b\W*|"
+    r"\bas (?:above|titled)\b\W*|\b(?:seperti|sila rujuk|rujuk) (?:tajuk|subjek|perkara)(?: di atas)?\b\W*|如题\W*",
+    re.IGNORECASE,
+)
+# What follows a question and asks nothing: a longer thank-you, or a nudge while they wait.
+_AFTERWORD = re.compile(
+    r"(?:\s+(?:(?:many )?thank(?:s| you)(?: a lot| so much| very much)?(?: in advance)?|terima kasih(?: banyak)?|"
+    r"hello|hi|helo|are you there|anyone there|ada orang(?: tak)?|在吗|有人吗)[^\w\s]*)+\s*$",
+    re.IGNORECASE,
+)
 
 
 def question_in(messages: Sequence[Message], subject: str) -> str:
     """`subject` is that of a thread's first mail, which may be where it is asked."""
-    written = "\n".join(message.words for message in messages)[:LONGEST_READ]
-    body, subject = without_personal(written), "" if is_reply_subject(subject) else without_personal(subject)
+    written = _AFTERWORD.sub("", "\n".join(message.words for message in messages)[:LONGEST_READ])
+    subject = "" if is_reply_subject(subject) else without_personal(subject)
+    body = without_personal(_POINTS_TO_SUBJECT.sub("", written) if subject else written)
     if not subject or is_question(read(body)):
         return body or subject or mask(written)
     return subject if is_question(read(subject)) or not body else f"{subject}: {body}"

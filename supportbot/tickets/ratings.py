@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from channels.messages import TRIAL_CHANNEL
@@ -12,6 +12,7 @@ from supportbot.preferences import preferences_of
 from supportbot.tables import Message, Ticket
 from supportbot.tickets import outbox, states
 from supportbot.tickets.statuses import ARRIVED, RATING_KEY
+from supportbot.translation import N_
 
 GOOD, BAD = "good", "bad"
 ASKED_AT_MOST_EVERY, LINK_LASTS = timedelta(days=7), timedelta(days=14)
@@ -36,6 +37,14 @@ def _may_be_asked(session: Session, ticket: Ticket) -> bool:
     is_recent = (Message.created_at > clock.now() - ASKED_AT_MOST_EVERY) | (Ticket.id == ticket.id)
     was_asked = session.scalar(requests.where(Message.request_key == RATING_KEY, is_recent).limit(1))
     return not was_asked and session.scalar(replies.limit(1)) is not None
+
+
+def withdraw_requests(session: Session, ticket: Ticket) -> None:
+    """Those that have not left yet, if the customer has opted out since."""
+    if ticket.contact.opted_out_at:
+        theirs = Message.ticket_id.in_(select(Ticket.id).where(Ticket.contact_id == ticket.contact_id))
+        unsent = update(Message).where(theirs, Message.request_key == RATING_KEY, Message.status == "queued")
+        session.execute(unsent.values(status="dropped", error=N_("The customer opted out first"), next_attempt_at=None))
 
 
 def ticket_asked(session: Session, reference: str) -> Ticket | None:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from channels.messages import ChannelError, Outbound, Unreadable
+from channels.messages import ChannelError, Outbound, Setting, Unreadable
 from channels.whatsapp import media
 from channels.whatsapp.channel import WhatsApp
 from channels.whatsapp.splitting import split_text
@@ -79,7 +79,7 @@ def test_any_form_is_a_receipt_a_message_or_refused(fields):
         ((429, 20429), "retry", "busy"),
         ((400, 63018), "retry", "busy"),
         ((400, 21211), "failed", "not on WhatsApp"),
-        ((401, 20003), "failed", "TWILIO_AUTH_TOKEN"),
+        ((401, 20003), "failed", "refused the shop's credentials"),
         ((400, 99999), "failed", "99999"),
         ((500, 20500), "unknown", "500"),
         ("hang up", "unknown", "did not answer"),
@@ -90,6 +90,7 @@ def test_an_error_says_whether_to_send_again(twilio, channel, fault, outcome, wo
     with pytest.raises(ChannelError, match=words) as raised:
         channel.send(Outbound("whatsapp:+60120000901", "hi", "token"))
     assert raised.value.outcome == outcome
+    assert raised.value.at_fault == (Setting.TWILIO_LOGIN if fault == (401, 20003) else None)
 
 
 def test_a_file_is_fetched_only_from_our_own_account(twilio, channel):

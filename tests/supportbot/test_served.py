@@ -42,7 +42,7 @@ def test_whatsapp_and_mail_are_answered_through_real_workers(request, deployment
         if deployment != "embedded":
             return  # the commands below do not depend on it, and each takes seconds to start
         doctor = supportbot(environment, "doctor")
-        assert (doctor.returncode, doctor.stdout.count("ok  ")) == (0, 7), doctor.stdout
+        assert (doctor.returncode, doctor.stdout.count("ok  ")) == (0, 8), doctor.stdout
     assert "MEND  Webhook" in supportbot(environment, "doctor").stdout
     sheet = supportbot(environment, "export", "--csv").stdout
     assert sheet.startswith("\ufeffat,")

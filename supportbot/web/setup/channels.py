@@ -39,6 +39,11 @@ FIELDS = {
     Setting.MAIL_FROM: ("address", N_("The shop's email address")),
     Setting.MAIL_SIGN_IN: ("sign-in", N_("Sign in to the mailbox")),
 }
+MAIL_FIELDS = {
+    "gmail": ("address", "password"),
+    "microsoft": ("address", "sign-in"),
+    "other": ("address", "password", "imap", "smtp"),
+}
 
 pages = Blueprint("channels", __name__, url_prefix="/setup/channels")
 pages.before_request(require_owner)
@@ -47,6 +52,7 @@ pages.before_request(require_owner)
 @pages.get("")
 def show(tested: Sequence[Finding] = ()) -> str:
     settings = services().settings
+    mail = forms.mail_as_typed(settings)
     with services().database.reading() as session:
         known = checks.findings_by_channel(session, settings)
         findings = tested or [finding for its in known.values() for finding in its]
@@ -57,7 +63,8 @@ def show(tested: Sequence[Finding] = ()) -> str:
             findings=findings,
             fields=FIELDS,
             faulty={FIELDS[finding.at_fault][0] for finding in findings if finding.at_fault},
-            mail=forms.mail_as_typed(settings),
+            mail=mail,
+            on_page=("public_url", "token", "number", *MAIL_FIELDS.get(mail.get("provider", ""), ())),
             sources={label: progress.find(session, name) for label, name in progress.names(settings).items()},
         )
 

@@ -30,6 +30,7 @@ class Step:
     purpose: str
     is_done: bool
     faults: Mapping[str, Finding] = field(default_factory=dict)  # by channel
+    is_sure: bool = True  # or else it is set up, but not known to work
 
 
 @pages.get("")
@@ -60,6 +61,7 @@ def overview() -> ResponseReturnValue:
                 _("Customers reach the bot once one is connected."),
                 bool(settings.twilio_account_sid or settings.smtp),
                 checks.faults(session, settings),
+                checks.are_all_sure(session, settings),
             ),
             Step(
                 "channels.show",

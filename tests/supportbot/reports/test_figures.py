@@ -26,6 +26,7 @@ from supportbot.tables import Message
 from supportbot.tickets import intake, outbox, states
 from supportbot.tickets.idle import close_idle_tickets
 from tests.shops import HAMMER, NOW, PERSON, on_sqlite, submit
+from tests.supportbot.reports.ledger import spread
 
 MIDNIGHT = datetime(2026, 11, 30, 16, tzinfo=UTC)  # the start of Tuesday 1 December in Kuala Lumpur
 GAPS = ["do you sell kayaks", "Do you sell KAYAKS?", "is there parking"]
@@ -77,13 +78,6 @@ def live_through(database, number, chance):
             states.resolve(session, ticket, staff)
         session.query(Message).filter_by(status="queued").update({"status": "delivered"})
     return talk
-
-
-def spread(values, unit):
-    ranked, count = sorted(values), len(values)
-    middle = (ranked[(count - 1) // 2] + ranked[count // 2]) / 2
-    ninth = next(value for place, value in enumerate(ranked, 1) if 10 * place >= 9 * count)
-    return {f"median_{unit}": middle, f"p90_{unit}": ninth}
 
 
 def test_figures_equal_those_worked_out_apart_on_each_side_of_midnight(counter):

@@ -4,6 +4,7 @@ import pytest
 from pydantic import SecretStr
 
 from supportbot.connections.forms import mail_settings
+from supportbot.connections.mail_sign_in import MailSignIn
 from supportbot.connections.stored_settings import LiveSettings
 from supportbot.pipeline.runtime import Runtime
 from supportbot.settings import Settings
@@ -35,7 +36,7 @@ def test_channels_typed_into_the_dashboard_work_at_once_and_their_secrets_stay_h
         {"provider": "other", "address": post.address, "password": PASSWORD} | servers_typed,
     )
     tested = submit(owner, "/setup/channels/test").text
-    assert re.findall(r'<strong>([^<]+)</strong> <span class="tag urgent"', tested) == ["Webhook"]
+    assert re.findall(r'<strong>([^<]+)</strong>\s*<span class="tag urgent"', tested) == ["Webhook"]
     shown = refusal + tested + owner.get("/audit").text
     assert (servers.TOKEN in shown, PASSWORD in shown) == (False, False)
     form = servers.webhook(PERSON)
@@ -67,7 +68,8 @@ def test_the_mailboxs_sign_in_code_is_shown_in_the_dashboard(settings, owner, co
         offer = {"device_code": "d", "user_code": "ABCD", "verification_uri": "https://sign.example", "interval": 0}
         provider.answers = {"/devicecode": [(200, offer)], "/token": [(200, {"access_token": "granted"})]}
         assert 'id="secret">ABCD' in submit(owner, "/setup/channels/mail/sign-in").text
-        servers.wait_for(lambda: any(row.state.get("access") == "granted" for row in counter.rows(Connection)))
+        servers.wait_for(lambda: any(row.state.get("access") for row in counter.rows(Connection)))
+        assert MailSignIn(settings, counter.database).access_token() == "granted"
 
 
 @on_sqlite
