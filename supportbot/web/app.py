@@ -31,6 +31,7 @@ from supportbot.web import (
     contact,
     corrections,
     customers,
+    errands,
     files,
     hooks,
     inbox,
@@ -71,6 +72,7 @@ FOR_STAFF = (
     ask,
     trial,
     corrections,
+    errands,
 )
 FOR_OWNERS = (
     knowledge,

@@ -11,6 +11,7 @@ from channels.messages import Inbound
 from supportbot.connections.arrivals import Doorstep, Rush
 from supportbot.connections.stored_settings import LiveSettings
 from supportbot.database import Database
+from supportbot.errands.price_list import PriceList, PriceLists
 from supportbot.knowledge.library import KnowledgeCache
 from supportbot.pipeline.queue import wake, wake_for_message
 from supportbot.settings import Settings
@@ -46,10 +47,15 @@ class Services:
     documents: KnowledgeCache = field(
         default_factory=lambda: KnowledgeCache(for_calendar=True)
     )  # enough for the calendar
+    price_lists: PriceLists = field(default_factory=PriceLists)
 
     @property
     def settings(self) -> Settings:
         return self.live_settings.current()
+
+    def price_list(self) -> PriceList:
+        with self.database.reading() as session:
+            return self.price_lists.of(self.knowledge.current(session))
 
     def receive(self, inbound: Inbound, burst_seconds: float) -> None:
         if ticket := intake.accept(self.database, inbound, burst_seconds):

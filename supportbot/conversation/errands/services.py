@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import Protocol
 
 from routing.facets import Rows
+from supportbot.conversation.catalogue import Catalogue
 from supportbot.conversation.desk import Desk
 from supportbot.conversation.errands.diary import Need
 from supportbot.conversation.errands.model import Item
 from supportbot.conversation.updating.lines import Line
+from supportbot.knowledge.base import Knowledge
 from supportbot.knowledge.model import AROUND, FacetKind
 
 
@@ -19,7 +22,16 @@ class Work:
     is_home_visit: bool
 
 
-def work_for(desk: Desk, rows: Sequence[int]) -> Work:
+class Offers(Protocol):
+    """A desk, or the lighter price list that staff's pages have."""
+
+    knowledge: Knowledge
+
+    @property
+    def catalogue(self) -> Catalogue: ...
+
+
+def work_for(desk: Offers, rows: Sequence[int]) -> Work:
     """Several services are done one after another, by one person. With none, it is the shop's usual booking."""
     rules, rows_of = desk.knowledge.shop.booking, desk.catalogue.rows_of
     minutes, deposits, visits = [], [], []

@@ -1,7 +1,7 @@
 // Shows what is pushed, opens its ticket, and has a page for when there is no connection. It keeps no customer's data.
 const CACHE = "offline";
 const OFFLINE = `/offline${location.search}`; // which names the language
-const STYLES = ["style", "controls", "inbox", "thread", "report", "sheet", "dark"].map((name) => `/static/${name}.css`);
+const STYLES = ["style", "controls", "inbox", "thread", "report", "sheet", "errands", "dark"].map((name) => `/static/${name}.css`);
 
 addEventListener("install", (event) => {
   event.waitUntil(caches.open(CACHE).then((cache) => cache.addAll([OFFLINE, ...STYLES])).then(() => skipWaiting()));

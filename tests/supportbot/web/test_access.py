@@ -17,6 +17,7 @@ from tests.shops import HAMMER, PERSON, on_sqlite, submit
 PUBLIC = {"static", "sign_in", "welcome", "hooks", "probes", "contact", "privacy_notice", "rating", "app_files"}
 STAFF = {"account", "inbox", "ticket", "attachments", "saved_replies", "ask", "trial", "push"}
 STAFF |= {"corrections.form", "corrections.propose", "mails.show", "mails.download"}
+STAFF |= {"errands", "calendar", "orders"}
 CHOICES = {"ticket.change": actions.NAMES, "api.change": actions.NAMES, "rules.switch": ("stop", "start")}
 PARTS = {"kind": "csv", "probe": "healthz", "verdict": "good", "session_id": 99}
 MARKUP = "<script>alert(1)</script><img src=x onerror=alert(1)>\"'{{7*7}}"
