@@ -116,6 +116,8 @@ _LABELS = {
         "wants_human": N_("Asking for a person"),
         "opt_out": N_("Opting out"),
         "opt_in": N_("Opting in"),
+        "supplier": N_("Suppliers"),
+        "colleague": N_("From staff"),
     },
     "state": {
         "bot": N_("With the bot"),
@@ -267,6 +269,9 @@ _LABELS = {
         "tier_price": N_("Price for one class of customer"),
         "tier": N_("Class of customer"),
         "balance": N_("Balance"),
+        "company": N_("Company"),
+        "terms": N_("Terms of payment"),
+        "credit_limit": N_("Credit limit"),
         "value": N_("Day, time or other public detail"),
         "question": N_("Question"),
         "answer": N_("Answer"),

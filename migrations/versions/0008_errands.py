@@ -12,6 +12,7 @@ _MOMENT = sa.DateTime(timezone=True)
 def upgrade() -> None:
     op.add_column("staff", sa.Column("phone", sa.Text(), nullable=False, server_default=""))
     op.add_column("messages", sa.Column("variables", sa.JSON(none_as_null=True)))
+    op.add_column("tickets", sa.Column("is_with_colleague", sa.Boolean(), nullable=False, server_default=sa.false()))
     _add_errands()
     _add_outreach()
     op.create_table(

@@ -1,8 +1,8 @@
 """A shop's knowledge with the indexes that answering needs. Built once for each version of the knowledge."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from functools import cached_property
 
@@ -18,7 +18,7 @@ from supportbot import clock
 from supportbot.conversation.catalogue import Catalogue, Tables
 from supportbot.knowledge.base import Knowledge
 from supportbot.knowledge.flat import rates_of
-from supportbot.knowledge.model import Offer, Record, Source, TierPrice, key_of
+from supportbot.knowledge.model import Offer, Price, Record, Source, TierPrice, key_of
 
 FRESH_FOR = timedelta(days=14)  # after this, stock and order rows are too old to quote
 MOST_ENCODED = 3_000  # offers; encoding more would hold up the first answer for minutes
@@ -73,6 +73,7 @@ class Visit:
     language: str
     now: datetime  # in the shop's zone
     identities: Sequence[str] = ()  # phone numbers or email addresses that the channel has verified as theirs
+    approved: Mapping[str, Price] = field(default_factory=dict)  # by the owner, for this order, by an offer's key
 
     @property
     def today(self) -> date:
@@ -82,8 +83,14 @@ class Visit:
     def records(self) -> list[Record]:
         return [record for known in self.identities for record in self.desk.records_by_identity.get(known, ())]
 
+    @property
+    def account(self) -> Record | None:
+        return next((record for record in self.records if record.is_account), None)
+
     def tier_price(self, offer: Offer) -> TierPrice | None:
         """Their own price, if their record puts them in a tier that has one."""
+        if offer.key in self.approved:
+            return TierPrice(offer.key, "", self.approved[offer.key])
         prices = (self.desk.tier_prices.get((offer.key, record.tier.casefold())) for record in self.records)
         return next(filter(None, prices), None)
 

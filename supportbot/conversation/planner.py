@@ -12,7 +12,7 @@ from routing.text import stem
 from routing.tiers import Tier
 from routing.tokens import has, read
 from routing.words import words_in
-from supportbot.conversation import rules
+from supportbot.conversation import people, rules
 from supportbot.conversation.choosing.deciding import decide
 from supportbot.conversation.commands import Chat, Command, HandOver
 from supportbot.conversation.desk import Desk, Visit
@@ -34,6 +34,7 @@ from supportbot.knowledge.model import key_of
 from supportbot.preferences import THRESHOLDS, Caution
 
 LONGEST_MESSAGE = 4_000  # characters; a person reads anything longer
+FEW_WORDS = 4
 SMALL_TALK = ("greeting", "thanks")
 _INTENTS: dict[Command, str] = {
     Chat.GREETING: "greeting",
@@ -66,7 +67,10 @@ def plan_reply(desk: Desk, turn: Turn) -> Plan:
     turn = _with_subject(desk, turn)
     language = _language_of(desk, turn)
     notice = rules.notice(language, desk.knowledge.calendar, turn.now)
-    if answer := rules.by_rules(desk.knowledge.shop, turn.text, language, turn.has_attachment, turn.has_opted_out):
+    answer = rules.by_rules(desk.knowledge.shop, turn.text, language, turn.has_attachment, turn.has_opted_out)
+    if not (answer and answer.intent) and desk.knowledge.supplier_at(turn.identities) is not None:
+        answer = people.to_supplier(language)
+    if answer:
         intent, confidence = (answer.intent, 1.0) if answer.intent else ("out_of_scope", 0.0)
         return Plan(
             answer, language, intent, confidence, "rule", replace(deepcopy(turn.facts), language=language), notice
@@ -89,10 +93,19 @@ def plan_reply(desk: Desk, turn: Turn) -> Plan:
 def _language_of(desk: Desk, turn: Turn) -> str:
     """A list of brands may look like German, so a language that we do not write is checked without the shop's names."""
     text = turn.text[:LONGEST_MESSAGE]
+    if turn.facts.language and _keeps_its_language(turn.facts, text):
+        return turn.facts.language
     if (language := detect_language(text, turn.facts.language)) in WRITTEN:
         return language
     own_words = [word for word in text.casefold().split() if stem(word.strip(",.")) not in desk.names]
     return detect_language(" ".join(own_words), turn.facts.language)
+
+
+def _keeps_its_language(facts: Facts, text: str) -> bool:
+    """During an errand, "ok confirm", a name or a street says nothing of which language they read."""
+    is_a_particular = facts.pending is not None and facts.pending.asked in ("name", "address", "how")
+    is_short = text.isascii() and len(text.split()) <= FEW_WORDS
+    return is_a_particular or (is_short and bool(facts.pending or facts.recorded))
 
 
 def message_of(desk: Desk, turn: Turn, language: str) -> Message:
@@ -133,7 +146,7 @@ def _answer(message: Message, facts: Facts, turn: Turn) -> Answer:
     if gesture:
         return Answer.of(respond(message.visit, [gesture]), intent=_INTENTS.get(gesture))
     facts.recorded = None
-    return decide(message, facts, turn.threshold)
+    return people.on_their_account(message) or decide(message, facts, turn.threshold)
 
 
 def _before_all_else(message: Message, turn: Turn) -> Answer | None:

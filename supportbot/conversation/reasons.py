@@ -21,6 +21,8 @@ class Reason(StrEnum):
     ORDER_CHANGE = N_("a change to an order that is under way")
     SAME_ORDER = N_("this purchase order may have been entered already")
     PAID_CANCELLED = N_("they cancelled after paying")
+    SUPPLIER = N_("a supplier wrote")
+    ACCOUNT = N_("a request about their account")
     NO_SOURCE = "no source"
     NO_PRICE = "no price"
     STALE = "stale source"

@@ -27,6 +27,7 @@ def assemble(shop: Shop, readings: Sequence[Reading], imported: dict[int, dateti
     for reading in readings:
         knowledge.offers += reading.offers
         knowledge.tier_prices += reading.tier_prices
+        knowledge.suppliers |= {each.contact: each.name for each in reading.suppliers}
         knowledge.entries += reading.entries
         knowledge.charges += reading.charges
         knowledge.groups += reading.groups

@@ -1,6 +1,6 @@
 """The shop's public facts from all its current files, with the owner's edits applied and disagreements set aside."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
@@ -49,6 +49,7 @@ class Knowledge:
     groups: list[Group] = field(default_factory=list)
     closures: list[Closure] = field(default_factory=list)
     records: list[Record] = field(default_factory=list)
+    suppliers: dict[str, str] = field(default_factory=dict)  # the names in her sheets, by phone number or address
     passages: list[Passage] = field(default_factory=list)
     withheld: list[Passage] = field(default_factory=list)  # another source gives another figure
     nicknames: dict[str, list[str]] = field(default_factory=dict)  # by an offer's key
@@ -62,6 +63,11 @@ class Knowledge:
     def adopt_calendar(self, later: "Knowledge") -> None:
         """The shop's details and closures are in no index, so they need not wait for one."""
         self.shop, self.closures, self.calendar = later.shop, later.closures, later.calendar
+
+    def supplier_at(self, identities: Iterable[str]) -> str | None:
+        """The supplier's name, which may be empty. None if those are no supplier's."""
+        names = self.suppliers | {each.contact: each.name for each in self.shop.people.suppliers}
+        return next((names[identity] for identity in identities if identity in names), None)
 
     def day_of(self, moment: datetime) -> date:
         return moment.astimezone(self.shop.zone).date()

@@ -67,7 +67,9 @@ def _records(knowledge: Knowledge) -> Iterator[Told]:
 
 
 def _said_about(record: Record) -> Iterator[str]:
-    yield from map(str, filter(None, [record.status, record.due, record.tracking, record.tier]))
+    yield from map(str, filter(None, [record.status, record.due, record.tracking, record.tier, record.terms]))
+    if record.credit_limit is not None:
+        yield _("credit limit {amount}", amount=money(record.credit_limit))
     if record.total:
         yield money(record.total)
     if record.balance:

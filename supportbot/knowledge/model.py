@@ -234,10 +234,19 @@ class Record:
     balance: Decimal | None = None
     tier: str = ""
     is_account: bool = False  # it describes the customer, and no order of theirs
+    company: str = ""
+    terms: str = ""  # of payment, in her own words
+    credit_limit: Decimal | None = None
 
     @property
     def identities(self) -> set[str]:
         return {*self.phones, *self.emails}
+
+
+@dataclass(frozen=True, slots=True)
+class Supplier:
+    name: str
+    contact: str  # a phone number or an email address
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,18 @@ from enum import StrEnum
 from openpyxl.utils import get_column_letter
 
 from supportbot.knowledge.choices import Role
-from supportbot.knowledge.model import Charge, Closure, Entry, Group, Offer, Passage, Record, Source, TierPrice
+from supportbot.knowledge.model import (
+    Charge,
+    Closure,
+    Entry,
+    Group,
+    Offer,
+    Passage,
+    Record,
+    Source,
+    Supplier,
+    TierPrice,
+)
 from supportbot.knowledge.reasons import Reason
 
 MOST_NOTES = 1_000  # kept for one file; a sheet with more has one fault in every row
@@ -68,6 +79,7 @@ class Reading:
     groups: list[Group] = field(default_factory=list)
     closures: list[Closure] = field(default_factory=list)
     records: list[Record] = field(default_factory=list)
+    suppliers: list[Supplier] = field(default_factory=list)
     passages: list[Passage] = field(default_factory=list)
     layouts: list[Layout] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
@@ -92,7 +104,8 @@ class Reading:
         kinds = [kind for kind, is_held in holds.items() if is_held]
         if kinds or self.passages:
             return kinds or [Kind.DOCUMENT]
-        return [Kind.PRIVATE] if any(note.reason in (Reason.FOR_STAFF, Reason.PEOPLE) for note in self.notes) else []
+        private = (Reason.FOR_STAFF, Reason.PEOPLE, Reason.SUPPLIERS)
+        return [Kind.PRIVATE] if any(note.reason in private for note in self.notes) else []
 
     @property
     def doubts(self) -> list[tuple[Layout, Column]]:

@@ -53,6 +53,7 @@ class Reason(StrEnum):
     AMOUNT_IN_NOTE = auto()
     FOR_STAFF = auto()
     PEOPLE = auto()
+    SUPPLIERS = auto()
     NOT_UNDERSTOOD = auto()
     MAY_BE_PRIVATE = auto()
     TWO_PRICES = auto()
@@ -83,6 +84,7 @@ _TEXTS = {
     Reason.AMOUNT_IN_NOTE: N_("its note has an amount that was not understood, so staff will quote it"),
     Reason.FOR_STAFF: N_("it looks as if it is meant for staff, so it is private"),
     Reason.PEOPLE: N_("it looks like a list of people, so it is private"),
+    Reason.SUPPLIERS: N_("it is about suppliers, so it is private, and they are known when they write"),
     Reason.NOT_UNDERSTOOD: N_("its columns were not understood, so it is private"),
     Reason.MAY_BE_PRIVATE: N_("it may not be what a customer pays, so it is private"),
     Reason.TWO_PRICES: N_("two columns could be the price, so both are private"),

@@ -13,8 +13,10 @@ from supportbot.errors import UserError
 from supportbot.knowledge.files.limits import decode
 from supportbot.knowledge.hours import Hours, Span, spans_on
 from supportbot.knowledge.reader import file_content
+from supportbot.knowledge.rules.approvals import ApprovalRules
 from supportbot.knowledge.rules.booking import BookingRules
 from supportbot.knowledge.rules.orders import OrderRules
+from supportbot.knowledge.rules.people import PeopleRules
 
 USUAL_ZONE = "Asia/Kuala_Lumpur"
 _zones = cache(available_timezones)
@@ -35,6 +37,8 @@ class Shop(BaseModel, frozen=True):
     closed_on_holidays: bool = False
     booking: BookingRules = BookingRules(enabled=False)
     orders: OrderRules = OrderRules()
+    approvals: ApprovalRules = ApprovalRules()
+    people: PeopleRules = PeopleRules()
 
     @field_validator("state")
     @classmethod

@@ -82,6 +82,7 @@ class Ticket(Base):
     snoozed_until: Mapped[datetime | None] = mapped_column(index=True)
     is_thanked: Mapped[bool] = mapped_column(default=False)  # the customer's last word was thanks
     rating: Mapped[str] = mapped_column(default="")  # good or bad
+    is_with_colleague: Mapped[bool] = mapped_column(default=False)  # the other side is one of our staff
 
     # The queue of record: a ticket needs the bot from `due_at` until that is cleared.
     due_at: Mapped[datetime | None] = mapped_column(index=True)

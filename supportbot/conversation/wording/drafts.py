@@ -29,7 +29,7 @@ def evidence_of(value: object) -> str:
     if isinstance(value, tuple):
         return " ; ".join(map(evidence_of, value))
     if is_dataclass(value):
-        unsaid = ("source", "phones", "emails", "balance", "key", "cell")
+        unsaid = ("source", "phones", "emails", "balance", "credit_limit", "key", "cell")
         return evidence_of(tuple(getattr(value, f.name) for f in fields(value) if f.name not in unsaid))
     return str(value)
 

@@ -23,6 +23,7 @@ from supportbot.knowledge.sheets.records import read_records
 from supportbot.knowledge.sheets.remarks import is_public_note
 from supportbot.knowledge.sheets.rows import Cells
 from supportbot.knowledge.sheets.sideways import keep_only_its_prices
+from supportbot.knowledge.sheets.suppliers import suppliers_in
 from supportbot.knowledge.sheets.table import Row, Table, text_of
 
 _READERS: dict[Kind, Callable[[Cells], None]] = {
@@ -77,6 +78,8 @@ class GridReader:
         self.reading.layouts.append(
             Layout(table.grid.name, told, tuple(columns), tuple(table.header_rows), first, last)
         )
+        if kind is Reason.SUPPLIERS:
+            self.reading.suppliers += dict.fromkeys(suppliers_in(table, profiles))
         if isinstance(kind, Reason):
             top = next(iter(table.header_rows), first)
             return self.reading.note(kind, table.grid.where(top), table.grid.name, top)

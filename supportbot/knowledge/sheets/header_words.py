@@ -60,6 +60,9 @@ PEOPLE = (
 )
 BARE_NAME = r"(?:full )?name|nama(?: penuh)?|名字"
 SUPPLIER = r"\b(?:suppliers?|pembekal|vendors?)\b|供应商"
+COMPANY = (
+    r"^(?:nama |customer )?(?:company|syarikat|debtor|business)(?: name)?$|^account name$|^nama akaun$|^公司(?:名称?)?$"
+)
 SERIAL = r"(?:no|bil|num|s/?n|item no)\.?|#|序号?"
 MONTH = (
     r"jan\w*|feb\w*|ma[cr]\w*|apr\w*|may|mei|jun\w*|jul\w*|aug\w*|ogo\w*|sep\w*|o[ck]t\w*|nov\w*|d[ei][cs]\w*|\d\d?月"
@@ -102,6 +105,9 @@ OF_OFFERS = {
     ),
 }
 OF_RECORDS = {
+    Role.CREDIT_LIMIT: r"(?:credit|cr\.?) limit|(?:had|limit) kredit|^limit(?: ?\(?rm\)?)?$|额度|信用限额",
+    Role.TERMS: r"^(?:terms|terma)$|(?:credit|payment) terms?|(?:terma|syarat) (?:bayaran|kredit)|tempoh kredit|账期|付款条件",
+    Role.COMPANY: COMPANY,
     Role.TRACKING: r"track|jejak|kiriman|no\.? pos\b|\bawb\b|consignment|快递单|运单|追踪",
     Role.EMAIL: r"e-?mail|\be-?mel\b|电邮|邮箱",
     Role.PHONE: r"phone|\btel\b|telefon|\bfon\b|\bh/?p\b|whats ?app|wasap|\bwa\b|mobile|contact|电话|手机|联络",
@@ -120,8 +126,14 @@ OF_RECORDS = {
         r"(?:order|invoice|inv|job|receipt|ref|so|do|booking|ticket|acc|account) ?(?:no\b|number|#|id\b)|"
         r"^(?:order|job|invoice|invois|resit|ref|rujukan)$|单号|编号"
     ),
-    Role.BALANCE: r"^(?:baki|balance|outstanding|tunggakan|hutang|欠款|尚欠|尾款|余[额款])(?: ?\(?rm\)?)?$",
-    Role.TIER: r"^(?:price |customer )?(?:tier|level|group)$|^(?:jenis|kategori) pelanggan$|^等级$",
+    Role.BALANCE: (
+        r"^(?:baki(?: tertunggak| hutang)?|(?:outstanding )?balance|outstanding|tunggakan|hutang|欠款|[尚结]欠|尾款|余[额款])"
+        r"(?: ?\(?rm\)?)?$"
+    ),
+    Role.TIER: (
+        r"^(?:price |customer )?(?:tier|level|group)$|^(?:jenis|kategori) pelanggan$|^(?:tahap|kategori) harga$|"
+        r"^(?:客户|价格)?等级$|^客户类[别型]$"
+    ),
     Role.PRIVATE: r"deposit|caj|charge|nama (?:pelanggan|pembeli)|customer",
     Role.TOTAL: r"total|jumlah|amount|amaun|^harga|^price|金额|总",
     Role.COURIER: r"courier|kurier|cara hantar|快递|物流",

@@ -15,6 +15,7 @@ from supportbot.knowledge.sheets.headers import Money, says, suggested_role
 from supportbot.knowledge.sheets.offer_roles import decide_offer_roles
 from supportbot.knowledge.sheets.price_roles import PRICES
 from supportbot.knowledge.sheets.profile import MOST, Profile, holding, undecided
+from supportbot.knowledge.sheets.suppliers import lists_suppliers
 from supportbot.knowledge.sheets.table import Table
 from supportbot.knowledge.values.amounts import CURRENCY
 
@@ -28,6 +29,7 @@ ROLES: dict[Kind, list[Role]] = {
 }
 LONGEST_TITLE = 7  # words; a longer line is a note, which may say "internal" of one column only
 _CONTACT = (Role.PHONE, Role.EMAIL)
+_OF_A_CUSTOMER = {Role.NUMBER, Role.STATUS, Role.BALANCE, Role.TIER, Role.TERMS, Role.CREDIT_LIMIT}
 
 
 def decide_roles(
@@ -41,7 +43,9 @@ def decide_roles(
     is_vouched_for = is_chosen_here and bool(chosen & {*PRICES, *CHARGES, Role.VALUE, Role.ANSWER})
     has_contacts = any(profile.role is None and profile.is_mostly(Sort.PHONE, Sort.EMAIL) for profile in profiles)
     outcome: Kind | Reason
-    if (has_contacts or not is_vouched_for) and _decide_records(profiles):
+    if not is_vouched_for and not chosen & {*_CONTACT} and lists_suppliers(table, profiles):
+        outcome = Reason.SUPPLIERS
+    elif (has_contacts or not is_vouched_for) and _decide_records(profiles):
         outcome = Kind.ORDERS
     elif not is_vouched_for and (reason := _why_private(table, profiles)):
         outcome = reason
@@ -123,7 +127,7 @@ def _decide_records(profiles: Sequence[Profile]) -> bool:
     if any(p.says(words.SUPPLIER) for p in undecided(profiles)) and not has_customer:
         return False
     is_priced = any(profile.is_numeric and profile.price.money is Money.PRICE for profile in profiles)
-    is_reachable = bool(found & set(_CONTACT)) and bool(found & {Role.NUMBER, Role.STATUS, Role.BALANCE, Role.TIER})
+    is_reachable = bool(found & set(_CONTACT)) and bool(found & _OF_A_CUSTOMER)
     is_numbered = {Role.NUMBER, Role.STATUS} <= found and (has_customer or Role.PLACED in found or not is_priced)
     if not (is_reachable or is_numbered):
         return False
@@ -133,6 +137,10 @@ def _decide_records(profiles: Sequence[Profile]) -> bool:
     for profile in () if holding(profiles, Role.ITEMS) else holding(profiles, Role.PRIVATE):
         if profile.says(r"^(?:model|masalah|problem|fault|issue|kelas|class|pakej|package)$"):
             profile.decide(Role.ITEMS)
+    for profile in holding(profiles, Role.PRIVATE) if found & {Role.TERMS, Role.CREDIT_LIMIT} else ():
+        is_their_name = profile.says(r"^(?:nama )?(?:customer|pelanggan|客户)(?: name|名称)?$")
+        if is_their_name and not holding(profiles, Role.COMPANY):
+            profile.decide(Role.COMPANY)
     # "No. Pelajar" or "Ref": the first column of codes that no two rows share.
     for profile in () if holding(profiles, Role.NUMBER) else holding(profiles[:2], Role.PRIVATE):
         is_coded = profile.share(lambda text: re.fullmatch(r"[A-Za-z#]{1,4}[-/]?\d{3,}", text)) > MOST

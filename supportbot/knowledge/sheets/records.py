@@ -18,6 +18,7 @@ from supportbot.knowledge.values.phones import parse_phones
 def read_records(cells: Cells) -> None:
     records, latest = cells.reading.records, None
     is_account = not cells.columns(Role.STATUS, Role.ITEMS, Role.DUE, Role.TRACKING)
+    is_account |= bool(cells.columns(Role.CREDIT_LIMIT)) and not cells.columns(Role.ITEMS)  # its status is "active"
     for row in cells.items():
         record = _record(cells, row, is_account)
         if latest and _continues(latest, record):
@@ -39,7 +40,7 @@ def _continues(latest: Record, record: Record) -> bool:
 
 def _record(cells: Cells, row: Row, is_account: bool) -> Record:
     addresses = re.split(r"[\s,;/<>]+", text.casefold()) if (text := cells.text(row, Role.EMAIL)) else []
-    balance = cells.text(row, Role.BALANCE)
+    balance, limit = cells.text(row, Role.BALANCE), cells.text(row, Role.CREDIT_LIMIT)
     return Record(
         cells.text(row, Role.NUMBER),
         cells.table.source(row, next(iter(cells.columns(Role.NUMBER, Role.PHONE, Role.EMAIL)), 0)),
@@ -55,6 +56,9 @@ def _record(cells: Cells, row: Row, is_account: bool) -> Record:
         balance=parse_amount(balance) if balance else None,
         tier=cells.text(row, Role.TIER),
         is_account=is_account,
+        company=cells.text(row, Role.COMPANY),
+        terms=cells.text(row, Role.TERMS),
+        credit_limit=parse_amount(limit) if limit else None,
     )
 
 

@@ -1,0 +1,25 @@
+"""Those whom the owner names herself, beside the ones in her sheets."""
+
+from pydantic import BaseModel, Field, field_validator
+
+from channels.mail.mime import is_address
+from supportbot.knowledge.values.phones import parse_phones
+from supportbot.translation import _
+
+
+class ListedSupplier(BaseModel, frozen=True):
+    name: str = Field(min_length=1, max_length=100)
+    contact: str = Field(max_length=254)
+
+    @field_validator("contact")
+    @classmethod
+    def _as_a_channel_gives_it(cls, contact: str) -> str:
+        contact = contact.strip().casefold()
+        found = ([contact] if is_address(contact) else []) if "@" in contact else parse_phones(contact)
+        if len(found) != 1:
+            raise ValueError(_("Give one phone number or one email address for the supplier."))
+        return found[0]
+
+
+class PeopleRules(BaseModel, frozen=True):
+    suppliers: list[ListedSupplier] = Field(default=[], max_length=500)
