@@ -52,6 +52,7 @@ class Outbound:
     references: tuple[str, ...] = ()  # ends with the mail that it answers
     template: str = ""  # an approved WhatsApp template, to send in place of the text
     name: str = ""  # for the template's one variable
+    variables: dict[str, str] | None = None  # by name, for a template that has those instead
     attachments: tuple[Enclosure, ...] = ()
 
 

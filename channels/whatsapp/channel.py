@@ -70,7 +70,8 @@ class WhatsApp:
             fields = {"media_url": [f"{self._public_url}{MEDIA_PATH}/{reply.reference}/{name}"]}
         if reply.template:
             # Twilio would fill a variable that is left out with the template's sample.
-            fields = {"content_sid": reply.template, "content_variables": json.dumps({"1": reply.name})}
+            variables = {"1": reply.name} if reply.variables is None else reply.variables
+            fields = {"content_sid": reply.template, "content_variables": json.dumps(variables)}
         if self._hook_url:
             # A receipt can come before we have stored Twilio's id.
             fields["status_callback"] = f"{self._hook_url}?reply={reply.reference}&attempt={reply.attempt}"

@@ -12,6 +12,7 @@ from channels.whatsapp.errors import WINDOW_CLOSED
 from supportbot import clock
 from supportbot.connections.channels import Channels
 from supportbot.database import Database
+from supportbot.errands.dispatch import why_recalled
 from supportbot.preferences import STOPPED, Preferences, preferences_of
 from supportbot.tables import Message, State, Ticket
 from supportbot.tickets import letters, outbox, states, statuses
@@ -89,7 +90,9 @@ def _claim_next(database: Database, channels: Channels, ticket_id: int) -> tuple
         ticket, is_behind_unknown, is_in_line = states.lock(session, ticket_id), False, False
         preferences = preferences_of(session)
         for message in _unsettled(session, ticket_id):
-            if reason := _why_unwanted(preferences, ticket, message):
+            if reason := _why_unwanted(preferences, ticket, message) or why_recalled(
+                session, preferences, ticket, message
+            ):
                 statuses.settle(session, ticket, message, "dropped", reason)
                 if reason == STOPPED_FIRST:
                     states.wait_for_staff(session, ticket, STOPPED)

@@ -17,7 +17,7 @@ from supportbot.conversation.choosing.deciding import decide
 from supportbot.conversation.commands import Chat, Command, HandOver
 from supportbot.conversation.desk import Desk, Visit
 from supportbot.conversation.errands.model import Ledger
-from supportbot.conversation.errands.steps import errand_answer
+from supportbot.conversation.errands.steps import errand_answer, picture_answer
 from supportbot.conversation.plans import Answer, Plan
 from supportbot.conversation.reading.baskets import is_well_named, loose_amounts
 from supportbot.conversation.reading.gestures import SURE, gesture_in
@@ -55,6 +55,7 @@ class Turn:
     earlier: Sequence[str] = ()
     identities: Sequence[str] = ()
     has_attachment: bool = False
+    has_picture: bool = False  # or a PDF, among those attachments
     has_opted_out: bool = False
     context: str = ""  # an advert or an earlier message that they are replying to
     subject: str = ""  # of a thread's first mail
@@ -71,10 +72,11 @@ def plan_reply(desk: Desk, turn: Turn) -> Plan:
     if not (answer and answer.intent) and desk.knowledge.supplier_at(turn.identities) is not None:
         answer = people.to_supplier(language)
     if answer:
+        facts = replace(deepcopy(turn.facts), language=language)
+        if turn.has_picture and turn.ledger.theirs and answer.options[0].draft.reason == Reason.ATTACHMENT:
+            answer = picture_answer(message_of(desk, turn, language), facts, turn.ledger) or answer
         intent, confidence = (answer.intent, 1.0) if answer.intent else ("out_of_scope", 0.0)
-        return Plan(
-            answer, language, intent, confidence, "rule", replace(deepcopy(turn.facts), language=language), notice
-        )
+        return Plan(answer, language, intent, confidence, "rule", facts, notice)
     message = message_of(desk, turn, language)
     facts, prediction = facts_after(message), message.prediction
     answer = _answer(message, facts, turn)

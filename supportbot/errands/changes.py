@@ -97,6 +97,7 @@ def note_change(session: Session, errand: Errand, event: str, actor: str) -> Non
     """Staff are told of what they did not do themselves. What was about to be said of the errand is now out of date."""
     errand.changed_at, errand.is_announced = clock.now(), actor != audit.BOT or errand.is_trial
     unsent = (Outreach.errand_id == errand.id) & (Outreach.status == "due")
+    unsent &= ~Outreach.purpose.startswith("payment")  # what became of their money stays true
     session.execute(update(Outreach).where(unsent).values(status="withdrawn"))
     audit.record(session, f"{errand.kind}_{event}", actor, errand.ticket_id, number=errand.number, state=errand.state)
     if not errand.is_trial:

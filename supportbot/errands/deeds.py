@@ -6,10 +6,12 @@ from sqlalchemy.orm import Session
 
 from supportbot import audit
 from supportbot.conversation.errands import booking_requests, order_requests
+from supportbot.conversation.errands.attendance import COMING
 from supportbot.conversation.errands.model import Deed, Stage
+from supportbot.conversation.errands.payments import BILL, CLAIM
 from supportbot.conversation.errands.wording import tell
 from supportbot.conversation.reasons import Reason
-from supportbot.errands import bookings, changes, orders
+from supportbot.errands import bills, bookings, changes, orders, payments, reminders
 from supportbot.errands.doing import Doing, Done
 from supportbot.knowledge import library
 from supportbot.tables import Ticket
@@ -29,9 +31,19 @@ DOERS: dict[str, Callable[[Doing], Done]] = {
     order_requests.ORDER: orders.place,
     order_requests.CHANGE: orders.change,
     order_requests.CANCEL: _cancel,
+    COMING: reminders.note_coming,
+    BILL: payments.send_bill,
+    CLAIM: payments.claim,
 }
 
 
 def perform(session: Session, ticket: Ticket, deed: Deed, language: str) -> Done:
     """Raises Outdated."""
-    return DOERS[deed.action](Doing(session, ticket, library.shop_of(session), deed, language))
+    doing = Doing(session, ticket, library.shop_of(session), deed, language)
+    return bills.with_bill(doing, DOERS[deed.action](doing))
+
+
+def perform_unanswered(session: Session, ticket: Ticket, deed: Deed | None, language: str) -> None:
+    """A claim of payment is marked even when the bot may not reply, or a paid hold would expire."""
+    if deed and deed.action == CLAIM:
+        perform(session, ticket, deed, language)

@@ -47,3 +47,4 @@ class Done:
     errand: Errand | None
     draft: Draft
     files: Sequence[Enclosure] = ()
+    is_a_bill: bool = False  # it asks them to pay

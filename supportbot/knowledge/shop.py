@@ -16,7 +16,9 @@ from supportbot.knowledge.reader import file_content
 from supportbot.knowledge.rules.approvals import ApprovalRules
 from supportbot.knowledge.rules.booking import BookingRules
 from supportbot.knowledge.rules.orders import OrderRules
+from supportbot.knowledge.rules.payment import PaymentRules
 from supportbot.knowledge.rules.people import PeopleRules
+from supportbot.knowledge.rules.reminders import ReminderRules
 
 USUAL_ZONE = "Asia/Kuala_Lumpur"
 _zones = cache(available_timezones)
@@ -39,6 +41,8 @@ class Shop(BaseModel, frozen=True):
     orders: OrderRules = OrderRules()
     approvals: ApprovalRules = ApprovalRules()
     people: PeopleRules = PeopleRules()
+    reminders: ReminderRules = ReminderRules()
+    payment: PaymentRules = PaymentRules()
 
     @field_validator("state")
     @classmethod

@@ -10,6 +10,7 @@ from channels.messages import EMAIL
 from supportbot import clock
 from supportbot.connections import arrivals, checks, inbox, whatsapp
 from supportbot.connections.sending import send_queued
+from supportbot.errands import ready_rows
 from supportbot.errors import UserError
 from supportbot.knowledge import links
 from supportbot.knowledge.folders import import_changes
@@ -152,6 +153,9 @@ class Tasks:
 
     def fetch_sheets(self) -> None:
         mail_held_sheets(self._database, self._runtime.settings, links.fetch_due(self._database))
+
+    def follow_sheets(self) -> None:
+        ready_rows.follow_sheets(self._database)
 
     def index(self) -> None:
         if search.index_changed(self._database):

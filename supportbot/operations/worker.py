@@ -27,6 +27,7 @@ EVERY = {
     "suggest": 3,  # which also rebuilds the indexes after a change, so that no customer waits for that
     "watch": 10,
     "fetch_sheets": 60,  # each is fetched less often than this
+    "follow_sheets": 10,
     "poll_mail": 10,
     "fetch_media": 5,
     "recover_whatsapp": 30,

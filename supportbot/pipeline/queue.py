@@ -19,7 +19,7 @@ QUEUES = {
     **dict.fromkeys(("send", "typing"), "send"),
     **dict.fromkeys(("sweep", "admit"), "scheduler"),
     **dict.fromkeys(("poll_mail", "send_mail", "fetch_media", "recover_whatsapp", "notify", "test_channels"), "fetch"),
-    **dict.fromkeys(("watch", "fetch_sheets", "index", "tidy", "back_up"), "chores"),
+    **dict.fromkeys(("watch", "fetch_sheets", "follow_sheets", "index", "tidy", "back_up"), "chores"),
 }
 
 log = logging.getLogger(__name__)

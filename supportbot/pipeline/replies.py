@@ -62,10 +62,11 @@ def commit(
     files: Sequence[Enclosure] = ()
     if objection or draft is not decision.draft:
         _forget_read_back(plan)
+        deeds.perform_unanswered(session, ticket, plan.answer.deed, plan.language)
     elif plan.answer.deed:
         done = deeds.perform(session, ticket, plan.answer.deed, plan.language)
         draft, files, plan.facts.recorded = done.draft, done.files, done.errand.id if done.errand else None
-        offered = draft
+        offered, plan.facts.is_billed = draft, plan.facts.is_billed or done.is_a_bill
     if is_essential and plan.intent != SAFETY:
         ticket.contact.opted_out_at = clock.now() if plan.intent == OPT_OUT else None
         ratings.withdraw_requests(session, ticket)

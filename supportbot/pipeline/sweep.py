@@ -17,6 +17,7 @@ from supportbot.conversation.plans import Answer, Decision, Plan
 from supportbot.conversation.wording.drafts import Draft
 from supportbot.conversation.wording.templates import say
 from supportbot.database import Database
+from supportbot.errands import dispatch, expiry, reminders
 from supportbot.knowledge import library
 from supportbot.pipeline import leases, replies, restraint, workers
 from supportbot.tables import Message, Ticket
@@ -58,10 +59,21 @@ def sweep(database: Database) -> Due:
             with database.writing() as session:
                 states.finish_work(session, ticket := states.lock(session, ticket_id))
                 states.wait_for_staff(session, ticket, "repeated failure")
+    _follow_up_errands(database)
     with database.reading() as session:
         unsent = Message.status.in_(statuses.UNSETTLED) & (Message.next_attempt_at <= now)
         due.send = list(session.scalars(select(Message.ticket_id).where(unsent).distinct()))
     return due
+
+
+def _follow_up_errands(database: Database) -> None:
+    for step in (expiry.expire_due, reminders.plan_reminders, dispatch.dispatch_due):
+        try:
+            step(database)
+        except DBAPIError:
+            raise
+        except Exception:  # replies must still be sent
+            log.exception("The sweep's step %s failed.", step.__name__)
 
 
 def _needs_tending(ticket: Ticket, dead: set[str]) -> bool:

@@ -132,6 +132,9 @@ def turn_of(ticket: Ticket, earlier: Sequence[Message], pending: Sequence[Messag
         earlier=[message.words for message in earlier],
         identities=_identities(ticket) if all(message.is_verified for message in pending) else (),
         has_attachment=any(not (file.is_read or file.is_decoration or file in pins) for file in files),
+        has_picture=any(
+            file.type.startswith(("image/", "application/pdf")) for file in files if not file.is_decoration
+        ),
         has_opted_out=ticket.contact.opted_out_at is not None,
         context=next((message.context for message in reversed(pending) if message.context), ""),
         subject=ticket.subject if is_opening else "",

@@ -88,7 +88,7 @@ _OUTCOME = case(
 CONVERSATIONS = Measure(
     Ticket.id,
     Ticket.created_at,
-    [Ticket.ending != Ending.COURTESY],
+    [Ticket.ending.not_in((Ending.COURTESY, Ending.WRITTEN_FIRST))],
     {"ending": case((_IS_OPEN, "open"), else_=Ticket.ending), "outcome": _OUTCOME, "rating": Ticket.rating},
 )
 BOT_REPLIES = _of_decisions(_IS_A_REPLY, tier=DecisionRecord.tier, grade=DecisionRecord.grade)

@@ -24,6 +24,7 @@ class Ending(StrEnum):
     SILENT = "gone_silent"
     CAME_BACK = "came_back"
     COURTESY = "courtesy"  # only a thank-you for the ticket before it
+    WRITTEN_FIRST = "written_first"  # it holds only what the shop sent unasked
     ERASED = "erased"  # while it was open
 
 

@@ -22,25 +22,25 @@ def is_reply_subject(subject: str) -> bool:
     return bool(_REPLY_SUBJECT.match(subject))
 
 
-def _plain_name(ticket: Ticket) -> str:
+def plain_name(ticket: Ticket) -> str:
     """Anyone can type a name into the form, and the shop must not mail their link or price to a stranger."""
     return " ".join(ticket.contact.name.split()) if _PLAIN_NAME.fullmatch(ticket.contact.name) else ""
 
 
 def template_name(ticket: Ticket) -> str:
     """For a template's variable, which WhatsApp does not allow to be empty."""
-    return _plain_name(ticket) or say(ticket.facts.get("language") or "en", "customer")
+    return plain_name(ticket) or say(ticket.facts.get("language") or "en", "customer")
 
 
 def outbound(session: Session, message: Message, signature: str) -> Outbound:
     ticket, is_automatic = message.ticket, message.author == "bot"
     language = ticket.facts.get("language") or "en"
-    name = _plain_name(ticket)
+    name = plain_name(ticket)
     reference = message.reference or ""
     files = tuple(Enclosure(file.type, file.name, content=file.content) for file in message.attachments)
     reply = Outbound(ticket.address, message.text, reference, message.attempts, is_automatic, attachments=files)
     if message.channel != EMAIL:
-        return replace(reply, template=message.template, name=template_name(ticket))
+        return replace(reply, template=message.template, name=template_name(ticket), variables=message.variables)
     shop = library.shop_of(session)
     greeting = say(language, "mail_greeting" if name else "mail_greeting_unnamed", name=name)
     signature = signature.replace("\\n", "\n") or "\n".join(filter(None, (shop.name, shop.address, shop.phone)))
@@ -53,7 +53,9 @@ def outbound(session: Session, message: Message, signature: str) -> Outbound:
 
 def _references(session: Session, ticket: Ticket) -> tuple[str, ...]:
     """Up to their latest mail. A thread that began with the form has only ours."""
-    mine = select(Message).where(Message.ticket_id == ticket.id).order_by(Message.id.desc())
+    # What the shop writes first may have a ticket of its own in the thread.
+    in_thread = (Ticket.contact_id == ticket.contact_id, Ticket.channel == EMAIL, Ticket.thread == ticket.thread)
+    mine = select(Message).join(Ticket).where(*in_thread).order_by(Message.id.desc())
     theirs = session.scalar(mine.where(Message.author == "customer", Message.reference.is_not(None)).limit(1))
     if theirs and theirs.reference:
         return (*theirs.references, theirs.reference)

@@ -136,6 +136,7 @@ def send_again(session: Session, ticket: Ticket, staff: Staff, message_id: int) 
     if message.next_attempt_at:
         raise WrongState(_("We are still finding out whether this reply arrived."))
     files = [Enclosure(file.type, file.name, content=file.content) for file in message.attachments]
-    _answer(session, ticket, staff, message.text, again_key(message), files).template = message.template
+    again = _answer(session, ticket, staff, message.text, again_key(message), files)
+    again.template, again.variables = message.template, message.variables
     message.needs_attention = False
     states.recount_failures(session, ticket)

@@ -200,6 +200,9 @@ def close(session: Session, ticket: Ticket, ending: Ending, actor: str = audit.B
 
 def note_coming_back(session: Session, ticket: Ticket) -> None:
     """Call at a ticket's first real question. It marks the contact's tickets that ended shortly before."""
+    before = select(Ticket.ending).where(Ticket.contact_id == ticket.contact_id, Ticket.id < ticket.id)
+    if session.scalar(before.order_by(Ticket.id.desc()).limit(1)) == Ending.WRITTEN_FIRST:
+        return  # they are answering us
     ended = Ticket.state_since.between(ticket.created_at - COMING_BACK, ticket.created_at)
     theirs = (Ticket.contact_id == ticket.contact_id, Ticket.ending.in_((Ending.RESOLVED, Ending.SILENT)), ended)
     # Skipping locked rows keeps two of a contact's tickets from waiting for each other.

@@ -57,8 +57,9 @@ def _have_it_read(shared: Services) -> None:
 
 @pages.get(f"{MEDIA_PATH}/<reference>/<name>")
 def outgoing_file(reference: str, name: str) -> ResponseReturnValue:
-    """Twilio cannot sign in. So a file that staff send, and no other, is at a secret address while it is being sent."""
-    is_leaving = (Message.author == "staff", Message.channel == WHATSAPP, Message.sent_at > clock.now() - FETCHING_TIME)
+    """Twilio cannot sign in. So a file that we send, and no other, is at a secret address while it is being sent."""
+    is_ours = Message.author != "customer"
+    is_leaving = (is_ours, Message.channel == WHATSAPP, Message.sent_at > clock.now() - FETCHING_TIME)
     with services().database.reading() as session:
         its = select(Attachment).join(Message).where(Message.reference == reference, *is_leaving)
         file = session.scalar(its) or abort(404, "That file is not here.")

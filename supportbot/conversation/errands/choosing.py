@@ -23,6 +23,8 @@ def one_meant(heard: Heard, errands: Sequence[Known], *, is_answering: bool = Fa
         [each for each in errands if each.id in starts and starts[each.id].date() in heard.days],
         [each for each in errands if each.id in starts and any(starts[each.id].time() in t for t in heard.times)],
         [each for each in errands if any(said & terms_of(read_own(item.title)) for item in each.terms.items)],
+        # After reminders of several, our last message was no more about one than another.
+        [each for each in errands if [each.id] == heard.facts.reminded == [heard.facts.recorded] and not is_answering],
         errands,
     )
     return next((fitting[0] for fitting in ways if len(fitting) == 1), None)

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from routing import assent
 from supportbot.conversation.desk import Visit
-from supportbot.conversation.errands import bookings, orders
+from supportbot.conversation.errands import attendance, bookings, orders, payments
 from supportbot.conversation.errands.flow import Flow
 from supportbot.conversation.errands.heard import Heard, hear
 from supportbot.conversation.errands.model import OPEN, Deed, Ledger, Step
@@ -19,6 +19,8 @@ from supportbot.conversation.wording.drafts import Draft
 
 # The first that a message opens has it.
 FLOWS: tuple[Flow, ...] = (
+    attendance,
+    payments,
     bookings,
     orders,
 )
@@ -49,6 +51,15 @@ def errand_answer(message: Message, facts: Facts, ledger: Ledger) -> Answer | No
     if pending:
         return _go_on(heard, flows[pending.action], pending, is_asked_again=opened is not None)
     return _to_a_second_yes(heard)
+
+
+def picture_answer(message: Message, facts: Facts, ledger: Ledger) -> Answer | None:
+    """None unless the picture that came with the message may be a payment slip."""
+    heard = hear(message, facts, ledger)
+    if not payments.is_on(message.visit) or not (opened := payments.opened_by_a_picture(heard)):
+        return None
+    payments.take_details(heard, opened)
+    return _answer(heard, payments, opened, payments.next_step(heard, opened))
 
 
 def _go_on(heard: Heard, flow: Flow, pending: Pending, *, is_asked_again: bool) -> Answer | None:
@@ -90,7 +101,7 @@ def _answer(heard: Heard, flow: Flow, pending: Pending, step: Step, *, is_agreed
         deed = replace(step.deed, token=pending.token)
         facts.pending, facts.quoted, facts.extras, draft.focus = None, [], {}, []
     elif step.deed or step.asks:
-        draft.outcome = "ask"
+        draft.outcome = "human" if draft.outcome == "human" else "ask"
         pending.asked, pending.read_back = step.asks, _digest(step) if step.deed else ""
         pending.is_interrupted, pending.heard_at = False, heard.visit.now
         facts.pending, facts.recorded = pending, None

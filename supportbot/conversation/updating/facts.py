@@ -67,6 +67,8 @@ class Facts:
     extras: dict[str, Decimal] = field(default_factory=dict)  # of the last quotation, by each charge's key
     pending: Pending | None = None
     recorded: int | None = None  # the errand that our last message was about
+    reminded: list[int] = field(default_factory=list)  # the bookings that our last reminders were of
+    is_billed: bool = False  # we have asked them to pay
 
     def attend_to(self, wants: list[Want]) -> None:
         self.focus = wants

@@ -1,0 +1,171 @@
+"""Asking how to pay, saying that one has paid, and asking whether the money has arrived."""
+
+import re
+
+from routing import guards
+from routing.text import normalise
+from supportbot.conversation.desk import Visit
+from supportbot.conversation.errands.choosing import WHICH, one_meant
+from supportbot.conversation.errands.dues import add_due, amount_of, is_payable
+from supportbot.conversation.errands.heard import Heard
+from supportbot.conversation.errands.model import OPEN, Deed, Known, Payment, Step, Terms
+from supportbot.conversation.errands.wording import add_numbered, gist, tell
+from supportbot.conversation.reasons import Reason
+from supportbot.conversation.updating.facts import Pending
+from supportbot.conversation.wording.drafts import Draft
+from supportbot.knowledge.values.amounts import money
+
+BILL, CLAIM, LOOK_UP = "send bill", "claim payment", "look up payment"
+ACTIONS: tuple[str, ...] = (BILL, CLAIM, LOOK_UP)
+TOPIC = "payment"
+FEW_WORDS = 6
+_ASKS_HOW = re.compile(
+    r"\b(?:how|where) (?:(?:do|can|should|shall) (?:i|we) |to )?(?:make (?:the )?)?(?:pay(?:ment)?|transfer|bank in)\b|"
+    r"\b(?:macam ?mana|mcm ?mana|cam ?mana|camne|bagaimana|cara|mana) (?:\w+ ){0,2}(?:bayar|transfer|bank in)\b|"
+    r"\b(?:bayar|pay|transfer) (?:macam ?mana|mcm ?mana|camne|(?:kat|ke) mana|how|where)\b|"
+    r"\b(?:want|like|ready) to pay\W*(?:now\W*)?$|\b(?:nak|mahu) bayar\W*(?:sekarang\W*)?$|"
+    r"(?:怎么|怎样|如何)(?:付|给钱|转账|过账|支付|还钱)|[要想]付[款钱]"
+)
+_ASKS_AMOUNT = re.compile(
+    r"\bowe\b|\bowing\b|amount due|outstanding|\bhow much (?:\w+ ){0,5}pay\b|\bhutang\b|"
+    r"\b(?:berapa|brp) (?:\w+ ){0,3}(?:kena|perlu|nak|patut) (?:\w+ )?bayar|\b(?:kena|perlu) bayar (?:berapa|brp)|"
+    r"欠|[要需该应]付多少|要给多少"
+)
+_ASKS_ACCOUNT = re.compile(
+    r"\b(?:send|share|give|your|bagi|minta|nak|hantar) (?:\w+ ){0,2}qr\b|"
+    r"^\W*(?:duitnow )?qr(?: code)?(?: pls| please)?\W*$|"
+    r"\b(?:bank|account|acc) (?:number|no|details)\b|\bno(?:mbor)?\.? (?:akaun|acc)\b|"
+    r"[发给].{0,4}(?:二维码|qr)|银行[户账帐]"
+)
+_OF_OTHER_THINGS = re.compile(
+    r"instal+ments?|ansuran|分期|credit card|kad kredit|信用卡|refund|退款|pulang|\bif\b|kalau|如果"
+)
+_MONEY = re.compile(r"\b(?:payment|money|transfer|deposit|paid|bayaran|duit|wang|bayar)\b|钱|款|订金|转账")
+_ARRIVES = re.compile(
+    r"\b(?:receiv\w+|got|arrive\w*|through|confirmed|status|checked|masuk|terima(?! kasih)|dapat|sampai|disahkan)\b|"
+    r"收到|到账|确认了"
+)
+_NOT_YET = re.compile(r"\b(?:not|havent|hasnt|didnt|will|belum|tak|akan|nanti|later)\b|还没|没有付|未付|等下|迟点")
+_OF_A_SLIP = re.compile(
+    r"\b(?:slip|receipt|resit|proof|bukti|done|here|settled?|siap|dah|sudah|ni|ini|attached)\b|收据|好了|已|请查"
+)
+_ALL = re.compile(r"\b(?:both|all|semua|dua-dua|kedua-dua\w*)\b|两个|两单|全部|都")
+
+
+def is_on(visit: Visit) -> bool:
+    return visit.desk.knowledge.shop.payment.enabled
+
+
+def _theirs(heard: Heard) -> list[Known]:
+    """Those that are open and have an amount, or the ones among them that the message numbers."""
+    theirs = [each for each in heard.ledger.theirs if is_payable(each) or (each.payment and each.state in OPEN)]
+    return heard.named_among(theirs) if heard.numbers else theirs
+
+
+def _payable(heard: Heard) -> list[Known]:
+    return [each for each in _theirs(heard) if is_payable(each)]
+
+
+def opened_by(heard: Heard) -> Pending | None:
+    earlier, text = heard.facts.pending, normalise(heard.message.text)
+    if (earlier and not earlier.is_interrupted) or _OF_OTHER_THINGS.search(text):
+        return None
+    if _names_a_row_of_her_sheet(heard):
+        return None
+    payable, states = _payable(heard), {each.payment for each in _theirs(heard)}
+    is_a_claim = guards.claims_payment(text)
+    asks_after_it = heard.is_question and bool(_MONEY.search(text) and _ARRIVES.search(text))
+    asks_to_pay = bool(_ASKS_HOW.search(text) or _ASKS_AMOUNT.search(text))
+    if asks_after_it and not asks_to_pay and (Payment.CLAIMED in states or states == {Payment.CONFIRMED}):
+        return Pending(LOOK_UP)
+    if is_a_claim:
+        return Pending(CLAIM) if payable else None
+    if _ASKS_ACCOUNT.search(text):
+        return Pending(BILL)
+    # Her sheet's balance is the whole of what they owe, and one order is not.
+    has_a_balance = any(record.balance for record in heard.visit.records) and not (
+        heard.numbers or heard.facts.recorded
+    )
+    if not asks_to_pay or (_ASKS_AMOUNT.search(text) and (has_a_balance or _names_other_goods(heard))):
+        return None
+    return Pending(BILL) if payable else Pending(LOOK_UP) if states and heard.facts.recorded else None
+
+
+def _names_a_row_of_her_sheet(heard: Heard) -> bool:
+    text = heard.message.text.casefold()
+    return any(len(record.number) > 3 and record.number.casefold() in text for record in heard.visit.records)
+
+
+def _names_other_goods(heard: Heard) -> bool:
+    """ "How much must I pay for 3 drills?" asks for a price."""
+    return any(thing.amount for thing in heard.goods.request.things) or (
+        bool(heard.goods.request.things) and bool(heard.goods.after.lines) and heard.facts.recorded is None
+    )
+
+
+def opened_by_a_picture(heard: Heard) -> Pending | None:
+    """We cannot see it. It is taken for a slip if we have asked for payment and its caption says nothing else."""
+    text = normalise(heard.message.text)
+    is_short = len(heard.message.tokens) <= FEW_WORDS and not heard.is_question and not _NOT_YET.search(text)
+    is_bare = is_short and (not heard.goods.telling or bool(_OF_A_SLIP.search(text) or _MONEY.search(text)))
+    is_a_slip = guards.claims_payment(text) or (heard.facts.is_billed and is_bare)
+    is_awaited = any(each.payment is Payment.NONE for each in _payable(heard))
+    return Pending(CLAIM) if is_a_slip and is_awaited and not _names_a_row_of_her_sheet(heard) else None
+
+
+def take_details(heard: Heard, pending: Pending) -> bool:
+    if pending.action != CLAIM:
+        return False
+    payable, is_answering = _payable(heard), pending.asked == WHICH
+    if is_answering and heard.is_question:
+        return False
+    figures = re.findall(r"\d+(?:\.\d+)?", heard.rest.replace(",", ""))
+    by_amount = [each for each in payable if any(float(amount_of(each) or 0) == float(f) for f in figures)]
+    if heard.numbers or _ALL.search(normalise(heard.message.text)):
+        meant = payable
+    elif len(by_amount) == 1 and not (is_answering and heard.place_in_list):
+        meant = by_amount
+    else:
+        meant = list(filter(None, [one_meant(heard, payable, is_answering=is_answering)]))
+    pending.details["errands"] = " ".join(str(each.id) for each in meant)
+    return bool(meant)
+
+
+def add_claim(draft: Draft, errand: Known) -> None:
+    tell(draft, "payment_claim_noted", number=errand.number, amount=amount_of(errand))
+    draft.hand_over(Reason.PAYMENT_CLAIMED, None)
+
+
+def next_step(heard: Heard, pending: Pending) -> Step:
+    draft = Draft(heard.visit.language)
+    if pending.action == CLAIM:
+        return _claim(heard, pending, draft)
+    errands = _payable(heard) if pending.action == BILL else _theirs(heard)
+    for each in errands:
+        add_due(draft, each)
+    if pending.action == LOOK_UP:
+        return Step(draft)
+    return Step(draft.add("payment_then"), deed=_deed(BILL, errands), needs_yes=False)
+
+
+def _claim(heard: Heard, pending: Pending, draft: Draft) -> Step:
+    """Staff hear of it at once, even if we are never told which errand it is for."""
+    payable = [each for each in heard.ledger.theirs if is_payable(each)]
+    if meant := [each for each in payable if str(each.id) in pending.details.get("errands", "").split()]:
+        for each in meant:
+            add_claim(draft, each)
+        return Step(draft, deed=_deed(CLAIM, meant), needs_yes=False)
+    if not payable:
+        return Step(draft.hand_over(Reason.PAYMENT_CLAIMED, "payment_noted"))
+    draft.hand_over(Reason.PAYMENT_CLAIMED, "payment_which")
+    add_numbered(draft, [_choice(heard, each) for each in payable])
+    return Step(draft, asks=WHICH)
+
+
+def _choice(heard: Heard, errand: Known) -> str:
+    what, amount = gist(heard.visit.language, errand.terms, heard.visit.desk.knowledge.shop), amount_of(errand)
+    return f"{errand.number}: {what} ({money(amount)})" if amount else errand.number
+
+
+def _deed(action: str, errands: list[Known]) -> Deed:
+    return Deed(action, Terms(details={"errands": " ".join(str(each.id) for each in errands)}))

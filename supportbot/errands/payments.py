@@ -1,0 +1,119 @@
+"""A customer's claim to have paid, and what staff find when they check it. Only staff confirm a payment."""
+
+from datetime import timedelta
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from supportbot import audit, clock
+from supportbot.conversation.errands import payments
+from supportbot.conversation.errands.dues import amount_of, is_payable
+from supportbot.conversation.errands.model import Kind, Payment, Stage
+from supportbot.conversation.errands.wording import add_booking_terms, moment_name, tell
+from supportbot.conversation.reasons import Reason
+from supportbot.conversation.wording.drafts import Draft
+from supportbot.errands import bills, changes, outreach
+from supportbot.errands.doing import Doing, Done, Outdated
+from supportbot.errands.views import known, terms_of
+from supportbot.errors import WrongState
+from supportbot.knowledge import library
+from supportbot.tables import DecisionRecord, Errand, Outreach, Staff, State, Ticket, row_by_id
+from supportbot.tickets import handovers, states
+from supportbot.translation import _
+
+RECEIVED, NOT_RECEIVED = "payment_received", "payment_not_received"
+
+
+def _meant(doing: Doing) -> list[Errand]:
+    errands = [changes.lock(doing.session, int(number)) for number in doing.deed.terms.details["errands"].split()]
+    if any(each.contact_id != doing.ticket.contact_id or not is_payable(known(each)) for each in errands):
+        raise Outdated
+    return errands
+
+
+def send_bill(doing: Doing) -> Done:
+    errands, draft = _meant(doing), doing.draft()
+    files = bills.add_bill(doing.session, draft, errands, doing.shop)
+    if not (errands or files or doing.shop.payment.account_number):
+        return Done(None, doing.draft().hand_over(Reason.NO_SOURCE))
+    return Done(errands[0] if len(errands) == 1 else None, draft, files, is_a_bill=True)
+
+
+def claim(doing: Doing) -> Done:
+    errands, draft = _meant(doing), doing.draft()
+    for errand in errands:
+        if errand.payment == Payment.NONE:
+            errand.payment = Payment.CLAIMED
+            changes.note_change(doing.session, errand, "payment_claimed", audit.BOT)
+            _withdraw_denial(doing.session, errand)
+        payments.add_claim(draft, known(errand))
+    return Done(errands[-1], draft)
+
+
+def _withdraw_denial(session: Session, errand: Errand) -> None:
+    unsent = (Outreach.errand_id == errand.id, Outreach.purpose == NOT_RECEIVED, Outreach.status == outreach.DUE)
+    for row in session.scalars(select(Outreach).where(*unsent)):
+        row.status = outreach.WITHDRAWN
+
+
+def confirm(session: Session, errand_id: int, staff: Staff) -> Errand:
+    """It needs no claim: they may have paid at the counter. Asking twice does it once."""
+    tickets, errand = _waiting_tickets(session, errand_id), changes.lock(session, errand_id)
+    if errand.payment == Payment.CONFIRMED:
+        return errand
+    if not (amount := amount_of(known(errand))):
+        raise WrongState(_("{number} has no amount to be paid.", number=errand.number))
+    errand.payment = Payment.CONFIRMED
+    changes.note_change(session, errand, "payment_confirmed", staff.username)
+    _withdraw_denial(session, errand)
+    draft = tell(Draft(errand.language), RECEIVED, amount=amount, number=errand.number)
+    if (errand.kind, errand.state) == (Kind.BOOKING, Stage.HELD):
+        errand.expires_at = None
+        changes.set_state(session, errand, Stage.CONFIRMED, staff.username)
+        tell(draft, "booking_confirmed", number=errand.number)
+        add_booking_terms(draft, terms_of(errand), library.shop_of(session))
+    outreach.tell_customer(session, errand, RECEIVED, draft.text)
+    _end_waits(session, tickets, errand, staff)
+    return errand
+
+
+def deny(session: Session, errand_id: int, staff: Staff) -> Errand:
+    """The money was not found. A hold gets its full time again, so that they can put that right."""
+    tickets, errand = _waiting_tickets(session, errand_id), changes.lock(session, errand_id)
+    if errand.payment == Payment.CONFIRMED:
+        raise WrongState(_("The payment for {number} has been confirmed already.", number=errand.number))
+    if errand.payment == Payment.NONE:
+        return errand
+    shop, draft = library.shop_of(session), tell(Draft(errand.language), NOT_RECEIVED, number=errand.number)
+    errand.payment = Payment.NONE
+    if errand.state == Stage.HELD and errand.starts_at:
+        errand.expires_at = min(clock.now() + timedelta(minutes=shop.booking.hold_minutes), errand.starts_at)
+        tell(draft, "payment_held_until", until=moment_name(errand.language, errand.expires_at, shop))
+    changes.note_change(session, errand, NOT_RECEIVED, staff.username)
+    outreach.tell_customer(session, errand, NOT_RECEIVED, draft.text)
+    _end_waits(session, tickets, errand, staff)
+    return errand
+
+
+def _waiting_tickets(session: Session, errand_id: int) -> list[Ticket]:
+    """Locked, which must come before the errands' lock."""
+    errand = row_by_id(session, Errand, errand_id)
+    theirs = select(Ticket.id).where(Ticket.contact_id == (errand and errand.contact_id), Ticket.state == State.WAITING)
+    return [states.lock(session, ticket_id) for ticket_id in session.scalars(theirs.order_by(Ticket.id)).all()]
+
+
+def _end_waits(session: Session, tickets: list[Ticket], errand: Errand, staff: Staff) -> None:
+    """A ticket that waited only for this goes back to the bot."""
+    unchecked = select(Errand.id).where(Errand.contact_id == errand.contact_id, Errand.payment == Payment.CLAIMED)
+    if session.scalar(unchecked.limit(1)):
+        return
+    for ticket in tickets:
+        needs = select(DecisionRecord.topic).where(
+            DecisionRecord.ticket_id == ticket.id,
+            DecisionRecord.at >= ticket.state_since,
+            DecisionRecord.outcome.in_(("human", "silent")),
+        )
+        is_only_that = set(session.scalars(needs)) <= {payments.TOPIC, "thanks"} and not ticket.has_failed_reply
+        if ticket.state == State.WAITING and ticket.handover_reason == Reason.PAYMENT_CLAIMED and is_only_that:
+            handovers.end(session, ticket, "answered")
+            states.hand_back(session, ticket, staff)
