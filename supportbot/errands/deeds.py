@@ -5,13 +5,13 @@ from collections.abc import Callable
 from sqlalchemy.orm import Session
 
 from supportbot import audit
-from supportbot.conversation.errands import booking_requests, order_requests
+from supportbot.conversation.errands import booking_requests, order_requests, quotation_requests
 from supportbot.conversation.errands.attendance import COMING
 from supportbot.conversation.errands.model import Deed, Stage
 from supportbot.conversation.errands.payments import BILL, CLAIM
 from supportbot.conversation.errands.wording import tell
 from supportbot.conversation.reasons import Reason
-from supportbot.errands import bills, bookings, changes, orders, payments, reminders
+from supportbot.errands import bills, bookings, changes, orders, payments, quotations, reminders
 from supportbot.errands.doing import Doing, Done
 from supportbot.knowledge import library
 from supportbot.tables import Ticket
@@ -31,6 +31,11 @@ DOERS: dict[str, Callable[[Doing], Done]] = {
     order_requests.ORDER: orders.place,
     order_requests.CHANGE: orders.change,
     order_requests.CANCEL: _cancel,
+    quotation_requests.QUOTE: quotations.issue,
+    quotation_requests.REVISE: quotations.issue,
+    quotation_requests.ACCEPT: quotations.accept,
+    quotation_requests.RESEND: quotations.send_again,
+    quotation_requests.CANCEL: quotations.cancel,
     COMING: reminders.note_coming,
     BILL: payments.send_bill,
     CLAIM: payments.claim,

@@ -35,6 +35,7 @@ def known(errand: Errand) -> Known:
         Payment(errand.payment),
         errand.expires_at,
         errand.parent_id,
+        errand.revision,
     )
 
 
@@ -49,7 +50,7 @@ def errand_json(errand: Errand, shop: Shop) -> dict[str, Any]:
     amounts = {"total": errand.total, "deposit": errand.deposit}
     plain = ("id", "number", "kind", "state", "payment", "name", "resource", "address", "reference", "items", "details")
     return (
-        {name: getattr(errand, name) for name in (*plain, "ticket_id", "parent_id")}
+        {name: getattr(errand, name) for name in (*plain, "ticket_id", "parent_id", "revision")}
         | {name: at and at.astimezone(shop.zone).isoformat() for name, at in times.items()}
         | {name: None if amount is None else f"{amount:.2f}" for name, amount in amounts.items()}
     )

@@ -18,6 +18,7 @@ from supportbot.knowledge.rules.booking import BookingRules
 from supportbot.knowledge.rules.orders import OrderRules
 from supportbot.knowledge.rules.payment import PaymentRules
 from supportbot.knowledge.rules.people import PeopleRules
+from supportbot.knowledge.rules.quotations import QuotationRules
 from supportbot.knowledge.rules.reminders import ReminderRules
 
 USUAL_ZONE = "Asia/Kuala_Lumpur"
@@ -39,6 +40,7 @@ class Shop(BaseModel, frozen=True):
     closed_on_holidays: bool = False
     booking: BookingRules = BookingRules(enabled=False)
     orders: OrderRules = OrderRules()
+    quotations: QuotationRules = QuotationRules()
     approvals: ApprovalRules = ApprovalRules()
     people: PeopleRules = PeopleRules()
     reminders: ReminderRules = ReminderRules()

@@ -150,7 +150,7 @@ class Assistant:
         if (
             not rows
             or not handoff
-            or decision.draft.outcome != "answer"
+            or decision.draft.outcome not in ("answer", "ask")
             or plan.language not in self.models.pair.languages
         ):
             return None

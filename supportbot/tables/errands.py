@@ -26,6 +26,9 @@ class Errand(Base):
     contact_id: Mapped[int | None] = mapped_column(ForeignKey("contacts.id"), index=True)  # a walk-in may have none
     ticket_id: Mapped[int | None] = mapped_column(ForeignKey("tickets.id"), index=True)
     parent_id: Mapped[int | None]  # the errand that it came from, revises or decides
+    first_id: Mapped[int | None]  # of a revised quotation: its first revision, whose number it keeps
+    revision: Mapped[int] = mapped_column(default=1)
+    issued_at: Mapped[datetime | None]  # of a quotation that staff priced some time after it was asked for
     is_trial: Mapped[bool] = mapped_column(default=False)  # made on the try-it page; it takes no customer's time
     is_announced: Mapped[bool] = mapped_column(default=False, index=True)  # staff have been told of its last change
     language: Mapped[str] = mapped_column(default="en")
@@ -49,7 +52,7 @@ class Errand(Base):
 
     @property
     def number(self) -> str:
-        return f"{PREFIXES[self.kind]}-{self.id:04d}"
+        return f"{PREFIXES[self.kind]}-{self.first_id or self.id:04d}"
 
 
 class Outreach(Base):

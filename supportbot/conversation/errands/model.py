@@ -6,6 +6,7 @@ from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum, auto
 
+from routing.grounding import Evidence
 from supportbot.conversation.wording.drafts import Draft
 
 
@@ -86,6 +87,7 @@ class Known:
     payment: Payment = Payment.NONE
     expires_at: datetime | None = None
     parent_id: int | None = None
+    revision: int = 1  # of a quotation
 
 
 @dataclass(frozen=True)
@@ -131,3 +133,4 @@ class Step:
     asks: str = ""  # the detail that the draft asks for
     deed: Deed | None = None
     needs_yes: bool = True  # false where the message is itself the whole request, and commits them to nothing
+    advice_from: Sequence[Evidence] = ()  # rows that the large model may compare, in a sentence after the draft

@@ -6,13 +6,14 @@ from dataclasses import replace
 from datetime import timedelta
 
 from routing import assent
+from routing.tiers import Tier
 from supportbot.conversation.desk import Visit
-from supportbot.conversation.errands import attendance, bookings, orders, payments
+from supportbot.conversation.errands import attendance, bookings, orders, payments, quotations
 from supportbot.conversation.errands.flow import Flow
 from supportbot.conversation.errands.heard import Heard, hear
 from supportbot.conversation.errands.model import OPEN, Deed, Ledger, Step
 from supportbot.conversation.errands.wording import add_standing, tell
-from supportbot.conversation.plans import Answer
+from supportbot.conversation.plans import COMPARISON, Answer
 from supportbot.conversation.reading.message import Message
 from supportbot.conversation.updating.facts import Facts, Pending
 from supportbot.conversation.wording.drafts import Draft
@@ -21,6 +22,7 @@ from supportbot.conversation.wording.drafts import Draft
 FLOWS: tuple[Flow, ...] = (
     attendance,
     payments,
+    quotations,
     bookings,
     orders,
 )
@@ -109,6 +111,8 @@ def _answer(heard: Heard, flow: Flow, pending: Pending, step: Step, *, is_agreed
         facts.pending = None
     answer = Answer.of(draft, intent=flow.TOPIC)
     answer.deed = deed
+    if step.advice_from:
+        answer.tier, answer.advice_from, answer.why_large = Tier.LARGE, list(step.advice_from), COMPARISON
     return answer
 
 

@@ -62,8 +62,12 @@ def _with(quotation: Quotation, adjustments: Iterable[Adjustment]) -> Quotation:
 
 def resolve_total(visit: Visit, command: AskTotal) -> Quotation:
     """Each line has one offer. Raises NeedsStaff."""
+    return with_charges(visit, goods_quotation(visit, command.lines), command)
+
+
+def with_charges(visit: Visit, quotation: Quotation, command: AskTotal) -> Quotation:
+    """To goods that are priced already. Raises NeedsStaff."""
     desk = visit.desk
-    quotation = goods_quotation(visit, command.lines)
     quotation = _with(quotation, _discounts(desk, quotation))
     goods = quotation.total
     bases = (goods if extra.charge.basis is Basis.PERCENT else extra.count for extra in command.extras)

@@ -1,0 +1,154 @@
+"""Turns a quotation, or a part of it, into the terms of an order."""
+
+from dataclasses import replace
+from decimal import ROUND_HALF_UP, Decimal
+
+from routing.text import normalise
+from supportbot.conversation.commands import AskTotal, Destination, Extra
+from supportbot.conversation.desk import Visit
+from supportbot.conversation.errands.heard import Heard
+from supportbot.conversation.errands.lead_details import words_of
+from supportbot.conversation.errands.leads import add_expiry, priced_terms, request_step
+from supportbot.conversation.errands.model import Deed, Known, Step, Terms
+from supportbot.conversation.errands.orders import (
+    COLLECT,
+    DELIVER,
+    HOW,
+    PLACE,
+    WANTED_ON,
+    add_order_terms,
+    pending_from,
+    priced_or_step,
+    take_order_details,
+)
+from supportbot.conversation.errands.pricing import lines_from
+from supportbot.conversation.errands.quotation_requests import ACCEPT, CHANGES, ONLY, WITHOUT, has_lapsed
+from supportbot.conversation.errands.quotation_terms import (
+    BY_STAFF,
+    CHANGE,
+    PRICED_AGAIN,
+    add_items,
+    goods_among,
+    number_of,
+    wanted_on,
+    with_sst,
+)
+from supportbot.conversation.errands.quoted_lines import places_named, take_part
+from supportbot.conversation.errands.wording import tell
+from supportbot.conversation.reasons import NeedsStaff
+from supportbot.conversation.resolving.charges import with_charges
+from supportbot.conversation.resolving.totals import Part, Quotation, goods_quotation
+from supportbot.conversation.updating.facts import Pending
+from supportbot.conversation.wording.drafts import Draft
+from supportbot.knowledge.values.amounts import SEN
+
+
+def take_acceptance(heard: Heard, pending: Pending, quotation: Known) -> bool:
+    is_opening = not (pending.asked or pending.read_back)
+    if BY_STAFF in quotation.terms.details:
+        text, lines = normalise(heard.rest), len(goods_among(quotation.terms.items))
+        has_a_cue = any(cue.search(text) for cue in (ONLY, WITHOUT, CHANGES)) or places_named(text, lines)
+        is_counted = heard.goods.request.amounts or any(thing.amount for thing in heard.goods.request.things)
+        if is_changed := bool(has_a_cue or is_counted) and pending.asked != "address":
+            pending.details[CHANGE] = words_of(heard)
+        return take_order_details(replace(heard, rest=""), pending) or is_changed
+    if pending.asked != "address" and take_part(heard, pending, quotation, naming_picks=is_opening):
+        take_order_details(replace(heard, rest=""), pending)
+        return True
+    return take_order_details(heard, pending)
+
+
+def for_staff_again(heard: Heard, pending: Pending, quotation: Known) -> Step:
+    """What staff priced, only they can price again. Their figures stay on the lines, for them to start from."""
+    terms = _with_particulars(quotation.terms, pending)
+    details = terms.details | ({CHANGE: pending.details[CHANGE]} if CHANGE in pending.details else {})
+    items = tuple(replace(item, amount=None) for item in goods_among(terms.items))
+    return request_step(heard, replace(terms, items=items, total=None, details=details), quotation)
+
+
+def acceptance_step(heard: Heard, pending: Pending, quotation: Known) -> Step:
+    is_old, is_by_staff = has_lapsed(heard, quotation), BY_STAFF in quotation.terms.details
+    if is_by_staff and (is_old or CHANGE in pending.details):
+        return for_staff_again(heard, pending, quotation)
+    is_whole = is_by_staff or _gist(pending) == _gist(pending_from(heard, quotation, ACCEPT))
+    draft = Draft(heard.visit.language, focus=pending.wants)
+    priced = None if is_whole and not is_old else _priced_again(heard, pending, quotation)
+    if isinstance(priced, Step):
+        return priced
+    is_a_regular = any(record.is_account for record in heard.visit.records)  # the driver knows their sites
+    if pending.details.get(HOW) == DELIVER and not pending.address and not is_a_regular:
+        return Step(draft.add("order_where"), asks="address")
+    if is_old:
+        add_expiry(heard, draft, quotation)
+    tell(draft, "quotation_accept", number=number_of(draft.language, quotation.number, quotation.revision))
+    if priced is None:
+        terms = _with_particulars(quotation.terms, pending)
+        _add_as_quoted(draft, terms)
+    else:
+        terms = priced_terms(heard, pending, priced)
+        add_order_terms(heard.visit, draft, pending, priced, terms)
+    if is_old:
+        terms = replace(terms, details=terms.details | {PRICED_AGAIN: "yes"})
+    elif not is_whole:
+        draft.add("quotation_part")
+    return Step(draft.add("errand_say_yes"), deed=Deed(ACCEPT, terms, quotation.id))
+
+
+def _gist(pending: Pending) -> object:
+    """All that its total depends on."""
+    return pending.wants, pending.extras, pending.details.get(HOW), pending.details.get(PLACE)
+
+
+def _with_particulars(terms: Terms, pending: Pending) -> Terms:
+    details = terms.details | ({WANTED_ON: pending.day.isoformat()} if pending.day else {})
+    return replace(terms, name=pending.name, address=pending.address, reference=pending.reference, details=details)
+
+
+def _add_as_quoted(draft: Draft, terms: Terms) -> None:
+    add_items(draft, terms)
+    if terms.details.get(HOW) == COLLECT:
+        draft.add("order_collects")
+    shown = {
+        "term_address": terms.address,
+        "order_wanted_on": wanted_on(draft.language, terms),
+        "term_name": terms.name,
+        "order_reference": terms.reference,
+    }
+    for key, value in shown.items():
+        if value:
+            tell(draft, key, value=value)
+
+
+def _priced_again(heard: Heard, pending: Pending, quotation: Known) -> Quotation | Step:
+    """While it is valid, its lines keep their prices, and only the charges are worked out afresh."""
+    visit, today = heard.visit, priced_or_step(heard, pending)
+    if isinstance(today, Step):
+        return today
+    if has_lapsed(heard, quotation):
+        return with_sst(visit, today)
+    charges = visit.desk.knowledge.charges
+    extras = tuple(Extra(charge, pending.extras[charge.key]) for charge in charges if charge.key in pending.extras)
+    is_delivered = pending.details.get(HOW) == DELIVER
+    to = Destination(pending.details.get(PLACE, ""), heard.facts.floor, heard.facts.has_lift) if is_delivered else None
+    try:
+        parts = tuple(_as_quoted(visit, part, quotation.terms) for part in today.parts)
+        goods = Quotation(parts, sum((part.amount for part in parts), Decimal(0)))
+        return with_sst(visit, with_charges(visit, goods, AskTotal((), extras=extras, delivery=to)))
+    except NeedsStaff as refusal:
+        return Step(Draft(visit.language).hand_over(refusal.reason, "quote_for_staff"))
+
+
+def _as_quoted(visit: Visit, part: Part, terms: Terms) -> Part:
+    """Unless they want more than was quoted, or too few for the quantity's price. Raises NeedsStaff."""
+    quoted = [item for item in terms.items if item.key == part.offer.key]
+    item = next((item for item in quoted if (item.price is None) == part.price.is_set), None)
+    size = part.price.from_quantity if part.price.is_set else 1
+    if item is None or item.amount is None or part.count * size > item.count:
+        return part
+    if part.price not in [each.price for each in goods_quotation(visit, lines_from(visit, quoted)).parts]:
+        return part
+    each = item.amount / item.count * size if item.price is None else item.price
+    price = replace(part.price, amount=each)
+    # A bulk discount is given only on a regular price, so it must still be seen to be one.
+    offer = replace(part.offer, price=price) if part.price == part.offer.price else part.offer
+    return Part(offer, price, part.count, (each * part.count).quantize(SEN, ROUND_HALF_UP))

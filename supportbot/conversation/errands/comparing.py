@@ -1,0 +1,76 @@
+"""Sets side by side the offers that fit a valuable lead. Code gives the figures; the large model may add advice."""
+
+from decimal import Decimal
+
+from routing.grounding import Evidence
+from supportbot.conversation.desk import Visit
+from supportbot.conversation.errands.goods import lines_of
+from supportbot.conversation.errands.model import Step
+from supportbot.conversation.errands.pricing import in_units_sold
+from supportbot.conversation.reasons import NeedsStaff
+from supportbot.conversation.resolving.check import checked
+from supportbot.conversation.resolving.totals import Quotation, goods_quotation
+from supportbot.conversation.updating.facts import Pending
+from supportbot.conversation.updating.lines import MOST_CHOICES, Line
+from supportbot.conversation.wording.drafts import Draft, evidence_of
+from supportbot.conversation.wording.offers import is_sold_out
+from supportbot.conversation.wording.templates import say
+from supportbot.knowledge.model import Offer
+from supportbot.knowledge.values.amounts import plain
+
+
+def comparison(visit: Visit, pending: Pending) -> Step | None:
+    """Of the first line that is still open. None if the lead is small, or one of the options has no exact price."""
+    lines = lines_of(pending.wants, visit.desk)
+    unclear = next((line for line in lines if len(line.rows) > 1), None)
+    if unclear is None or len(unclear.rows) > MOST_CHOICES:
+        return None
+    options = _options(visit, unclear)
+    worth = sum(max((option.total for option in _options(visit, line)), default=Decimal(0)) for line in lines)
+    if len(options) < len(unclear.rows) or worth < visit.desk.knowledge.shop.quotations.valuable_from:
+        return None
+    draft = Draft(visit.language, focus=pending.wants).add("lead_compare")
+    for number, option in enumerate(options, 1):
+        _add_option(visit, draft, number, option)
+    cheapest, second = sorted(options, key=lambda option: option.total)[:2]
+    if gap := second.total - cheapest.total:
+        draft.add("lead_cheapest", _offer(cheapest), gap, product=_offer(cheapest).title, amount=gap)
+    in_stock = [option for option in options if not is_sold_out(visit, _offer(option))]
+    return Step(draft, asks="goods", advice_from=[_evidence(option) for option in in_stock])
+
+
+def _options(visit: Visit, line: Line) -> list[Quotation]:
+    """In the order by which an answer such as "2" is read."""
+    options = []
+    for row in sorted(line.rows)[:MOST_CHOICES]:
+        counted = in_units_sold(Line(frozenset([row]), line.amount), visit.desk.catalogue.offers[row])
+        try:
+            options += [checked(visit, goods_quotation(visit, [counted]))] if counted else []
+        except NeedsStaff:
+            continue
+    return options
+
+
+def _offer(option: Quotation) -> Offer:
+    return option.parts[0].offer
+
+
+def _add_option(visit: Visit, draft: Draft, number: int, option: Quotation) -> None:
+    offer, language = _offer(option), draft.language
+    count = sum(
+        (part.count * (part.price.from_quantity if part.price.is_set else 1) for part in option.parts), Decimal()
+    )
+    facts = [offer.details, offer.warranty_months and say(language, "warranty_short", months=offer.warranty_months)]
+    if is_sold_out(visit, offer):
+        facts.append(say(language, "lead_none_left"))
+    elif offer.stock and 0 < (offer.stock.count or 0) < count and not visit.is_stale(visit.desk.counted_at(offer)):
+        facts.append(say(language, "lead_short", count=offer.stock.count))
+    text = say(language, "lead_option", number=number, product=offer.title, count=plain(count), amount=option.total)
+    told = "; ".join(str(fact) for fact in facts if fact)
+    draft.add_text(f"{text} ({told})" if told else text, offer, option.total)
+
+
+def _evidence(option: Quotation) -> Evidence:
+    offer = _offer(option)
+    warranty = f"{offer.warranty_months} months warranty" if offer.warranty_months else ""
+    return Evidence(offer.title, evidence_of((offer.details, option.parts[0].price.amount or "", warranty)))

@@ -1,0 +1,93 @@
+"""Notes what a message gives of a lead: goods, a company, or an answer in the customer's own words."""
+
+import re
+import unicodedata
+
+from routing.text import normalise
+from supportbot.conversation.errands.heard import Heard, hear
+from supportbot.conversation.errands.orders import (
+    COLLECT,
+    HOW,
+    take_order_details,
+)
+from supportbot.conversation.errands.quotation_terms import (
+    ANSWER,
+    CHANGE,
+    REQUEST,
+    SIZE,
+    WHEN,
+)
+from supportbot.conversation.reading.message import read_message
+from supportbot.conversation.updating.facts import Pending
+
+WHERE, NAME = "where", "name"
+LONGEST_ANSWER, LONGEST_NAME = 300, 80
+_COMPANY = re.compile(
+    r"(?:\b(?i:to|for|under|from|untuk|kepada|atas nama) |^)"
+    r"(?P<name>(?:[A-Z&(][\w&().'-]* ){1,6}(?i:sdn\.? ?bhd\.?|berhad|enterprise|trading|plt|ltd\.?))(?![A-Za-z])|"
+    r"(?:抬头[是写]?|开给|给)[ :]*(?P<chinese>[^\W\d_]{2,16}?(?:有限公司|公司|企业))"
+)
+_SAYS_WHAT_FOR = re.compile(
+    r"(?:quot\w+|proposal|sebut ?harga) (?:for|on|to|untuk|utk) (?!me\b|us\b|saya\b)\w|..的报价"
+)
+# "No need" may be the answer to a question of hers.
+_GIVES_UP = re.compile(r"^\W*(?:cancel|never ?mind|forget it|batal(?:kan)?|tak jadi|算了|取消)")
+
+
+def words_of(heard: Heard) -> str:
+    return " ".join(heard.message.text.split())[:LONGEST_ANSWER]
+
+
+def answers_among(details: dict[str, str]) -> dict[str, str]:
+    return {name: text for name, text in details.items() if name in (REQUEST, SIZE, WHEN) or name.startswith(ANSWER)}
+
+
+def take_lead_details(heard: Heard, pending: Pending) -> bool:
+    if pending.asked in (SIZE, WHERE, WHEN, NAME) or pending.asked.startswith(ANSWER):
+        return _take_answer(heard, pending)
+    text = unicodedata.normalize("NFKC", heard.message.text)
+    if company := _COMPANY.search(text):
+        pending.name = (company["name"] or company["chinese"])[:LONGEST_NAME]
+        message = read_message(heard.visit, _COMPANY.sub(" ", text), heard.message.facts)
+        heard = hear(message, heard.facts, heard.ledger)
+    has_details = take_order_details(heard, pending) or company is not None
+    if pending.wants:
+        return has_details
+    if REQUEST in pending.details:
+        return has_details or _take_addition(heard, pending)
+    is_an_answer = pending.asked == "goods" and _is_an_answer(heard) and bool(heard.goods.telling)
+    if is_an_answer or pending.unmatched or _SAYS_WHAT_FOR.search(normalise(heard.rest)):
+        pending.details[REQUEST] = words_of(heard)
+        return True
+    return has_details
+
+
+def _take_addition(heard: Heard, pending: Pending) -> bool:
+    """To a request that is in their own words."""
+    if heard.is_yes or heard.is_question or not _is_an_answer(heard) or len(heard.goods.telling) < 2:
+        return False
+    pending.details[CHANGE] = words_of(heard)
+    return True
+
+
+def _is_an_answer(heard: Heard) -> bool:
+    text = normalise(heard.message.text)
+    is_asking = heard.is_question and ("?" in text or bool(heard.message.asks)) and not heard.days
+    return bool(text.strip()) and not is_asking and not _GIVES_UP.search(text)
+
+
+def _take_answer(heard: Heard, pending: Pending) -> bool:
+    """In their own words, so that "next month" or "not sure" will do."""
+    if not _is_an_answer(heard):
+        return False
+    if pending.asked == NAME:
+        pending.name = heard.name or words_of(heard)[:LONGEST_NAME]
+    elif pending.asked == WHERE and heard.message.says("pickup"):
+        pending.details[HOW] = COLLECT
+    elif pending.asked == WHERE:
+        pending.address = words_of(heard)
+    elif pending.asked == WHEN and heard.days:
+        pending.day = heard.days[-1]
+    else:
+        pending.details[pending.asked] = words_of(heard)
+    return True

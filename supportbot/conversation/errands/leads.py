@@ -1,0 +1,151 @@
+"""Collects what a lead needs: what, how many, where, when, for whom, and the owner's own questions."""
+
+import re
+from dataclasses import replace
+from decimal import Decimal
+
+from supportbot.conversation.errands.comparing import comparison
+from supportbot.conversation.errands.goods import lines_of
+from supportbot.conversation.errands.heard import Heard
+from supportbot.conversation.errands.lead_details import NAME, WHERE, answers_among
+from supportbot.conversation.errands.model import Deed, Item, Known, Step, Terms
+from supportbot.conversation.errands.orders import (
+    COLLECT,
+    HOW,
+    NOT_FOUND,
+    PLACE,
+    WANTED_ON,
+    add_order_terms,
+    priced_or_step,
+    terms_of_order,
+)
+from supportbot.conversation.errands.pricing import in_units_sold
+from supportbot.conversation.errands.quotation_requests import QUOTE, REVISE, has_lapsed
+from supportbot.conversation.errands.quotation_terms import (
+    ANSWER,
+    CHANGE,
+    REQUEST,
+    SIZE,
+    SST_INCLUDED,
+    WHEN,
+    items_with_sst,
+    prices_include_sst,
+    wanted_on,
+    with_sst,
+)
+from supportbot.conversation.errands.wording import tell
+from supportbot.conversation.resolving.totals import Quotation, count_of
+from supportbot.conversation.updating.facts import Pending
+from supportbot.conversation.wording.delivery import place_name
+from supportbot.conversation.wording.drafts import Draft
+from supportbot.conversation.wording.templates import day_name
+from supportbot.knowledge.values.amounts import plain
+
+
+def lead_step(heard: Heard, pending: Pending, old: Known | None) -> Step:
+    """`old` is the quotation that it revises."""
+    visit, draft = heard.visit, Draft(heard.visit.language, focus=pending.wants)
+    if not pending.wants and REQUEST not in pending.details:
+        return Step(draft.add("lead_what"), asks="goods")
+    if step := _how_many(heard, pending, draft) or comparison(visit, pending):
+        return step
+    priced = priced_or_step(heard, pending) if pending.wants else None
+    if isinstance(priced, Step) and priced.asks:
+        return priced
+    if old is None and (step := _next_question(heard, pending, draft)):
+        return step
+    if not isinstance(priced, Quotation):
+        return request_step(heard, _unpriced_terms(heard, pending), old)
+    quotation = with_sst(visit, priced)
+    terms = priced_terms(heard, pending, quotation)
+    if old and has_lapsed(heard, old):
+        add_expiry(heard, draft, old)
+    elif old and terms == old.terms:
+        return Step(draft.add("errand_what_to_change"), asks="goods")
+    tell(draft, "quotation_read_back_change" if old else "quotation_read_back", number=old.number if old else "")
+    add_order_terms(visit, draft, pending, quotation, terms)
+    _add_answers(draft, terms)
+    return Step(draft.add("quotation_say_yes"), deed=Deed(pending.action, terms, pending.about))
+
+
+def _how_many(heard: Heard, pending: Pending, draft: Draft) -> Step | None:
+    """An order takes a thing with no quantity as one. A lead is seldom for one, but a service may well be."""
+    catalogue = heard.visit.desk.catalogue
+    for line in lines_of(pending.wants, heard.visit.desk):
+        offer = catalogue.offers[min(line.rows)]
+        if not line.amount and len(line.rows) == 1 and line.rows & catalogue.index.goods:
+            return Step(tell(draft, "lead_how_many", product=offer.title), asks=f"count of {offer.key}")
+    return None
+
+
+def _next_question(heard: Heard, pending: Pending, draft: Draft) -> Step | None:
+    rules, details = heard.visit.desk.knowledge.shop.quotations, pending.details
+    is_sized = pending.wants or SIZE in details or re.search(r"\d", details[REQUEST])
+    if not is_sized:
+        return Step(draft.add("lead_size"), asks=SIZE)
+    if rules.asks_where and not (pending.address or PLACE in details or details.get(HOW) == COLLECT):
+        return Step(draft.add("lead_where"), asks=WHERE)
+    if rules.asks_when and not (pending.day or WHEN in details):
+        return Step(draft.add("lead_when"), asks=WHEN)
+    for question in rules.questions:
+        if ANSWER + question not in details:
+            return Step(draft.add_text(question, question), asks=ANSWER + question)
+    if not (pending.name or heard.ledger.name):
+        return Step(draft.add("lead_name"), asks=NAME)
+    return None
+
+
+def priced_terms(heard: Heard, pending: Pending, quotation: Quotation) -> Terms:
+    terms = terms_of_order(heard, pending, quotation)
+    details = terms.details | answers_among(pending.details)
+    details |= {SST_INCLUDED: "yes"} if prices_include_sst(heard.visit.desk.knowledge) else {}
+    return replace(terms, items=items_with_sst(quotation), details=details)
+
+
+def _unpriced_terms(heard: Heard, pending: Pending) -> Terms:
+    """Staff will price what the list lacks too, so nothing is left out."""
+    items = []
+    for line in lines_of(pending.wants, heard.visit.desk):
+        offer = heard.visit.desk.catalogue.offers[min(line.rows)]
+        counted = in_units_sold(line, offer) or line
+        items.append(Item(offer.title, offer.key, count_of(counted.amount, offer) or Decimal(1), offer.price.unit))
+    items += [Item(words) for words in (pending.unmatched if items else [pending.details[REQUEST]])]
+    terms = terms_of_order(heard, pending, Quotation((), Decimal(0)))
+    details = terms.details | answers_among(pending.details)
+    details |= {CHANGE: pending.details[CHANGE]} if CHANGE in pending.details else {}
+    details.pop(NOT_FOUND, None)
+    return replace(terms, items=tuple(items), total=None, details=details)
+
+
+def request_step(heard: Heard, terms: Terms, old: Known | None) -> Step:
+    """Reads back what staff are to price."""
+    draft = Draft(heard.visit.language)
+    if old and has_lapsed(heard, old):
+        add_expiry(heard, draft, old)
+    draft.add("lead_read_back")
+    for item in terms.items:
+        tell(draft, "lead_line", value=item.title if item.count == 1 else f"{plain(item.count)} x {item.title}")
+    shown = {
+        "lead_term_change": terms.details.get(CHANGE),
+        "term_address": terms.address or place_name(terms.details.get(PLACE, "")),
+        "order_wanted_on": wanted_on(draft.language, terms) if WANTED_ON in terms.details else "",
+        "term_name": terms.name,
+    }
+    for key, value in shown.items():
+        if value:
+            tell(draft, key, value=value)
+    _add_answers(draft, terms)
+    return Step(draft.add("lead_say_yes"), deed=Deed(REVISE if old else QUOTE, terms, old.id if old else None))
+
+
+def _add_answers(draft: Draft, terms: Terms) -> None:
+    for name, answer in terms.details.items():
+        if name.startswith(ANSWER):
+            tell(draft, "lead_answer", question=name.removeprefix(ANSWER), value=answer)
+        elif name in (SIZE, WHEN):
+            tell(draft, "lead_term_size" if name == SIZE else "order_wanted_on", value=answer)
+
+
+def add_expiry(heard: Heard, draft: Draft, quotation: Known) -> None:
+    ended = (quotation.expires_at or quotation.created_at).astimezone(heard.visit.now.tzinfo)
+    tell(draft, "quotation_expired", number=quotation.number, day=day_name(draft.language, ended, "full_date"))

@@ -1,0 +1,106 @@
+"""Whether a message asks for a quotation, or accepts, changes, cancels or asks again for one that they have."""
+
+import re
+
+from routing import assent
+from routing.requests import Ask
+from routing.text import normalise
+from supportbot.conversation.errands.heard import Heard
+from supportbot.conversation.errands.model import Kind, Known, Stage
+
+QUOTE, REVISE, ACCEPT = "quotation", "revise quotation", "accept quotation"
+RESEND, CANCEL = "send quotation again", "cancel quotation"
+NAMES_ONE = "quotation|proposal|rfq"
+ONLY = re.compile(r"\b(?:only|just|sahaja|saja|je|hanya|cuma)\b|只|仅|就要")
+WITHOUT = re.compile(
+    r"\b(?:without|except|excluding|but not?|minus|skip|drop|remove|no need|dont (?:want|need)|"
+    r"tanpa|kecuali|buang|(?:tak|x|tidak) ?(?:nak|mahu|payah|perlu))\b|不要|除了|去掉|不用"
+)
+_ACCEPTS = re.compile(
+    r"\b(?:accept(?:ed)?|approved?|agreed?|go ahead|proceed|(?:saya|kami) terima(?! kasih)|setuju|teruskan)\b|"
+    r"接受|同意|下单"
+)
+_DECLINES = re.compile(
+    r"\b(?:cancel|decline|reject|batal(?:kan)?|(?:tak|x) ?jadi|"
+    r"(?:not|cannot|cant|dont|wont|tak|tidak) (?:\w+ )?(?:accept|agree|proceed|setuju|terima))\b|取消|不接受|不同意"
+)
+_WAITS = re.compile(r"\b(?:if|once|wait\w*|yet|pending|think|check|kalau|belum|tunggu|fikir)\b|如果|考虑|还没|等")
+_AGREES = re.compile(r"^\W*(?:ok(?:ay|ey)?|yes|ya|sure|fine|boleh|baik)\b|^\W*(?:好|可以|行)")
+CHANGES = re.compile(
+    r"\b(?:add|change|make it|amend|revise|update|instead|reduce|increase|re-?quote|renew|"
+    r"tambah|tukar|ubah|kurangkan|jadikan|pinda)\b|加|改|换|减|重新报"
+)
+_AGAIN = re.compile(r"\b(?:again|resend|re-send|copy|pdf|semula|sekali lagi|salinan)\b|再发|重发")
+_OF_RULES = "how long|valid|if|need pay|free|charge"
+
+
+def live_quotations(heard: Heard) -> list[Known]:
+    return heard.ledger.of_kind(Kind.QUOTATION, Stage.SENT, Stage.EXPIRED)
+
+
+def has_lapsed(heard: Heard, quotation: Known) -> bool:
+    """The sweep may not have marked it yet."""
+    is_past = quotation.expires_at is not None and quotation.expires_at < heard.visit.now
+    return is_past or quotation.state is Stage.EXPIRED
+
+
+def named_quotations(heard: Heard) -> list[Known]:
+    """The latest revision of each."""
+    return list({each.number: each for each in heard.named_among(heard.ledger.of_kind(Kind.QUOTATION))}.values())
+
+
+def quotation_in_view(heard: Heard) -> Known | None:
+    """One that nothing else has been spoken of since."""
+    facts, theirs = heard.facts, heard.ledger.theirs
+    if facts.pending or (facts.focus and not facts.recorded) or not theirs:
+        return None
+    latest = heard.ledger.numbered(facts.recorded) or theirs[-1]
+    return latest if latest in live_quotations(heard) else None
+
+
+def action_asked(heard: Heard) -> str | None:
+    names_one = heard.message.says(NAMES_ONE)
+    if named_quotations(heard):
+        return _on_a_quotation(heard) or (None if heard.is_question else RESEND)
+    if heard.numbers:
+        return None
+    is_about_one = quotation_in_view(heard) or (names_one and live_quotations(heard))
+    if is_about_one and (action := _on_a_quotation(heard)):
+        return action
+    return QUOTE if names_one and _asks_for_one(heard) else None
+
+
+def _on_a_quotation(heard: Heard) -> str | None:
+    message, text, things = heard.message, normalise(heard.message.text), heard.goods.request.things
+    names_one = message.says(NAMES_ONE) or bool(heard.numbers)
+    if message.says("(?:new|other) (?:quotation|order)|quotation (?:new|other)") or _WAITS.search(text):
+        return None
+    if _DECLINES.search(text):
+        return REVISE if things else CANCEL
+    is_asking = heard.is_question and not message.says("can (?:i|you)")
+    if _ACCEPTS.search(text) and not heard.is_question:
+        return ACCEPT
+    if CHANGES.search(text) and not is_asking:
+        return REVISE
+    if _AGAIN.search(text) and not things and (names_one or "pdf" in text):
+        return RESEND
+    if is_asking or message.asks & {Ask.PRICE, Ask.STOCK}:
+        return None
+    if WITHOUT.search(text):
+        return ACCEPT if _AGREES.search(text) or message.says("order|take") else REVISE
+    if ONLY.search(text) and not message.says("ask|look"):
+        return REVISE if message.says(NAMES_ONE) and not _AGREES.search(text) else ACCEPT
+    is_a_new_list = any(thing.amount for thing in things) and not (names_one and heard.reference)
+    # A bare "ok" may mean only that the file has come.
+    is_agreed = heard.is_yes and assent.confirms(heard.rest)
+    takes_it = message.says("(?:want|will|i|ok|please|place) (?:to |the )?(?:order|take)") or bool(heard.reference)
+    return ACCEPT if (is_agreed or takes_it) and not is_a_new_list else None
+
+
+def _asks_for_one(heard: Heard) -> bool:
+    message = heard.message
+    is_counted = any(thing.amount for thing in heard.goods.request.things)
+    if message.says("(?:not|no need|cancel) (?:\\w+ )?quotation") or heard.reference:
+        return False
+    is_about_an_old_one = message.says("(?:my|your|that) quotation|already|accept|thanks (?:\\w+ ){0,2}quotation")
+    return is_counted or not (is_about_an_old_one or (heard.is_question and message.says(_OF_RULES)))
