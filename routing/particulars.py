@@ -13,8 +13,15 @@ _RELATIVE = (
     r"my (?:son|daughter|kid|child|boy|girl|wife|husband|mum|mom|mother|dad|father|friend|sister|brother)|"
     r"(?:anak|isteri|suami|mak|ibu|emak|ayah|bapa|kawan|adik|kakak|abang)(?: (?:lelaki|perempuan))? (?:saya|sy|aku)"
 )
-_CHINESE_RELATIVE = r"我的?(?:儿子|女儿|孩子|小孩|老婆|老公|太太|先生|妈妈|爸爸|朋友)"
+_CHINESE_KIN = "儿子|女儿|孩子|小孩|老婆|老公|太太|先生|妈妈|爸爸|朋友"
+_CHINESE_RELATIVE = rf"我?的?(?:{_CHINESE_KIN})"
 _FOR_ANOTHER = re.compile(rf"(?:\b(?:for|untuk|utk|bagi) (?:{_RELATIVE})\b|[帮给替]{_CHINESE_RELATIVE})", re.IGNORECASE)
+_FOR_SEVERAL = re.compile(
+    rf"\b(?:me|myself|saya) (?:and|dan|dengan|&) (?:{_RELATIVE}|isteri|suami|anak)\b|\b(?:{_RELATIVE}) and (?:me|i|{_RELATIVE})\b|"
+    r"\b(?:[2-9]|two|three|dua|tiga) (?:people|persons?|pax|orang|org|kids|children|of us)\b|\bberdua\b|"
+    rf"我[和跟]我?的?(?:{_CHINESE_KIN})|[两三2-9]个?(?:人|位|孩子)",
+    re.IGNORECASE,
+)
 # After the first kind of cue, any word is a name. After the second, only one that looks like a name.
 _SURE_CUE = re.compile(
     r"\b(?:(?:my |his |her |the |under (?:the )?|atas )?(?:name|nama(?:nya)?)"
@@ -49,6 +56,10 @@ _REFERENCE = re.compile(
 
 def is_for_another(text: str) -> bool:
     return bool(_FOR_ANOTHER.search(text))
+
+
+def is_for_several(text: str) -> bool:
+    return bool(_FOR_SEVERAL.search(text))
 
 
 def take_name(text: str, shop_words: Container[str]) -> tuple[str, str]:

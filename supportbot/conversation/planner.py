@@ -44,6 +44,7 @@ _INTENTS: dict[Command, str] = {
     HandOver(Reason.NOT_THEIR_ORDER): "order_status",
     HandOver(Reason.GO_AHEAD): "quotation",
 }
+_UNANSWERED = (Reason.NO_SOURCE, Reason.LEAD, Reason.APPOINTMENT)
 _BEFORE_ERRANDS = (HandOver(Reason.COMPLAINT),)
 
 

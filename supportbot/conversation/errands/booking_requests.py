@@ -70,7 +70,11 @@ def _on_a_booking(heard: Heard, text: str, names_a_booking: bool) -> str | None:
     names_a_new_day = bool(set(heard.days) - booked)
     # "Tukar minyak esok" asks for an oil change, and moves nothing.
     is_a_change = bool(_MOVES.search(text)) and (names_a_booking or (heard.has_a_when and not _names_a_change(heard)))
-    if _ONLY_MOVES.search(text) or (is_a_change and not _ANOTHER.search(text)) or (is_off and names_a_new_day):
+    if (
+        _ONLY_MOVES.search(text)
+        or (is_a_change and not _ANOTHER.search(text) and not heard.is_for_another)
+        or (is_off and names_a_new_day)
+    ):
         return MOVE
     if is_off:
         return CANCEL
@@ -101,12 +105,17 @@ def _asks_for_one(heard: Heard, names_a_booking: bool) -> bool:
         return heard.has_a_when or Ask.PRICE not in message.asks
     if message.asks & {Ask.PRICE, Ask.WARRANTY, Ask.DURATION} or message.says("open|close|already|ready|paid|delivery"):
         return False
+    is_about_coming = message.is_about("appointment")
+    if is_one_more(heard) or (heard.is_unanswered and is_about_coming):
+        return True
     has_a_subject = bool(lines or heard.resource or heard.facts.focus)
-    wants_to_come = (
-        message.says("can|want|get|stock|free|have|do") or bool(heard.times) or message.is_about("appointment")
-    )
-    return (
-        heard.has_a_when
-        and wants_to_come
-        and (has_a_subject or (bool(heard.times) and message.says("get|can")) or message.is_about("appointment"))
-    )
+    wants_to_come = message.says("can|want|get|stock|free|have|do") or bool(heard.times)
+    may_come_then = bool(heard.times) and message.says("get|can")
+    return heard.has_a_when and ((wants_to_come and has_a_subject) or may_come_then or is_about_coming)
+
+
+def is_one_more(heard: Heard) -> bool:
+    """Like the one that they have just made: "and one for Sara, at the same time"."""
+    is_after_one = any(each.id == heard.facts.recorded for each in coming_bookings(heard))
+    is_anothers = heard.is_for_another or bool(heard.name)
+    return is_after_one and (is_anothers or (heard.has_a_when and bool(_ANOTHER.search(normalise(heard.message.text)))))

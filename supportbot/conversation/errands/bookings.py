@@ -6,11 +6,19 @@ from datetime import datetime, timedelta
 
 from routing.clock_times import clock_times
 from routing.lexicon import Kind as TokenKind
-from routing.particulars import LONGEST_ADDRESS
+from routing.particulars import LONGEST_ADDRESS, is_for_several
 from routing.tokens import NAMING
 from supportbot.conversation.desk import Visit
 from supportbot.conversation.errands import coverage
-from supportbot.conversation.errands.booking_requests import BOOK, CANCEL, LOOK_UP, MOVE, action_asked, coming_bookings
+from supportbot.conversation.errands.booking_requests import (
+    BOOK,
+    CANCEL,
+    LOOK_UP,
+    MOVE,
+    action_asked,
+    coming_bookings,
+    is_one_more,
+)
 from supportbot.conversation.errands.choosing import WHICH, ask_which, one_meant
 from supportbot.conversation.errands.diary import Diary, Need
 from supportbot.conversation.errands.goods import lines_of, quoted_words, take_services
@@ -29,6 +37,7 @@ from supportbot.conversation.wording.templates import say
 ACTIONS: tuple[str, ...] = (BOOK, MOVE, CANCEL, LOOK_UP)
 TOPIC = "appointment"
 UNLISTED = "unlisted"  # a detail: the service is in their own words, so staff confirm the booking
+FOR_ANOTHER, FOR_SEVERAL = "for another", "for several"
 LONGEST_NAME = 60
 
 
@@ -41,14 +50,25 @@ def opened_by(heard: Heard) -> Pending | None:
     if action is None or (earlier and earlier.action == action):
         return earlier if action else None
     if action == BOOK:
-        return Pending(
-            BOOK, wants=list(heard.facts.focus), details={"for another": "yes"} if heard.is_for_another else {}
-        )
+        return _opened(heard)
     meant = one_meant(heard, coming_bookings(heard))
     opened = Pending(action, about=meant.id if meant else earlier and earlier.about)
     if earlier and earlier.action == BOOK:  # what they had just asked for is where the old one goes
         opened.day, opened.times = earlier.day, earlier.times
     return opened
+
+
+def _opened(heard: Heard) -> Pending:
+    pending = Pending(BOOK, wants=list(heard.facts.focus))
+    pending.details |= {FOR_ANOTHER: "yes"} if heard.is_for_another else {}
+    pending.details |= {FOR_SEVERAL: "yes"} if is_for_several(heard.message.text) else {}
+    last = heard.ledger.numbered(heard.facts.recorded)
+    if last and last.terms.starts_at and last.terms.ends_at and is_one_more(heard):
+        take_services(replace(heard, rest=", ".join(item.title for item in last.terms.items)), pending)
+        follows_it = heard.message.says("after|next|so") and not heard.times
+        start = (last.terms.ends_at if follows_it else last.terms.starts_at).astimezone(heard.visit.now.tzinfo)
+        pending.day, pending.times, pending.address = start.date(), [start.time()], last.terms.address
+    return pending
 
 
 def take_details(heard: Heard, pending: Pending) -> bool:
@@ -133,12 +153,13 @@ def _new_booking(heard: Heard, pending: Pending) -> Step:
         items.append(item)
     if not items and UNLISTED not in pending.details:
         return Step(draft.add("booking_what"), asks="service")
-    work = work_for(desk, [min(line.rows) for line in lines])
+    rows = [min(line.rows) for line, item in zip(lines, items, strict=True) for _each in range(int(item.count))]
+    work = work_for(desk, rows)
     if isinstance(start := _time_for(heard, pending, work.need, draft), Step):
         return start
     if work.is_home_visit and (step := _ask_for_address(heard, pending, draft)):
         return step
-    if "for another" in pending.details and not pending.name:
+    if FOR_ANOTHER in pending.details and FOR_SEVERAL not in pending.details and not pending.name:
         return Step(draft.add("booking_who"), asks="name")
     details = {"offers": " ".join(want.keys[0] for want in pending.wants)} if items else {UNLISTED: "yes"}
     terms = Terms(
@@ -154,6 +175,8 @@ def _new_booking(heard: Heard, pending: Pending) -> Step:
         if other.terms.starts_at and (other.terms.items, other.terms.name) == (terms.items, terms.name):
             when = moment_name(draft.language, other.terms.starts_at, desk.knowledge.shop)
             tell(draft, "booking_read_back_another", number=other.number, when=when)
+    if FOR_SEVERAL in pending.details:
+        draft.add("booking_one_at_a_time")
     return Step(draft.add("errand_say_yes"), deed=Deed(BOOK, terms))
 
 

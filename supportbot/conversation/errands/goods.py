@@ -112,7 +112,7 @@ def take_goods(heard: Heard, pending: Pending) -> bool:
     lines = _edited(heard, pending, old) if old else _first_list(heard, pending)
     if lines is None and not unmatched:
         return WHICH_LINE in pending.details
-    pending.unmatched = unmatched or ([] if len(lines or ()) > len(old) else pending.unmatched)
+    pending.unmatched = list(dict.fromkeys([*(pending.unmatched if old else ()), *unmatched]))
     pending.wants = wants_in(merged(old if lines is None else lines), desk.catalogue)
     return True
 

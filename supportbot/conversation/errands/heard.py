@@ -40,6 +40,7 @@ class Heard:
     times: Sequence[tuple[time, ...]]
     day_part: DayPart | None
     numbers: Sequence[str]  # of ours, such as BK-0012
+    is_unanswered: bool = False  # the files have no answer to it, so a faint sign of an errand is enough
 
     @property
     def visit(self) -> Visit:

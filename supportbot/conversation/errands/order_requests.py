@@ -8,6 +8,7 @@ from routing.requests import Ask
 from routing.text import normalise
 from supportbot.conversation.errands.heard import Heard
 from supportbot.conversation.errands.model import OPEN, Kind, Known
+from supportbot.conversation.reading.baskets import loose_amounts
 
 ORDER, CHANGE, CANCEL, LOOK_UP = "order", "change order", "cancel order", "look up order"
 FRESH = timedelta(hours=12)  # for which "make it three" is about the order that they have just placed
@@ -21,8 +22,12 @@ _CHANGES = re.compile(
     r"\b(?:add|change|make it|remove|amend|instead|reduce|increase|"
     r"tambah|tukar|ubah|buang|kurang(?:kan)?|jadikan)\b|加|改|换|去掉|减"
 )
-_BUYS = r"order|buy|(?:want|will|i|ok|please|can) (?:to |just )?take"
-_WISHES = r"want|must|delivery|get|book|reserve"
+_TAKES = re.compile(
+    r"\b(?:(?:ill|will|i|ok|okay|just|wanna|to) take|(?:nak|saya|sy|ok) (?:ambil|amik|ambik)(?! sendiri))\b|就要|我拿|来一?[个份包]"
+)
+_GIVE_ME = re.compile(r"\b(?:(?:give|get) (?:me|us)|can i (?:get|have)|bagi|prepare|sediakan)\b|给我|帮我")
+_WANTS_TO_ORDER = r"(?:want|like|can|please|get) (?:i |to |the |get |do |\w+ the )*order"
+_WISHES = r"want|must|delivery|book|reserve|pickup"
 _OF_RULES = r"if|minimum|discount|how (?!much)|how long|when|where|warranty|return|refund|bought"
 _OF_AN_OLD_ONE = r"my order|order i(?! want| will)|status|already|arrive|tracking|ready|yesterday|missing|damage|wrong"
 
@@ -71,10 +76,10 @@ def _places_one(heard: Heard) -> bool:
     if repeats(heard):
         return not message.says("price|how much") or message.says("order")
     things = [thing for thing in heard.goods.request.things if not thing.is_refused]
-    is_counted = any(thing.amount for thing in things)
-    if heard.reference and is_counted:
-        return True
-    if message.says("cancel|quotation|not (?:want|buy|order)") or (message.says(_OF_AN_OLD_ONE) and not is_counted):
+    counted = [thing for thing in things if thing.amount]
+    if counted and (heard.reference or message.says(_WANTS_TO_ORDER)):
+        return not message.says("if|cancel")
+    if message.says("cancel|quotation|not (?:want|buy|order)") or (message.says(_OF_AN_OLD_ONE) and not counted):
         return False
     if heard.is_question and message.says(_OF_RULES):
         return False
@@ -82,16 +87,17 @@ def _places_one(heard: Heard) -> bool:
     if heard.is_yes and is_in_view:
         # "Ok" after a price may mean only that they have read it.
         return message.says("decide|order|take|want") or (bool(facts.quoted) and assent.confirms(heard.rest))
-    if message.says(_BUYS):
-        is_only_asking = bool(message.asks & {Ask.PRICE, Ask.STOCK, Ask.CHEAPEST, Ask.DIFFERENCE}) and not message.says(
-            "order"
-        )
-        is_a_wish = message.says("(?:want|can|please|get) (?:\\w+ ){0,2}order") and not message.is_about("order_status")
-        return not is_only_asking and (bool(things) or is_in_view or is_a_wish) and not message.says("recommend")
-    is_a_statement = not heard.is_question or message.says("can (?:i |you )?(?:get|have|delivery)")
-    if not is_a_statement or message.asks - {Ask.DETAILS} or message.says(_OF_AN_OLD_ONE):
+    asks_of_goods = bool(message.asks & {Ask.PRICE, Ask.STOCK, Ask.TOTAL, Ask.CHEAPEST, Ask.DIFFERENCE})
+    if message.says("recommend") or (asks_of_goods and not message.says("order")):
         return False
+    if message.says("order|buy") or _TAKES.search(normalise(message.text)):
+        is_a_wish = message.says(_WANTS_TO_ORDER) and not message.is_about("order_status")
+        return bool(things) or is_in_view or is_a_wish
+    is_a_statement = not heard.is_question or message.says("can (?:i |you )?(?:get|have|delivery|book|reserve|take)")
+    if not is_a_statement or message.says(_OF_AN_OLD_ONE):
+        return False
+    has_an_amount = bool(counted) or (is_in_view and bool(loose_amounts(heard.goods)))
+    if message.says(_WISHES) or _GIVE_ME.search(normalise(message.text)):
+        return has_an_amount or (heard.is_unanswered and (bool(things) or is_in_view))
     is_answering = facts.is_asking or "AskTotal" in facts.last_commands  # a change to a total is no order yet
-    has_an_amount = is_counted or (is_in_view and bool(heard.goods.request.amounts))
-    is_a_list = sum(bool(thing.amount) for thing in things) > 1 and not is_answering
-    return is_a_list or (has_an_amount and message.says(_WISHES))
+    return (len(counted) > 1 and not is_answering) or (has_an_amount and heard.is_unanswered)

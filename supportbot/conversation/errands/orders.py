@@ -51,6 +51,7 @@ HOW, PLACE, WANTED_ON, THEIR_PRICE, EXTRA, NOT_FOUND = (
     "extra ",
     "not found",
 )
+NO_EARLIER, ASK_COUNTS = "no earlier", "ask counts"  # her sheet may not say how many they had
 COLLECT, DELIVER = "collect", "deliver"
 MOST_INSTEAD = 3
 
@@ -108,7 +109,7 @@ def _repeated(heard: Heard) -> Pending:
     pending, rows = Pending(ORDER), [record for record in heard.visit.records if record.items]
     if last := max(rows, key=lambda record: record.placed or date.min, default=None):
         take_goods(replace(heard, rest=", ".join(row.items for row in rows if row.number == last.number)), pending)
-    pending.details |= {} if pending.wants else {"no earlier": "yes"}
+    pending.details |= {ASK_COUNTS: "yes"} if pending.wants else {NO_EARLIER: "yes"}
     return pending
 
 
@@ -224,7 +225,9 @@ def priced_or_step(heard: Heard, pending: Pending) -> Quotation | Step:
     ):
         return Step(draft.add("order_how"), asks=HOW)
     if is_delivered and PLACE not in pending.details and visit.desk.rates:
-        return Step(draft.add("which_place" if pending.address else "order_where"), asks="address")
+        return Step(
+            draft.add("which_place" if pending.address or _is_a_regular(visit) else "order_where"), asks="address"
+        )
     to = Destination(pending.details.get(PLACE, ""), heard.facts.floor, heard.facts.has_lift) if is_delivered else None
     try:
         return price(visit, lines, pending.extras, to)
@@ -234,10 +237,15 @@ def priced_or_step(heard: Heard, pending: Pending) -> Quotation | Step:
         return Step(draft.hand_over(refusal.reason, "quote_for_staff"))
 
 
+def _is_a_regular(visit: Visit) -> bool:
+    """The town is then enough, since the driver knows their sites."""
+    return any(record.is_account for record in visit.records)
+
+
 def _settled_lines(heard: Heard, pending: Pending, draft: Draft) -> list[Line] | Step:
     visit, settled = heard.visit, []
     if not (lines := lines_of(pending.wants, visit.desk)):
-        if pending.details.pop("no earlier", None):
+        if pending.details.pop(NO_EARLIER, None):
             draft.add("order_no_earlier")
         add_unmatched(draft, pending)
         return Step(draft.add("order_what"), asks="goods")
@@ -248,7 +256,8 @@ def _settled_lines(heard: Heard, pending: Pending, draft: Draft) -> list[Line] |
         if len(line.rows) > 1:
             add_choice(draft, offers_of(visit, line))
             return Step(draft, asks="goods")
-        if (counted := in_units_sold(line, offer)) is None:
+        is_uncounted = line.amount is None and ASK_COUNTS in pending.details
+        if is_uncounted or (counted := in_units_sold(line, offer)) is None:
             unit = offer.price.unit.removeprefix("per ") or say(draft.language, "order_each")
             return Step(tell(draft, "order_how_many", product=offer.title, unit=unit), asks=f"count of {offer.key}")
         least = offer.price.minimum
@@ -281,8 +290,7 @@ def _read_back(heard: Heard, pending: Pending, old: Known | None) -> Step:
     if isinstance(quotation := priced_or_step(heard, pending), Step):
         return quotation
     draft = Draft(heard.visit.language, focus=pending.wants)
-    is_a_regular = any(record.is_account for record in heard.visit.records)  # the driver knows their sites
-    if pending.details.get(HOW) == DELIVER and not pending.address and not is_a_regular:
+    if pending.details.get(HOW) == DELIVER and not pending.address and not _is_a_regular(heard.visit):
         return Step(draft.add("order_where"), asks="address")
     terms = terms_of_order(heard, pending, quotation)
     if old and terms == old.terms:

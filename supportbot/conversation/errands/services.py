@@ -6,13 +6,17 @@ from decimal import Decimal
 from typing import Protocol
 
 from routing.facets import Rows
+from routing.lexicon import Kind
+from routing.tokens import NAMING, read_own
 from supportbot.conversation.catalogue import Catalogue
 from supportbot.conversation.desk import Desk
 from supportbot.conversation.errands.diary import Need
 from supportbot.conversation.errands.model import Item
 from supportbot.conversation.updating.lines import Line
 from supportbot.knowledge.base import Knowledge
-from supportbot.knowledge.model import AROUND, FacetKind
+from supportbot.knowledge.model import FacetKind
+
+MOST = 20  # of one service in a booking; a larger figure is a size or a model
 
 
 @dataclass(frozen=True)
@@ -52,13 +56,19 @@ def service_item(desk: Desk, line: Line) -> Item | None:
     Offers that share a name and need the same are one service to the diary: which price applies can wait.
     """
     offers = [desk.catalogue.offers[row] for row in sorted(line.rows)]
-    count = line.amount.value if line.amount and line.amount.unit in ("", "unit", "person") else Decimal(1)
+    is_counted = line.amount is not None and line.amount.unit in ("", "unit") and line.amount.value in range(MOST + 1)
+    count = (line.amount.value if line.amount and is_counted else 0) or Decimal(1)
     if len(offers) == 1:
         return Item(offers[0].title, offers[0].key, count)
-    shared = [facet for facet in offers[0].facets if all(facet in offer.facets for offer in offers)]
-    if not any(facet.kind is FacetKind.NAME for facet in shared) or not _need_the_same(desk, line.rows):
-        return None
-    return Item(" ".join(facet.value for facet in shared if facet.kind not in AROUND), count=count)
+    spellings = [set(offer.title.split()) for offer in offers]
+    shared = [word for word in offers[0].title.split() if all(word in words for words in spellings)]
+    is_a_name = any(token.kind in (*NAMING, Kind.WORD) for token in read_own(" ".join(shared)))
+    has_few_names = (
+        len({offer.labels(FacetKind.NAME).split()[0] for offer in offers if offer.labels(FacetKind.NAME)}) <= 2
+    )
+    return (
+        Item(" ".join(shared), count=count) if is_a_name and has_few_names and _need_the_same(desk, line.rows) else None
+    )
 
 
 def _need_the_same(desk: Desk, rows: Rows) -> bool:

@@ -33,7 +33,7 @@ def flows_on(visit: Visit) -> list[Flow]:
     return [flow for flow in FLOWS if flow.is_on(visit)]
 
 
-def errand_answer(message: Message, facts: Facts, ledger: Ledger) -> Answer | None:
+def errand_answer(message: Message, facts: Facts, ledger: Ledger, *, is_unanswered: bool = False) -> Answer | None:
     """None if the message is no part of an errand. It keeps the errand's progress in `facts`."""
     if not (flows := {action: flow for flow in flows_on(message.visit) for action in flow.ACTIONS}):
         facts.pending = None
@@ -79,10 +79,15 @@ def _go_on(heard: Heard, flow: Flow, pending: Pending, *, is_asked_again: bool) 
     elif assent.is_no(text, heard.message.tokens):
         pending.read_back = ""
         return Answer.of(Draft(language, "ask").add("errand_what_to_change"), intent=flow.TOPIC)
-    elif not (heard.is_yes or is_asked_again):
+    elif not (heard.is_yes or is_asked_again or (heard.is_unanswered and _is_a_remark(heard))):
         pending.is_interrupted = True
         return None
     return _answer(heard, flow, pending, flow.next_step(heard, pending))
+
+
+def _is_a_remark(heard: Heard) -> bool:
+    """One that needs no person: we ask again what we were asking."""
+    return not heard.is_question and not heard.message.is_long
 
 
 def _is_agreed(heard: Heard, pending: Pending) -> bool:

@@ -3,7 +3,7 @@
 from datetime import datetime
 from decimal import Decimal
 
-from supportbot.conversation.errands.model import Kind, Known, Terms
+from supportbot.conversation.errands.model import Item, Kind, Known, Terms
 from supportbot.conversation.wording.drafts import Draft
 from supportbot.conversation.wording.templates import day_name, say
 from supportbot.knowledge.shop import Shop
@@ -27,17 +27,21 @@ def moment_name(language: str, moment: datetime, shop: Shop) -> str:
     return say(language, "moment", day=day_name(language, moment.date()), time=time_name(language, moment))
 
 
+def _counted(item: Item) -> str:
+    return item.title if item.count == 1 else f"{plain(item.count)} x {item.title}"
+
+
 def gist(language: str, terms: Terms, shop: Shop) -> str:
     """An errand in one line."""
     goods = [item for item in terms.items if item.key] or terms.items
-    parts = [item.title if item.count == 1 else f"{plain(item.count)} x {item.title}" for item in goods]
+    parts = [_counted(item) for item in goods]
     parts += [moment_name(language, terms.starts_at, shop), terms.resource, terms.name] if terms.starts_at else []
     return say(language, "list_separator").join(filter(None, parts))
 
 
 def add_booking_terms(draft: Draft, terms: Terms, shop: Shop) -> None:
     shown = {
-        "service": say(draft.language, "list_separator").join(item.title for item in terms.items),
+        "service": say(draft.language, "list_separator").join(map(_counted, terms.items)),
         "when": moment_name(draft.language, terms.starts_at, shop) if terms.starts_at else "",
         "with": terms.resource,
         "name": terms.name,
