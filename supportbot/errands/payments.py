@@ -17,11 +17,13 @@ from supportbot.errands.doing import Doing, Done, Outdated
 from supportbot.errands.views import known, terms_of
 from supportbot.errors import WrongState
 from supportbot.knowledge import library
-from supportbot.tables import DecisionRecord, Errand, Outreach, Staff, State, Ticket, row_by_id
+from supportbot.knowledge.values.amounts import money, parse_amount
+from supportbot.tables import AuditEvent, DecisionRecord, Errand, Message, Outreach, Staff, State, Ticket, row_by_id
 from supportbot.tickets import handovers, states
 from supportbot.translation import _
 
 RECEIVED, NOT_RECEIVED = "payment_received", "payment_not_received"
+CLAIM_TAKES, MOST_SHOWN = timedelta(minutes=30), 3
 
 
 def _meant(doing: Doing) -> list[Errand]:
@@ -56,13 +58,26 @@ def _withdraw_denial(session: Session, errand: Errand) -> None:
         row.status = outreach.WITHDRAWN
 
 
-def confirm(session: Session, errand_id: int, staff: Staff) -> Errand:
-    """It needs no claim: they may have paid at the counter. Asking twice does it once."""
+def claiming_messages(session: Session, errand: Errand) -> list[int]:
+    """What they wrote around their latest claim. The slip often comes just before or after the words."""
+    claims = select(AuditEvent).where(AuditEvent.kind == f"{errand.kind}_payment_claimed")
+    events = session.scalars(claims.where(AuditEvent.ticket_id == errand.ticket_id).order_by(AuditEvent.id.desc()))
+    if not (claimed := next((event for event in events if event.data["number"] == errand.number), None)):
+        return []
+    theirs = select(Message.id).join(Ticket).where(Ticket.contact_id == errand.contact_id, Message.author == "customer")
+    is_near = Message.created_at.between(max(errand.created_at, claimed.at - CLAIM_TAKES), claimed.at + CLAIM_TAKES)
+    return list(session.scalars(theirs.where(is_near).order_by(Message.id.desc()).limit(MOST_SHOWN)))
+
+
+def confirm(session: Session, errand_id: int, staff: Staff, seen: str = "") -> Errand:
+    """It needs no claim: they may have paid at the counter. `seen` is the amount that staff believe to be due."""
     tickets, errand = _waiting_tickets(session, errand_id), changes.lock(session, errand_id)
     if errand.payment == Payment.CONFIRMED:
         return errand
     if not (amount := amount_of(known(errand))):
         raise WrongState(_("{number} has no amount to be paid.", number=errand.number))
+    if seen and parse_amount(seen) != amount:
+        raise WrongState(_("The amount due for {number} is {amount}.", number=errand.number, amount=money(amount)))
     errand.payment = Payment.CONFIRMED
     changes.note_change(session, errand, "payment_confirmed", staff.username)
     _withdraw_denial(session, errand)

@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 from supportbot import accounts
 from supportbot.tables import State
 from supportbot.tickets import actions, queue, search, views
+from supportbot.web import outreach_api
 from supportbot.web.services import WRONG_PASSWORDS, WRONG_PASSWORDS_FOR_ONE_ACCOUNT, is_refused, limiter, services
 from supportbot.web.ticket import ACTIONS
 
@@ -34,6 +35,8 @@ limiter.shared_limit(WRONG_PASSWORDS, "api", deduct_when=is_refused, exempt_when
 limiter.shared_limit(
     WRONG_PASSWORDS_FOR_ONE_ACCOUNT, "account", key_func=_username, deduct_when=is_refused, exempt_when=_has_token
 )(pages)
+pages.get("/outreach")(outreach_api.outreach)
+pages.post("/errands/<id:errand_id>/payment/<any(confirm, deny):action>")(outreach_api.change_payment)
 
 
 @pages.before_request

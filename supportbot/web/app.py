@@ -41,6 +41,7 @@ from supportbot.web import (
     mails,
     operations,
     pages,
+    payments,
     prices,
     privacy_notice,
     rating,
@@ -55,7 +56,7 @@ from supportbot.web import (
 from supportbot.web.forms import is_scripted
 from supportbot.web.listing import page_address
 from supportbot.web.services import Services
-from supportbot.web.setup import channels, integrations, models, overview, rules, shop, staff
+from supportbot.web.setup import channels, integrations, models, overview, payment, reminders, rules, shop, staff
 
 # None of these acts on a cookie: they check a signature or a token, or are open to anyone.
 WITHOUT_COOKIES = (hooks, api, contact, privacy_notice, rating)
@@ -73,6 +74,7 @@ FOR_STAFF = (
     trial,
     corrections,
     errands,
+    payments,
 )
 FOR_OWNERS = (
     knowledge,
@@ -89,6 +91,8 @@ FOR_OWNERS = (
     staff,
     integrations,
     models,
+    reminders,
+    payment,
     operations,
 )
 HEADERS = {
