@@ -218,6 +218,7 @@ _LABELS = {
     },
     "detail": {
         "their reply": N_("Their reply"),
+        "approvals": N_("Approvals"),
         "product": N_("Items"),
         "quantity": N_("Quantity"),
         "service": N_("Service"),
@@ -281,6 +282,7 @@ _LABELS = {
         "company": N_("Company"),
         "terms": N_("Terms of payment"),
         "credit_limit": N_("Credit limit"),
+        "quantity": N_("Quantity ordered"),
         "value": N_("Day, time or other public detail"),
         "question": N_("Question"),
         "answer": N_("Answer"),

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from routing.dangers import is_safety_report
 from routing.language import detect_language
+from routing.particulars import take_reference
 from routing.questions import is_question
 from routing.text import stem
 from routing.tiers import Tier
@@ -16,8 +17,9 @@ from supportbot.conversation import people, rules
 from supportbot.conversation.choosing.deciding import decide
 from supportbot.conversation.commands import Chat, Command, HandOver
 from supportbot.conversation.desk import Desk, Visit
-from supportbot.conversation.errands.model import Ledger
-from supportbot.conversation.errands.steps import errand_answer, picture_answer
+from supportbot.conversation.errands.model import Kind, Ledger, Stage
+from supportbot.conversation.errands.purchase_orders import are_several, has_a_purchase_order
+from supportbot.conversation.errands.steps import errand_answer, flows_on, picture_answer
 from supportbot.conversation.plans import Answer, Plan
 from supportbot.conversation.reading.baskets import is_well_named, loose_amounts
 from supportbot.conversation.reading.gestures import SURE, gesture_in
@@ -28,6 +30,7 @@ from supportbot.conversation.responses import respond
 from supportbot.conversation.updating.facts import Facts, Want
 from supportbot.conversation.updating.lines import MOST_CLUES
 from supportbot.conversation.updating.memory import wants_in
+from supportbot.conversation.wording.drafts import Draft
 from supportbot.conversation.wording.summary import summarise
 from supportbot.conversation.wording.templates import WRITTEN
 from supportbot.knowledge.model import key_of
@@ -149,13 +152,27 @@ def _answer(message: Message, facts: Facts, turn: Turn) -> Answer:
     if gesture:
         return Answer.of(respond(message.visit, [gesture]), intent=_INTENTS.get(gesture))
     facts.recorded = None
-    return people.on_their_account(message) or decide(message, facts, turn.threshold)
+    before = deepcopy(facts) if flows_on(message.visit) else facts
+    answer = people.on_their_account(message) or decide(message, facts, turn.threshold)
+    is_unanswered = all(_is_no_answer(option.draft) for option in answer.options) or facts.collecting
+    if is_unanswered and (errand := errand_answer(message, before, turn.ledger, is_unanswered=True)):
+        vars(facts).update(vars(before))
+        return errand
+    return answer
+
+
+def _is_no_answer(draft: Draft) -> bool:
+    return draft.reason in _UNANSWERED or (draft.commands == [Chat.__name__] and draft.outcome in ("ask", "decline"))
 
 
 def _before_all_else(message: Message, turn: Turn) -> Answer | None:
     visit, is_sure = message.visit, message.prediction.confidence >= SURE
     if len(turn.text) > LONGEST_MESSAGE:
         return Answer.of(respond(visit, [HandOver(Reason.TOO_LONG)]))
+    shop = visit.desk.knowledge.shop
+    takes_it = shop.orders.enabled or (shop.quotations.enabled and turn.ledger.of_kind(Kind.QUOTATION, Stage.SENT))
+    if has_a_purchase_order(turn.text) and (are_several(turn.text) or not takes_it):
+        return Answer.of(Draft(visit.language).hand_over(Reason.LEAD, "attachment"), intent="quotation")
     if message.is_about(rules.SAFETY) and (
         is_sure or not (message.asks or message.words or is_question(message.tokens))
     ):
@@ -181,7 +198,7 @@ def _with_subject(desk: Desk, turn: Turn) -> Turn:
     adds_quantity = in_subject and any(token.value for token in subject) and not any(token.value for token in body)
     adds_place = desk.areas.places_in(subject) and not desk.areas.places_in(body)
     adds_question = not in_body and (is_question(subject) or not is_question(body))
-    is_order = any(key_of(token.gloss) in desk.order_keys for token in subject)
+    is_order = any(key_of(token.gloss) in desk.order_keys for token in subject) or take_reference(turn.subject)[0]
     if adds_goods or adds_quantity or adds_place or adds_question or is_order or is_safety_report(turn.subject):
         return replace(turn, text=f"{turn.subject}\n{turn.text}".strip())
     return turn

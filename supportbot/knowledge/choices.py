@@ -51,6 +51,7 @@ class Role(StrEnum):
     COMPANY = auto()
     TERMS = auto()
     CREDIT_LIMIT = auto()
+    QUANTITY = auto()
     PLACED = auto()
     DUE = auto()
     COURIER = auto()

@@ -237,6 +237,7 @@ class Record:
     company: str = ""
     terms: str = ""  # of payment, in her own words
     credit_limit: Decimal | None = None
+    counted_items: str = ""  # its items with their quantities, one to a line, if the sheet has a column for those
 
     @property
     def identities(self) -> set[str]:

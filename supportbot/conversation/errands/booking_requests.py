@@ -7,10 +7,14 @@ from routing.requests import Ask
 from routing.text import normalise
 from supportbot.conversation.errands.heard import Heard
 from supportbot.conversation.errands.model import OPEN, Kind, Known
+from supportbot.conversation.errands.slots import shift_asked
 from supportbot.conversation.reading.gestures import SURE
 
 BOOK, MOVE, CANCEL, LOOK_UP = "book", "move booking", "cancel booking", "look up booking"
-_BOOKS = re.compile(r"\b(?:appt|apt|appmt|reserve|reservation|slots?|tempahan|kosong)\b|空位|有位|有空|挂号|安排|订位")
+_BOOKS = re.compile(
+    r"\b(?:appt|apt|appmt|reserve|reservation|slots?|(?:fit|squeeze|put) (?:me|us) (?:in|down)|tempahan|kosong)\b|"
+    r"空位|有位|有空|挂号|安排|订位"
+)
 _MOVES = re.compile(
     r"\b(?:re-?schedul\w*|move|shift|postpone|push|bring forward|change|switch|instead|make it|"
     r"tukar|ubah|pindah(?:kan)?|anjak(?:kan)?|tunda|tangguh(?:kan)?|awalkan|lewatkan)\b|改|换|延期|延后|推迟|提前|挪"
@@ -69,7 +73,9 @@ def _on_a_booking(heard: Heard, text: str, names_a_booking: bool) -> str | None:
     }
     names_a_new_day = bool(set(heard.days) - booked)
     # "Tukar minyak esok" asks for an oil change, and moves nothing.
-    is_a_change = bool(_MOVES.search(text)) and (names_a_booking or (heard.has_a_when and not _names_a_change(heard)))
+    is_a_change = bool(_MOVES.search(text) or shift_asked(heard)) and (
+        names_a_booking or shift_asked(heard) is not None or (heard.has_a_when and not _names_a_change(heard))
+    )
     if (
         _ONLY_MOVES.search(text)
         or (is_a_change and not _ANOTHER.search(text) and not heard.is_for_another)

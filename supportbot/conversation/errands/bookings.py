@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 from datetime import datetime, timedelta
+from decimal import Decimal
 
-from routing.clock_times import clock_times
 from routing.lexicon import Kind as TokenKind
 from routing.particulars import LONGEST_ADDRESS, is_for_several
 from routing.tokens import NAMING
@@ -25,7 +25,7 @@ from supportbot.conversation.errands.goods import lines_of, quoted_words, take_s
 from supportbot.conversation.errands.heard import Heard
 from supportbot.conversation.errands.model import Deed, Item, Known, Step, Terms
 from supportbot.conversation.errands.services import Work, service_item, work_for
-from supportbot.conversation.errands.slots import settle_time, take_when
+from supportbot.conversation.errands.slots import settle_time, shift_asked, take_when, with_bare_time
 from supportbot.conversation.errands.wording import add_booking_terms, add_standing, moment_name, tell
 from supportbot.conversation.reasons import Reason
 from supportbot.conversation.resolving.offers import offers_of
@@ -78,12 +78,10 @@ def take_details(heard: Heard, pending: Pending) -> bool:
         return meant is not None
     if pending.action in (CANCEL, LOOK_UP) or _asks_something_else(heard, pending):
         return False
-    if pending.asked == "when" and re.fullmatch(r"\d{1,4}(?:[.:]\d\d)?", heard.rest) and not heard.has_a_when:
-        is_a_pick = (heard.place_in_list or 99) <= len(pending.offered)
-        heard = heard if is_a_pick else replace(heard, times=[t.readings for t in clock_times(f"at {heard.rest}")])
+    heard = with_bare_time(heard, pending)
     old = heard.ledger.numbered(pending.about)
     leaving = old.terms.starts_at.astimezone(heard.visit.now.tzinfo) if old and old.terms.starts_at else None
-    is_a_pick = pending.asked == "when" and heard.place_in_list is not None
+    is_a_pick = (pending.asked == "when" and heard.place_in_list is not None) or shift_asked(heard)
     given = [take_when(heard, pending, leaving), _take_particulars(heard, pending)]
     if pending.action == BOOK and not is_a_pick and pending.asked not in ("name", "address"):
         given.append(take_services(heard, pending) or _take_own_words(heard, pending))
@@ -99,6 +97,7 @@ def _asks_something_else(heard: Heard, pending: Pending) -> bool:
 
 def _take_particulars(heard: Heard, pending: Pending) -> bool:
     text, name, address = " ".join(heard.message.text.split()), heard.name, heard.address
+    name = name or (heard.bare_name if pending.read_back or pending.asked == "when" else "")
     is_an_answer = not (heard.is_yes or heard.is_question or heard.has_a_when) and bool(heard.message.telling)
     if pending.asked == "name" and not name and is_an_answer and len(text) <= LONGEST_NAME:
         name = text.strip(".。")
@@ -116,9 +115,10 @@ def _take_particulars(heard: Heard, pending: Pending) -> bool:
 
 def _take_own_words(heard: Heard, pending: Pending) -> bool:
     """For a service that the price list does not have, once we have asked."""
-    is_named = any(token.kind in (*NAMING, TokenKind.WORD) for token in heard.goods.tokens)
-    if pending.asked != "service" or pending.wants or not is_named or heard.is_yes or heard.is_question:
+    is_named = any(token.kind in NAMING or token.gloss in ("check", "repair", "wash") for token in heard.goods.tokens)
+    if pending.asked != "service" or not is_named or heard.is_yes or heard.is_question or heard.has_a_when:
         return False
+    pending.wants = []
     pending.details[UNLISTED] = quoted_words(heard.goods.tokens)
     return True
 
@@ -150,7 +150,7 @@ def _new_booking(heard: Heard, pending: Pending) -> Step:
         if (item := service_item(desk, line)) is None:
             add_choice(draft, offers_of(heard.visit, line))
             return Step(draft, asks="service")
-        items.append(item)
+        items.append(replace(item, count=Decimal(1)) if FOR_SEVERAL in pending.details else item)
     if not items and UNLISTED not in pending.details:
         return Step(draft.add("booking_what"), asks="service")
     rows = [min(line.rows) for line, item in zip(lines, items, strict=True) for _each in range(int(item.count))]

@@ -14,12 +14,14 @@ from supportbot.conversation.commands import AskOffers, AskTotal
 from supportbot.conversation.desk import Desk
 from supportbot.conversation.errands.heard import Heard
 from supportbot.conversation.reading.baskets import is_well_named, loose_amounts
+from supportbot.conversation.reading.likeness import Likeness
 from supportbot.conversation.reading.message import Message
 from supportbot.conversation.updating.facts import Facts, Pending, Want
 from supportbot.conversation.updating.lines import MOST_CHOICES, Amount, Line, State, adds, lines_named, merged
 from supportbot.conversation.updating.memory import state_of, wants_in
 
 WHICH_LINE = "which line"  # a detail: they gave a quantity, and we cannot tell of what
+SUGGESTED = 3  # offers
 LONGEST_QUOTED = 60  # characters of their own words
 _SWAPS = re.compile(r"\b(?:instead|meant?|change|switch|swap|actually|tukar|ganti|maksud|silap|salah)\b|改|换|错")
 _REMOVES = re.compile(
@@ -67,37 +69,58 @@ def _judged(heard: Heard, lines: Sequence[Line]) -> tuple[list[Line], AskTotal |
 
 
 def _picked(heard: Heard, old: list[Line]) -> list[Line] | None:
-    """An answer to "which of these?", by its number."""
+    """An answer to "which of these?", by its number or as "the big one"."""
     unclear = next((line for line in old if len(line.rows) > 1), None)
     choices = sorted(unclear.rows)[:MOST_CHOICES] if unclear else []
-    if not (place := heard.place_in_list) or place > len(choices):
+    place, message = heard.place_in_list, heard.goods
+    if not place and not message.request.things and message.says("big|small|cheap"):
+        offers = heard.visit.desk.catalogue.offers
+        by_price = sorted(choices, key=lambda row: offers[row].price.amount or 0)
+        place = choices.index(by_price[-1 if message.says("big") else 0]) + 1 if choices else None
+    if not place or place > len(choices):
         return None
     return [Line(frozenset([choices[place - 1]]), line.amount) if line is unclear else line for line in old]
 
 
+def _alike(heard: Heard) -> list[Line]:
+    """The offers that the encoder finds nearest, to choose among, where their words do not name one of ours."""
+    message = heard.goods
+    has_a_name = bool(message.request.qualifiers) or any(
+        message.tokens[n].kind in NAMING for n in message.request.unread
+    )
+    rows = Likeness(message).closest(SUGGESTED) if has_a_name else []
+    return [Line(frozenset(rows))] if len(rows) > 1 else []
+
+
 def take_services(heard: Heard, pending: Pending) -> bool:
     """What they name narrows the service, is added to it with "also", or else takes its place."""
-    desk, message = heard.visit.desk, heard.goods
-    old = lines_of(pending.wants, desk)
-    is_under_way = bool(pending.asked or pending.read_back)
-    if not (lines := _picked(heard, old) if pending.asked == "service" else None):
-        things = [thing for thing in message.request.things if not thing.is_refused]
-        things = [thing for thing in things if is_well_named(message, thing) or thing.follows_joiner] or things
-        if not things or (heard.is_yes and not any(is_well_named(message, thing) for thing in things)):
-            return False
-        named = _named(heard, things, old)
-        if is_under_way and all(any(line.rows & new.rows for line in old) for new in named):
-            lines = [
-                next(
-                    (Line(line.rows & new.rows, new.amount or line.amount) for new in named if line.rows & new.rows),
-                    line,
-                )
-                for line in old
-            ]
-        else:
-            lines = [*old, *named] if is_under_way and _ADDS.search(heard.rest) else named
-    pending.wants = wants_in(lines, desk.catalogue)
+    old = lines_of(pending.wants, heard.visit.desk)
+    if not (lines := (_picked(heard, old) if pending.asked == "service" else None) or _services(heard, pending, old)):
+        return False
+    pending.wants = wants_in(lines, heard.visit.desk.catalogue)
     return True
+
+
+def _services(heard: Heard, pending: Pending, old: list[Line]) -> list[Line]:
+    message, is_under_way = heard.goods, bool(pending.asked or pending.read_back)
+    things = [thing for thing in message.request.things if not thing.is_refused]
+    well_named = [thing for thing in things if is_well_named(message, thing)]
+    is_a_list = any(thing.follows_joiner for thing in things[1:])
+    if not well_named and (
+        (heard.is_yes and is_under_way) or (old and pending.asked != "service" and len(message.request.unread) > 1)
+    ):
+        return []
+    if not well_named and not old and (len(things) != 1 or len(things[0].rows) > 1) and (alike := _alike(heard)):
+        return alike
+    named = _named(heard, things if is_a_list else well_named or things, old)
+    if is_under_way and named and all(any(line.rows & new.rows for line in old) for new in named):
+        return [_narrowed(line, named) for line in old]
+    return [*old, *named] if named and is_under_way and _ADDS.search(heard.rest) else named
+
+
+def _narrowed(line: Line, named: Sequence[Line]) -> Line:
+    new = next((new for new in named if new.rows & line.rows), line)
+    return Line(line.rows & new.rows, new.amount or line.amount)
 
 
 def take_goods(heard: Heard, pending: Pending) -> bool:
@@ -119,7 +142,7 @@ def take_goods(heard: Heard, pending: Pending) -> bool:
 
 def _first_list(heard: Heard, pending: Pending) -> list[Line] | None:
     if not (lines := _named(heard, _wanted(heard.goods), ())):
-        return None
+        return (_alike(heard) or None) if pending.asked == "goods" else None
     lines, total = _judged(heard, lines)
     pending.extras = {extra.charge.key: extra.count for extra in total.extras} if total else {}
     loose = loose_amounts(heard.goods)

@@ -78,6 +78,12 @@ class Heard:
             return None
         return _PLACES.get(said[0].gloss.removesuffix(" unit"))
 
+    @cached_property
+    def bare_name(self) -> str:
+        """If a name is all that it says."""
+        name, rest = take_name(f"I'm {self.message.text.strip(' .')}", self.visit.desk.names)
+        return "" if rest.strip() or self.is_yes else name
+
     def named_among(self, errands: Sequence[Known]) -> list[Known]:
         return [each for each in errands if each.number in self.numbers]
 

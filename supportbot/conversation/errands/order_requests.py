@@ -8,6 +8,7 @@ from routing.requests import Ask
 from routing.text import normalise
 from supportbot.conversation.errands.heard import Heard
 from supportbot.conversation.errands.model import OPEN, Kind, Known
+from supportbot.conversation.errands.purchase_orders import has_a_purchase_order
 from supportbot.conversation.reading.baskets import loose_amounts
 
 ORDER, CHANGE, CANCEL, LOOK_UP = "order", "change order", "cancel order", "look up order"
@@ -23,7 +24,8 @@ _CHANGES = re.compile(
     r"tambah|tukar|ubah|buang|kurang(?:kan)?|jadikan)\b|加|改|换|去掉|减"
 )
 _TAKES = re.compile(
-    r"\b(?:(?:ill|will|i|ok|okay|just|wanna|to) take|(?:nak|saya|sy|ok) (?:ambil|amik|ambik)(?! sendiri))\b|就要|我拿|来一?[个份包]"
+    r"\b(?:(?:ill|will|i|ok|okay|just|wanna|to) take|"
+    r"(?:nak|saya|sy|ok) (?:ambil|amik|ambik)(?! sendiri))\b|就要|我拿|来一?[个份包]"
 )
 _GIVE_ME = re.compile(r"\b(?:(?:give|get) (?:me|us)|can i (?:get|have)|bagi|prepare|sediakan)\b|给我|帮我")
 _WANTS_TO_ORDER = r"(?:want|like|can|please|get) (?:i |to |the |get |do |\w+ the )*order"
@@ -41,6 +43,8 @@ def open_orders(heard: Heard) -> list[Known]:
 
 
 def action_asked(heard: Heard) -> str | None:
+    if has_a_purchase_order(heard.message.text):
+        return ORDER
     pending = heard.facts.pending
     if pending and pending.action in (ORDER, CHANGE) and not heard.numbers:
         return None  # whatever they say is about that one

@@ -8,6 +8,7 @@ from routing.particulars import LONGEST_ADDRESS
 from routing.tokens import read, read_own
 from supportbot.conversation.commands import Destination
 from supportbot.conversation.desk import Visit
+from supportbot.conversation.errands.approvals import cover
 from supportbot.conversation.errands.choosing import WHICH, ask_which, one_meant
 from supportbot.conversation.errands.goods import WHICH_LINE, lines_of, take_goods
 from supportbot.conversation.errands.heard import Heard
@@ -23,7 +24,7 @@ from supportbot.conversation.errands.order_requests import (
     repeats,
 )
 from supportbot.conversation.errands.pricing import in_units_sold, items_of, lines_from, price
-from supportbot.conversation.errands.purchase_orders import without_prices
+from supportbot.conversation.errands.purchase_orders import has_a_purchase_order, take_purchase_order, without_prices
 from supportbot.conversation.errands.wording import add_standing, tell
 from supportbot.conversation.reading.whereabouts import DELIVERY, places_in
 from supportbot.conversation.reasons import NeedsStaff, Reason
@@ -108,7 +109,10 @@ def _repeated(heard: Heard) -> Pending:
         return replace(pending_from(heard, earlier[-1], ORDER), about=None, day=None, reference="")
     pending, rows = Pending(ORDER), [record for record in heard.visit.records if record.items]
     if last := max(rows, key=lambda record: record.placed or date.min, default=None):
-        take_goods(replace(heard, rest=", ".join(row.items for row in rows if row.number == last.number)), pending)
+        take_goods(
+            replace(heard, rest="\n".join(row.counted_items or row.items for row in rows if row.number == last.number)),
+            pending,
+        )
     pending.details |= {ASK_COUNTS: "yes"} if pending.wants else {NO_EARLIER: "yes"}
     return pending
 
@@ -125,19 +129,33 @@ def take_details(heard: Heard, pending: Pending) -> bool:
 
 def take_order_details(heard: Heard, pending: Pending) -> bool:
     """The goods, how they get them, when, and in whose name."""
+    if has_a_purchase_order(heard.message.text) and heard.rest:
+        return _take_attached_order(heard, pending)
     is_under_way = bool(pending.asked or pending.read_back)
     has_topic = heard.message.says("price|charge|how much|how long|when|open|close|where|pay|warranty|stock|discount")
     is_counted = heard.goods.request.amounts or any(thing.amount for thing in heard.goods.request.things)
     if is_under_way and heard.is_question and has_topic and not (is_counted or places_in(heard.message)):
         return False
+    if pending.read_back and heard.bare_name:
+        pending.name = heard.bare_name
+        return True
     has_delivery = _take_delivery(heard, pending)
     is_only_an_address = has_delivery and pending.asked in ("address", HOW) and not heard.address and not is_counted
     heard, prices = without_prices(heard)
     pending.details |= {THEIR_PRICE + key: str(amount) for key, amount in prices.items()}
     has_goods = not (is_only_an_address or _is_a_bare_address(heard, pending)) and take_goods(heard, pending)
     pending.name, pending.reference = heard.name or pending.name, heard.reference or pending.reference
-    pending.day = heard.days[-1] if heard.days else pending.day
+    pending.day = heard.days[-1] if heard.days and heard.days[-1] >= heard.visit.today else pending.day
     return has_delivery or has_goods or bool(heard.name or heard.reference or heard.days)
+
+
+def _take_attached_order(heard: Heard, pending: Pending) -> bool:
+    rest, prices = take_purchase_order(heard, pending)
+    pending.asked = ""  # the words around it answer no question of ours
+    pending.details |= {THEIR_PRICE + key: str(amount) for key, amount in prices.items()}
+    _take_delivery(rest, pending)
+    pending.day = rest.days[-1] if rest.days else pending.day
+    return True
 
 
 def _is_a_bare_address(heard: Heard, pending: Pending) -> bool:
@@ -218,11 +236,7 @@ def priced_or_step(heard: Heard, pending: Pending) -> Quotation | Step:
     if isinstance(lines := _settled_lines(heard, pending, draft), Step):
         return lines
     is_delivered = pending.details.get(HOW) == DELIVER
-    if (
-        visit.desk.rates
-        and HOW not in pending.details
-        and any(line.rows & visit.desk.catalogue.index.goods for line in lines)
-    ):
+    if visit.desk.rates and HOW not in pending.details and not _are_services(visit, lines):
         return Step(draft.add("order_how"), asks=HOW)
     if is_delivered and PLACE not in pending.details and visit.desk.rates:
         return Step(
@@ -230,11 +244,19 @@ def priced_or_step(heard: Heard, pending: Pending) -> Quotation | Step:
         )
     to = Destination(pending.details.get(PLACE, ""), heard.facts.floor, heard.facts.has_lift) if is_delivered else None
     try:
-        return price(visit, lines, pending.extras, to)
+        quotation = price(visit, lines, pending.extras, to)
+        approved = cover.with_approved(heard, pending, quotation)
+        return price(approved, lines, pending.extras, to) if approved else quotation
     except NeedsStaff as refusal:
         if refusal.reason in (Reason.NO_DELIVERY_RATE, Reason.NOT_DELIVERED):
             return Step(draft.add("order_not_delivered"), asks=HOW)
         return Step(draft.hand_over(refusal.reason, "quote_for_staff"))
+
+
+def _are_services(visit: Visit, lines: list[Line]) -> bool:
+    """Nothing in a price list says so for sure. In a shop that takes bookings, what has no stock is taken for one."""
+    are_goods = any(line.rows & visit.desk.catalogue.index.goods for line in lines)
+    return visit.desk.knowledge.shop.booking.enabled and not are_goods
 
 
 def _is_a_regular(visit: Visit) -> bool:
@@ -275,7 +297,8 @@ def terms_of_order(heard: Heard, pending: Pending, quotation: Quotation) -> Term
     details |= {EXTRA + key: str(count) for key, count in pending.extras.items()}
     details |= {WANTED_ON: pending.day.isoformat()} if pending.day else {}
     details |= {NOT_FOUND: "; ".join(pending.unmatched)} if pending.unmatched else {}
-    name = pending.name or heard.ledger.name
+    details |= cover.details_of_cover(heard, pending, quotation)
+    name = (heard.visit.account and heard.visit.account.company) or pending.name or heard.ledger.name
     return Terms(
         items_of(quotation),
         quotation.total,
@@ -315,6 +338,7 @@ def add_order_terms(visit: Visit, draft: Draft, pending: Pending, quotation: Quo
     if pending.details.get(HOW) == COLLECT:
         draft.add("order_collects")
     shown = {
+        "discount_applied": terms.details.get(cover.USES),
         "term_address": terms.address,
         "order_wanted_on": pending.day,
         "term_name": terms.name,

@@ -12,7 +12,7 @@ from supportbot.conversation.catalogue import Catalogue
 from supportbot.conversation.desk import Desk
 from supportbot.conversation.errands.diary import Need
 from supportbot.conversation.errands.model import Item
-from supportbot.conversation.updating.lines import Line
+from supportbot.conversation.updating.lines import MOST_CHOICES, Line
 from supportbot.knowledge.base import Knowledge
 from supportbot.knowledge.model import FacetKind
 
@@ -63,12 +63,13 @@ def service_item(desk: Desk, line: Line) -> Item | None:
     spellings = [set(offer.title.split()) for offer in offers]
     shared = [word for word in offers[0].title.split() if all(word in words for words in spellings)]
     is_a_name = any(token.kind in (*NAMING, Kind.WORD) for token in read_own(" ".join(shared)))
-    has_few_names = (
-        len({offer.labels(FacetKind.NAME).split()[0] for offer in offers if offer.labels(FacetKind.NAME)}) <= 2
+    names = {offer.labels(FacetKind.NAME) for offer in offers}
+    # A few names are quickly asked about. Many that all begin alike are grades or sizes of one service.
+    is_one_service = len(names) == 1 or (
+        len(offers) > MOST_CHOICES and len({name.partition(" ")[0] for name in names}) == 1
     )
-    return (
-        Item(" ".join(shared), count=count) if is_a_name and has_few_names and _need_the_same(desk, line.rows) else None
-    )
+    is_settled = is_a_name and is_one_service and _need_the_same(desk, line.rows)
+    return Item(" ".join(shared), count=count) if is_settled else None
 
 
 def _need_the_same(desk: Desk, rows: Rows) -> bool:

@@ -1,10 +1,12 @@
 """Settles when a booking is: the time that they asked for, or why not and which times are free."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from itertools import chain, islice
 
-from routing.clock_times import DayPart
+from routing.clock_times import DayPart, clock_times
 from supportbot.conversation.errands.diary import Diary, Need, Obstacle
 from supportbot.conversation.errands.heard import Heard
 from supportbot.conversation.errands.model import Step
@@ -15,7 +17,37 @@ from supportbot.conversation.wording.drafts import Draft
 from supportbot.conversation.wording.templates import day_name
 
 OFFERED = 3
+_BARE_TIME = re.compile(
+    r"(?<![\w./-])(?:\d\d?|[012]?\d[.:]?[0-5][05])(?= ?(?:$|[,?!]|\.(?!\d)|(?:can|boleh|ok|la|lah|then|je)\b))"
+)
+_EARLIER = re.compile(r"\b(?:earlier|forward|awal(?:kan)?|cepat(?:kan)?)\b|提前|提早|早")
+_LATER = re.compile(r"\b(?:later|back|delay|postpone|lewat(?:kan)?|lambat(?:kan)?|tunda)\b|推迟|延|迟|晚")
+_MINUTES_IN = {"minute": 1, "hour": 60, "day": 24 * 60, "week": 7 * 24 * 60}
+LONGEST_SHIFT = 200  # of any of those
 _HOURS = {DayPart.MORNING: range(12), DayPart.AFTERNOON: range(12, 18), DayPart.EVENING: range(17, 24)}
+
+
+def with_bare_time(heard: Heard, pending: Pending) -> Heard:
+    """Beside a day, or once we have spoken of times, a figure that ends a clause is a time: "Saturday 5"."""
+    is_a_pick = pending.asked == "when" and (heard.place_in_list or OFFERED + 1) <= len(pending.offered)
+    is_expected = bool(heard.days or pending.read_back) or pending.asked == "when"
+    message, found = heard.goods, _BARE_TIME.search(heard.rest)
+    if heard.times or is_a_pick or not is_expected or not found:
+        return heard
+    facets = {message.tokens[word.start].text for thing in message.request.things for word in thing.words}
+    times = (
+        [] if found[0] in facets else [each.readings for each in clock_times(f"{heard.day_part or ''} at {found[0]}")]
+    )
+    return replace(heard, times=times, rest=_BARE_TIME.sub(" ", heard.rest)) if times else heard
+
+
+def shift_asked(heard: Heard) -> timedelta | None:
+    """ "An hour earlier", or "30 minutes later"."""
+    lengths = [token for token in heard.goods.tokens if token.unit in _MINUTES_IN]
+    is_earlier, is_later = bool(_EARLIER.search(heard.rest)), bool(_LATER.search(heard.rest))
+    if len(lengths) != 1 or is_earlier == is_later or heard.times or lengths[0].value > LONGEST_SHIFT:
+        return None
+    return timedelta(minutes=float(lengths[0].value * _MINUTES_IN[lengths[0].unit])) * (-1 if is_earlier else 1)
 
 
 def take_when(heard: Heard, pending: Pending, leaving: datetime | None = None) -> bool:
@@ -23,6 +55,10 @@ def take_when(heard: Heard, pending: Pending, leaving: datetime | None = None) -
     if pending.asked == "when" and (place := heard.place_in_list) and place <= len(pending.offered):
         chosen = pending.offered[place - 1].astimezone(heard.visit.now.tzinfo)
         pending.day, pending.times = chosen.date(), [chosen.time()]
+        return True
+    present = datetime.combine(pending.day, pending.times[0]) if pending.day and pending.times else leaving
+    if present and (shift := shift_asked(heard)):
+        pending.day, pending.times = (present + shift).date(), [(present + shift).time()]
         return True
     old_days = {pending.day, leaving and leaving.date()}
     old_times = {*pending.times, leaving and leaving.time()}
@@ -50,6 +86,7 @@ def settle_time(heard: Heard, pending: Pending, need: Need, draft: Draft) -> dat
         # "At 9" is whichever 9 the shop is open at.
         start = min(obstacles, key=lambda each: obstacles[each] in (Obstacle.HOURS, Obstacle.PAST))
         if (obstacle := obstacles[start]) is None:
+            pending.times = [start.time()]
             return start
         is_of_the_day = obstacle in (Obstacle.CLOSED, Obstacle.FAR)
         when = day_name(draft.language, day) if is_of_the_day else moment_name(draft.language, start, shop)

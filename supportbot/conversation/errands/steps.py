@@ -7,8 +7,18 @@ from datetime import timedelta
 
 from routing import assent
 from routing.tiers import Tier
+from routing.tokens import has
 from supportbot.conversation.desk import Visit
-from supportbot.conversation.errands import attendance, bookings, orders, payments, quotations
+from supportbot.conversation.errands import (
+    attendance,
+    booking_requests,
+    bookings,
+    order_requests,
+    orders,
+    payments,
+    quotations,
+)
+from supportbot.conversation.errands.approvals import notes
 from supportbot.conversation.errands.flow import Flow
 from supportbot.conversation.errands.heard import Heard, hear
 from supportbot.conversation.errands.model import OPEN, Deed, Ledger, Step
@@ -26,6 +36,7 @@ FLOWS: tuple[Flow, ...] = (
     bookings,
     orders,
 )
+_CANCELLING = (booking_requests.CANCEL, order_requests.CANCEL)
 KEPT_FOR = timedelta(days=2)  # after which a "yes" is too late to be about it
 
 
@@ -43,7 +54,7 @@ def errand_answer(message: Message, facts: Facts, ledger: Ledger, *, is_unanswer
         pending.action not in flows or message.visit.now - (pending.heard_at or message.visit.now) > KEPT_FOR
     ):
         facts.pending = pending = None
-    heard = hear(message, facts, ledger)
+    heard = replace(hear(message, facts, ledger), is_unanswered=is_unanswered)
     opened = next(filter(None, (flow.opened_by(heard) for flow in dict.fromkeys(flows.values()))), None)
     if opened and (pending is None or (opened.action, opened.about) != (pending.action, pending.about)):
         flow = flows[opened.action]
@@ -73,9 +84,12 @@ def _go_on(heard: Heard, flow: Flow, pending: Pending, *, is_asked_again: bool) 
         return _answer(heard, flow, pending, step, is_agreed=bool(step.deed) and _digest(step) == pending.read_back)
     if has_details:
         facts.failures = 0
-    elif assent.gives_up(text) and len(heard.message.telling) < 4 and not heard.is_question:
+    elif _gives_up(heard, pending):
         facts.pending, facts.focus, facts.quoted = None, [], []
         return Answer.of(Draft(language).add("errand_dropped"), intent=flow.TOPIC)
+    elif assent.puts_off(text) and not heard.is_question:
+        pending.is_interrupted = True
+        return Answer.of(Draft(language).add("errand_take_your_time"), intent=flow.TOPIC)
     elif assent.is_no(text, heard.message.tokens):
         pending.read_back = ""
         return Answer.of(Draft(language, "ask").add("errand_what_to_change"), intent=flow.TOPIC)
@@ -85,6 +99,18 @@ def _go_on(heard: Heard, flow: Flow, pending: Pending, *, is_asked_again: bool) 
     return _answer(heard, flow, pending, flow.next_step(heard, pending))
 
 
+def _gives_up(heard: Heard, pending: Pending) -> bool:
+    """Asked whether to cancel, it is "no" that gives that up, and "cancel" does not."""
+    text, tokens = heard.message.text, heard.message.tokens
+    if len(heard.message.telling) > 3 or heard.is_question:
+        return False
+    if pending.action in _CANCELLING:
+        return not heard.message.says("(?<!not )(?<!no need )cancel") and (
+            assent.gives_up(text) or has(tokens, "not|reserve")
+        )
+    return assent.gives_up(text)
+
+
 def _is_a_remark(heard: Heard) -> bool:
     """One that needs no person: we ask again what we were asking."""
     return not heard.is_question and not heard.message.is_long
@@ -92,7 +118,8 @@ def _is_a_remark(heard: Heard) -> bool:
 
 def _is_agreed(heard: Heard, pending: Pending) -> bool:
     """After an answer to something else, "ok" may be about that answer."""
-    return bool(pending.read_back) and heard.is_yes and (not pending.is_interrupted or assent.confirms(heard.rest))
+    is_yes = heard.is_yes or (pending.action in _CANCELLING and assent.is_yes_to_cancelling(heard.rest))
+    return bool(pending.read_back) and is_yes and (not pending.is_interrupted or assent.confirms(heard.rest))
 
 
 def _digest(step: Step) -> str:
@@ -105,7 +132,7 @@ def _answer(heard: Heard, flow: Flow, pending: Pending, step: Step, *, is_agreed
     pending.token = pending.token or secrets.token_hex(16)
     deed: Deed | None = None
     if step.deed and (is_agreed or not step.needs_yes):
-        deed = replace(step.deed, token=pending.token)
+        deed = replace(step.deed, token=pending.token, credit=notes.credit_of(heard.visit))
         facts.pending, facts.quoted, facts.extras, draft.focus = None, [], {}, []
     elif step.deed or step.asks:
         draft.outcome = "human" if draft.outcome == "human" else "ask"

@@ -94,14 +94,15 @@ def last_resort(message: Message) -> Command:
 
 
 def errand_in(message: Message) -> Reason | None:
-    """Whether they want to order or to book, or are giving the details of that."""
+    """Whether they want to order or to book, or are giving the details of that, where only staff can finish it."""
+    shop = message.desk.knowledge.shop
     is_asking = bool(message.asks - {Ask.DETAILS}) or message.asks_about("how|what|when|which|if|have")
     if message.facts.collecting and not (is_asking and is_question(message.tokens)):
         return Reason(message.facts.collecting)
     if not is_asking and message.is_about("appointment") and message.asks_about(_BOOKS):
-        return Reason.APPOINTMENT
+        return None if shop.booking.enabled else Reason.APPOINTMENT
     is_buying = message.asks_about(_BUYS) and bool(message.after.lines) and not is_question(message.tokens)
-    return Reason.LEAD if is_buying and not is_asking and not message.request.topics else None
+    return Reason.LEAD if is_buying and not (is_asking or message.request.topics or shop.orders.enabled) else None
 
 
 def book(message: Message, facts: Facts, errand: Reason) -> Book:

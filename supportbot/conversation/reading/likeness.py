@@ -21,6 +21,7 @@ from supportbot.conversation.updating.lines import Line
 
 MOST_THINGS = 8  # each is encoded, so those of a longer list are read by their words alone
 BESIDE = 3  # tokens on each side of a thing's words that may belong to its name
+LEAST_LIKENESS = 0.45  # set by eye; all that rests on it is which choices a question lists
 LIKENESS_WEIGHT = 6  # against a match's score; chosen on the practice shops
 
 
@@ -62,6 +63,12 @@ class Likeness:
             return []
         whole, *others = np.argsort(-self._queries.sum(1))
         return list(dict.fromkeys(map(int, [*whole[:most], *(rows[0] for rows in others)])))
+
+    def closest(self, most: int) -> list[int]:
+        """The best offers for the whole message, or none if even the best is not like it."""
+        if not self or self._queries[0].max() < LEAST_LIKENESS:
+            return []
+        return list(map(int, np.argsort(-self.blend)[:most]))
 
     def _blended(self, words: Sequence[Word], similarity: Vectors) -> Vectors:
         scores = LIKENESS_WEIGHT * similarity

@@ -61,7 +61,8 @@ PEOPLE = (
 BARE_NAME = r"(?:full )?name|nama(?: penuh)?|名字"
 SUPPLIER = r"\b(?:suppliers?|pembekal|vendors?)\b|供应商"
 COMPANY = (
-    r"^(?:nama |customer )?(?:company|syarikat|debtor|business)(?: name)?$|^account name$|^nama akaun$|^公司(?:名称?)?$"
+    r"^(?:nama |customer )?(?:company|syarikat|debtor|business)(?: name)?$|"
+    r"^account name$|^nama akaun$|^公司(?:名称?)?$"
 )
 SERIAL = r"(?:no|bil|num|s/?n|item no)\.?|#|序号?"
 MONTH = (
@@ -105,8 +106,11 @@ OF_OFFERS = {
     ),
 }
 OF_RECORDS = {
+    Role.QUANTITY: r"^(?:qty|quantity|kuantiti|ktt|bilangan|数量)\.?$",
     Role.CREDIT_LIMIT: r"(?:credit|cr\.?) limit|(?:had|limit) kredit|^limit(?: ?\(?rm\)?)?$|额度|信用限额",
-    Role.TERMS: r"^(?:terms|terma)$|(?:credit|payment) terms?|(?:terma|syarat) (?:bayaran|kredit)|tempoh kredit|账期|付款条件",
+    Role.TERMS: (
+        r"^(?:terms|terma)$|(?:credit|payment) terms?|(?:terma|syarat) (?:bayaran|kredit)|tempoh kredit|账期|付款条件"
+    ),
     Role.COMPANY: COMPANY,
     Role.TRACKING: r"track|jejak|kiriman|no\.? pos\b|\bawb\b|consignment|快递单|运单|追踪",
     Role.EMAIL: r"e-?mail|\be-?mel\b|电邮|邮箱",

@@ -22,7 +22,9 @@ def read_records(cells: Cells) -> None:
     for row in cells.items():
         record = _record(cells, row, is_account)
         if latest and _continues(latest, record):
-            latest = records[-1] = replace(latest, items=", ".join(filter(None, [latest.items, record.items])))
+            items = ", ".join(filter(None, [latest.items, record.items]))
+            counted = "\n".join(filter(None, [latest.counted_items, record.counted_items]))
+            latest = records[-1] = replace(latest, items=items, counted_items=counted)
             continue
         if not record.phones and not record.emails:
             cells.note(row, Reason.NO_CONTACT)
@@ -58,8 +60,14 @@ def _record(cells: Cells, row: Row, is_account: bool) -> Record:
         is_account=is_account,
         company=cells.text(row, Role.COMPANY),
         terms=cells.text(row, Role.TERMS),
+        counted_items=_counted(cells, row),
         credit_limit=parse_amount(limit) if limit else None,
     )
+
+
+def _counted(cells: Cells, row: Row) -> str:
+    items, quantity = cells.text(row, Role.ITEMS), cells.text(row, Role.QUANTITY)
+    return f"{items} x {quantity}" if items and quantity else items if cells.columns(Role.QUANTITY) else ""
 
 
 def _date(cells: Cells, row: Row, role: Role) -> date | None:
