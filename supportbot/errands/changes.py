@@ -5,6 +5,7 @@ from sqlalchemy.orm import Session
 
 from channels.messages import TRIAL_CHANNEL
 from supportbot import audit, clock
+from supportbot.conversation.errands.approvals.notes import SUBJECT, Subject
 from supportbot.conversation.errands.model import Kind, Stage, Terms
 from supportbot.errands.views import errand_json, keep_terms
 from supportbot.errors import NotFound, WrongState
@@ -83,9 +84,30 @@ def set_state(session: Session, errand: Errand, state: Stage, actor: str) -> boo
         return False
     if state not in may_become(errand):
         raise WrongState(_("{number} has changed since, so that can no longer be done.", number=errand.number))
+    if errand.kind == Kind.ORDER and state is Stage.CANCELLED:
+        withdraw_credit_notes(session, errand, actor)
+    elif errand.kind == Kind.ORDER and _credit_notes(session, errand):
+        raise WrongState(
+            _("{number} is over the credit limit. An owner decides it under Approvals.", number=errand.number)
+        )
     errand.state = state
     note_change(session, errand, state, actor)
     return True
+
+
+def _credit_notes(session: Session, order: Errand) -> list[Errand]:
+    """The approvals that this order waits for."""
+    waiting = select(Errand).where(Errand.kind == Kind.APPROVAL, Errand.state == Stage.REQUESTED)
+    its = session.scalars(waiting.where(Errand.parent_id == order.id))
+    return [approval for approval in its if approval.details.get(SUBJECT) == Subject.CREDIT]
+
+
+def withdraw_credit_notes(session: Session, order: Errand, actor: str) -> bool:
+    """Returns whether there were any."""
+    approvals = _credit_notes(session, order)
+    for approval in approvals:
+        set_state(session, approval, Stage.CANCELLED, actor)
+    return bool(approvals)
 
 
 def change_terms(session: Session, errand: Errand, terms: Terms, actor: str) -> None:

@@ -6,12 +6,14 @@ from sqlalchemy.orm import Session
 
 from supportbot import audit
 from supportbot.conversation.errands import booking_requests, order_requests, quotation_requests
+from supportbot.conversation.errands.approvals.notes import Subject
 from supportbot.conversation.errands.attendance import COMING
 from supportbot.conversation.errands.model import Deed, Stage
 from supportbot.conversation.errands.payments import BILL, CLAIM
 from supportbot.conversation.errands.wording import tell
 from supportbot.conversation.reasons import Reason
 from supportbot.errands import bills, bookings, changes, orders, payments, quotations, reminders
+from supportbot.errands.approvals import asking
 from supportbot.errands.doing import Doing, Done
 from supportbot.knowledge import library
 from supportbot.tables import Ticket
@@ -36,6 +38,10 @@ DOERS: dict[str, Callable[[Doing], Done]] = {
     quotation_requests.ACCEPT: quotations.accept,
     quotation_requests.RESEND: quotations.send_again,
     quotation_requests.CANCEL: quotations.cancel,
+    Subject.DISCOUNT: asking.ask_owner,
+    Subject.REFUND: asking.ask_owner,
+    Subject.DELIVERY: asking.ask_owner,
+    Subject.ESTIMATE: asking.record_go_ahead,
     COMING: reminders.note_coming,
     BILL: payments.send_bill,
     CLAIM: payments.claim,

@@ -27,7 +27,11 @@ def expire_due(database: Database) -> None:
             if errand.kind == Kind.BOOKING:
                 _release(session, errand)
             else:
+                is_undecided = errand.state == Stage.REQUESTED
                 changes.set_state(session, errand, Stage.EXPIRED, audit.BOT)
+                if is_undecided:
+                    text = say(errand.language, "approval_lapsed", number=errand.number)
+                    outreach.tell_customer(session, errand, "approval_decided", text)
 
 
 def _has_lapsed(session: Session) -> ColumnElement[bool]:

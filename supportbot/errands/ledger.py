@@ -7,7 +7,8 @@ from sqlalchemy.orm import Session
 
 from channels.messages import TRIAL_CHANNEL
 from supportbot import clock
-from supportbot.conversation.errands.model import OPEN, Kind, Ledger, Taken
+from supportbot.conversation.errands.approvals.notes import COVERS
+from supportbot.conversation.errands.model import GRANTED, OPEN, Kind, Known, Ledger, Stage, Taken
 from supportbot.errands.views import errands_of, known
 from supportbot.knowledge.shop import Shop
 from supportbot.tables import Errand, Ticket
@@ -23,7 +24,20 @@ def ledger_for(session: Session, ticket: Ticket, shop: Shop, *, is_verified: boo
     theirs = errands_of(session, ticket.contact_id, MOST_RECALLED) if is_verified else []
     trier = ticket.contact_id if ticket.channel == TRIAL_CHANNEL else None
     taken = taken_between(session, clock.now(), trier=trier) if shop.booking.enabled else []
-    return Ledger([known(errand) for errand in theirs], taken, " ".join(ticket.contact.name.split())[:60])
+    granted = _granted(session, ticket, theirs) if shop.approvals.enabled and is_verified else []
+    return Ledger([known(errand) for errand in theirs], taken, " ".join(ticket.contact.name.split())[:60], granted)
+
+
+def _granted(session: Session, ticket: Ticket, theirs: list[Errand]) -> list[Known]:
+    """Each names the customer whom it covers. The try-it page, where anyone's number can be given, has its own."""
+    open_orders = [errand.id for errand in theirs if errand.kind == Kind.ORDER and errand.state in OPEN]
+    is_in_use = (Errand.state == Stage.DONE) & Errand.parent_id.in_(open_orders)
+    query = select(Errand).where(
+        Errand.kind == Kind.APPROVAL,
+        Errand.is_trial == (ticket.channel == TRIAL_CHANNEL),
+        Errand.state.in_(GRANTED) | is_in_use,
+    )
+    return [known(errand) for errand in session.scalars(query.order_by(Errand.id)) if COVERS in errand.details]
 
 
 def taken_between(

@@ -9,6 +9,7 @@ from supportbot.conversation.errands.model import Kind, Stage
 from supportbot.conversation.errands.wording import tell
 from supportbot.conversation.reasons import Reason
 from supportbot.errands import changes
+from supportbot.errands.approvals import ordering
 from supportbot.errands.doing import Doing, Done, Outdated
 from supportbot.errands.views import terms_of
 from supportbot.tables import Errand
@@ -20,7 +21,11 @@ def place(doing: Doing) -> Done:
     changes.lock_errands(doing.session)
     if _is_entered(doing):
         return Done(None, doing.draft().hand_over(Reason.SAME_ORDER, "order_may_be_known"))
-    order = doing.create(Kind.ORDER, Stage.CONFIRMED)
+    discounts, waits = ordering.discounts_to_use(doing), ordering.is_over_limit(doing)
+    order = doing.create(Kind.ORDER, Stage.REQUESTED if waits else Stage.CONFIRMED)
+    ordering.use_discounts(doing, discounts, order)
+    if waits:
+        return ordering.hold_for_owner(doing, order)
     draft = tell(doing.draft(), "order_placed", number=order.number)
     return Done(order, tell(draft, "quote_total", amount=order.total))
 
@@ -44,6 +49,12 @@ def change(doing: Doing) -> Done:
     order = doing.theirs(Stage.REQUESTED, Stage.CONFIRMED)
     if order.payment:
         raise Outdated
+    discounts, waits = ordering.discounts_to_use(doing, order), ordering.is_over_limit(doing, order)
+    if changes.withdraw_credit_notes(doing.session, order, audit.BOT) or waits:  # she decides on the order as it stands
+        order.state = Stage.REQUESTED if waits else Stage.CONFIRMED
     changes.change_terms(doing.session, order, doing.deed.terms, audit.BOT)
+    ordering.use_discounts(doing, discounts, order)
+    if waits:
+        return ordering.hold_for_owner(doing, order)
     draft = tell(doing.draft(), "order_changed", number=order.number)
     return Done(order, tell(draft, "quote_total", amount=order.total))

@@ -3,8 +3,10 @@
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import timedelta
 
 from pydantic import TypeAdapter
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from channels.messages import EMAIL, TRIAL_CHANNEL
@@ -12,7 +14,7 @@ from routing.dangers import is_safety_report
 from routing.encoding import Encoder
 from routing.intents import IntentClassifier
 from routing.tiers import Tier
-from supportbot import clock
+from supportbot import accounts, clock
 from supportbot.conversation.desk import Desk
 from supportbot.conversation.planner import Turn, plan_reply
 from supportbot.conversation.plans import COMPARISON, Decision, Plan
@@ -20,15 +22,16 @@ from supportbot.database import Database
 from supportbot.errands.doing import Outdated
 from supportbot.errands.ledger import ledger_for
 from supportbot.models.files import JUDGING, Pair, shipped_file
-from supportbot.pipeline import leases, replies, restraint
+from supportbot.pipeline import colleagues, leases, replies, restraint
 from supportbot.pipeline.desks import Desks
 from supportbot.preferences import THRESHOLDS, Mode, preferences_of
-from supportbot.tables import Message, State, Ticket
+from supportbot.tables import Attachment, Message, State, Ticket
 from supportbot.tickets import states
 from supportbot.tickets.letters import is_reply_subject
 
 PLAN = TypeAdapter(Plan)
 LEASE_SECONDS = 60
+DOCUMENT_PATIENCE = timedelta(seconds=30)
 MOST_READINGS = 3  # of a yes, while others keep taking what it agrees to
 
 
@@ -64,6 +67,8 @@ class Triage:
         desk = self.desk()
         with self._database.writing() as session:
             ticket = states.lock(session, ticket_id)
+            if desk.knowledge.shop.reads_purchase_orders and _awaits_a_document(session, ticket):
+                return False
             if ticket.plan is not None or not (lease := leases.claim(ticket, LEASE_SECONDS)):
                 return False
             messages = [message for message in leases.episode_messages(session, ticket) if message.author == "customer"]
@@ -71,6 +76,11 @@ class Triage:
             is_verified = all(message.is_verified for message in messages if message.is_pending)
             ledger = ledger_for(session, ticket, desk.knowledge.shop, is_verified=is_verified)
             turn = replace(turn, threshold=THRESHOLDS[preferences_of(session).caution], ledger=ledger)
+            colleague = accounts.colleague_behind(session, ticket)
+            ticket.is_with_colleague |= colleague is not None
+        if colleague and not colleagues.is_as_anyone(turn):
+            colleagues.answer(self._database, desk, lease, turn, colleague)
+            return False
         plan = plan_reply(desk, turn)
         cited = [source for option in plan.answer.options for source in option.draft.sources]
         latest = self.desks.latest()
@@ -111,6 +121,13 @@ class Triage:
             return Decision(answer.options[0].draft, Tier.LOOKUP)  # staff are already on their way
         answer.tier = answer.tier if self._pair.small else Tier.LARGE
         return None
+
+
+def _awaits_a_document(session: Session, ticket: Ticket) -> bool:
+    """It may be a purchase order. The fetch wakes us, and if that is slow, the sweep does."""
+    files = select(Attachment).join(Message).where(Message.ticket_id == ticket.id, Message.is_pending)
+    unfetched = files.where(Attachment.fetch_at.is_not(None), Message.created_at > clock.now() - DOCUMENT_PATIENCE)
+    return any(file.is_document for file in session.scalars(unfetched))
 
 
 def turn_of(ticket: Ticket, earlier: Sequence[Message], pending: Sequence[Message]) -> Turn:

@@ -18,6 +18,7 @@ from supportbot.tickets.ratings import BAD, GOOD
 from supportbot.tickets.statuses import ARRIVED
 
 Column = ColumnElement[Any] | InstrumentedAttribute[Any]
+_WITH_COLLEAGUES = select(Ticket.id).where(Ticket.is_with_colleague).correlate(None)
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,13 @@ class Measure:
     at: InstrumentedAttribute[datetime]
     conditions: Sequence[ColumnElement[bool]]
     dimensions: Mapping[str, Column]
+    is_billed: bool = False  # and so it counts even between the bot and our own staff
 
     def within(self, period: Period) -> list[ColumnElement[bool]]:
         channel = self.at.class_.channel
         is_wanted = channel == TRIAL_CHANNEL if period.is_trial else channel != TRIAL_CHANNEL
+        if not self.is_billed:
+            is_wanted &= self.ticket_id.not_in(_WITH_COLLEAGUES)
         return [self.at >= period.start, self.at < period.end, is_wanted, *self.conditions]
 
     def count(self, session: Session, period: Period, *by: str, steps: Sequence[Period] = ()) -> Counter[Any]:
@@ -114,6 +118,7 @@ WHATSAPP_MESSAGES = Measure(
     Message.created_at,
     [Message.channel == WHATSAPP, Message.status.in_(("received", *ARRIVED))],
     {"kind": case((Message.author == "customer", "received"), (Message.template != "", "templates"), else_="replies")},
+    is_billed=True,
 )
 BY_NAME = {
     "conversations": CONVERSATIONS,

@@ -25,6 +25,8 @@ from supportbot.translation import N_, _
 from supportbot.web import (
     account,
     api,
+    api_approvals,  # noqa: F401 (it adds routes to the API's blueprint)
+    approvals,
     ask,
     attachments,
     audit_trail,
@@ -56,7 +58,19 @@ from supportbot.web import (
 from supportbot.web.forms import is_scripted
 from supportbot.web.listing import page_address
 from supportbot.web.services import Services
-from supportbot.web.setup import channels, integrations, models, overview, payment, reminders, rules, shop, staff
+from supportbot.web.setup import approvals as approval_rules
+from supportbot.web.setup import (
+    channels,
+    integrations,
+    models,
+    overview,
+    payment,
+    people,
+    reminders,
+    rules,
+    shop,
+    staff,
+)
 
 # None of these acts on a cookie: they check a signature or a token, or are open to anyone.
 WITHOUT_COOKIES = (hooks, api, contact, privacy_notice, rating)
@@ -72,6 +86,7 @@ FOR_STAFF = (
     saved_replies,
     ask,
     trial,
+    approvals,
     corrections,
     errands,
     payments,
@@ -89,6 +104,8 @@ FOR_OWNERS = (
     channels,
     rules,
     staff,
+    people,
+    approval_rules,
     integrations,
     models,
     reminders,

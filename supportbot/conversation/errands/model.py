@@ -44,6 +44,7 @@ class Payment(StrEnum):
 
 
 OPEN = (Stage.REQUESTED, Stage.HELD, Stage.CONFIRMED, Stage.PREPARING, Stage.READY)  # of bookings and orders
+GRANTED = (Stage.APPROVED, Stage.COUNTERED)  # of an approval that has yet to be used
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,9 @@ class Known:
     parent_id: int | None = None
     revision: int = 1  # of a quotation
 
+    def has_lapsed(self, now: datetime) -> bool:
+        return self.expires_at is not None and self.expires_at <= now
+
 
 @dataclass(frozen=True)
 class Taken:
@@ -107,12 +111,23 @@ class Ledger:
     theirs: Sequence[Known] = ()  # the latest last
     taken: Sequence[Taken] = ()
     name: str = ""  # as the channel gives it
+    granted: Sequence[Known] = ()  # anyone's approved discounts, since staff may have asked on this customer's behalf
 
     def of_kind(self, kind: Kind, *states: Stage) -> list[Known]:
         return [each for each in self.theirs if each.kind is kind and (not states or each.state in states)]
 
     def numbered(self, errand_id: int | None) -> Known | None:
         return next((each for each in self.theirs if each.id == errand_id), None)
+
+
+@dataclass(frozen=True)
+class Credit:
+    """An account's limit and balance, as the customer list has them."""
+
+    limit: Decimal
+    balance: Decimal
+    identities: tuple[str, ...]
+    clause: str  # of the shop's policy on credit
 
 
 @dataclass(frozen=True)
@@ -123,6 +138,7 @@ class Deed:
     terms: Terms = field(default_factory=Terms)
     about: int | None = None  # the errand that it changes or comes from
     token: str = ""
+    credit: Credit | None = None  # of whoever said yes, if an order over their limit is to wait for the owner
 
 
 @dataclass

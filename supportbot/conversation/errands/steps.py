@@ -18,7 +18,7 @@ from supportbot.conversation.errands import (
     payments,
     quotations,
 )
-from supportbot.conversation.errands.approvals import notes
+from supportbot.conversation.errands.approvals import deliveries, discounts, estimates, notes, refunds
 from supportbot.conversation.errands.flow import Flow
 from supportbot.conversation.errands.heard import Heard, hear
 from supportbot.conversation.errands.model import OPEN, Deed, Ledger, Step
@@ -32,6 +32,10 @@ from supportbot.conversation.wording.drafts import Draft
 FLOWS: tuple[Flow, ...] = (
     attendance,
     payments,
+    estimates,
+    refunds,
+    deliveries,
+    discounts,
     quotations,
     bookings,
     orders,

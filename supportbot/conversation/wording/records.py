@@ -30,7 +30,8 @@ STATUSES = {
     "waiting_part": "(me)?[nt]unggu (alat ganti|spare ?part)|(waiting|awaiting)( for)? parts?",
     "waiting_approval": (
         "((me)?[nt]unggu|(waiting|awaiting|pending)( for)?) "
-        "((kelulusan|pengesahan|persetujuan) pelanggan|(cust|customer|pelanggan) (approv(e|al)|confirm(ation)?|setuju))|"
+        "((kelulusan|pengesahan|persetujuan) pelanggan|"
+        "(cust|customer|pelanggan) (approv(e|al)|confirm(ation)?|setuju))|"
         "(等待?|待)(客户|顾客|客人)(确认|同意|批准)"
     ),
     "unpaid": "belum (di)?bayar|(me)?[nt]unggu bayaran|unpaid|(pending|awaiting) payment",

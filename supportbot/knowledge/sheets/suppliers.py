@@ -1,4 +1,4 @@
-"""A list of suppliers, or of purchase orders to them. Only who they are is read, so that they are known when they write."""
+"""A list of suppliers, or of purchase orders to them. Only who they are is read from it."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -33,6 +33,7 @@ def add() -> ResponseReturnValue:
         password = accounts.new_password()
         staff = accounts.add(session, field("username"), password, me().username, is_owner="is_owner" in request.form)
         accounts.set_email(session, staff, field("email"), me().username)
+        accounts.set_phone(session, staff, field("phone"), me().username)
         return _("The password for {name}", name=staff.username), password
 
     return reveal(change, show)
@@ -43,6 +44,7 @@ def change(staff_id: int) -> ResponseReturnValue:
     def change(session: Session) -> None:
         staff, actor = found(session, Staff, staff_id), me().username
         accounts.set_email(session, staff, field("email"), actor)
+        accounts.set_phone(session, staff, field("phone"), actor)
         accounts.set_access(
             session, staff, actor, is_owner="is_owner" in request.form, is_active="is_active" in request.form
         )

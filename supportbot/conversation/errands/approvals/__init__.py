@@ -1,0 +1,1 @@
+"""Exceptions that only the owner may allow, and a customer's own go-ahead on an estimate."""

@@ -1,0 +1,167 @@
+"""A request for a lower price on so many of something."""
+
+import re
+from copy import deepcopy
+from dataclasses import replace
+from decimal import ROUND_HALF_UP, Decimal
+
+from routing import assent
+from routing.lexicon import Kind as WordKind
+from supportbot.conversation.commands import HandOver
+from supportbot.conversation.desk import Visit
+from supportbot.conversation.errands import orders
+from supportbot.conversation.errands.approvals import notes
+from supportbot.conversation.errands.approvals.cover import granted_to
+from supportbot.conversation.errands.approvals.notes import COVERS, USUAL_PRICES, USUAL_TOTAL, Subject
+from supportbot.conversation.errands.goods import take_goods
+from supportbot.conversation.errands.heard import Heard
+from supportbot.conversation.errands.model import Item, Step, Terms
+from supportbot.conversation.errands.order_requests import CHANGE, ORDER
+from supportbot.conversation.errands.pricing import items_of, lines_from
+from supportbot.conversation.errands.purchase_orders import without_prices
+from supportbot.conversation.errands.wording import tell
+from supportbot.conversation.reading.gestures import gesture_in
+from supportbot.conversation.reasons import Reason
+from supportbot.conversation.resolving.totals import Quotation
+from supportbot.conversation.updating.facts import Pending
+from supportbot.conversation.updating.memory import wants_in
+from supportbot.conversation.wording.drafts import Draft
+from supportbot.knowledge.values.amounts import LARGEST_AMOUNT, SEN, parse_amount
+
+ACTIONS: tuple[str, ...] = (Subject.DISCOUNT,)
+TOPIC = "price"
+PRICE, PERCENT, OFF, PRICE_OF = "price", "percent", "off", "price of "  # the names of what they ask for
+_LOWER = "discount|less|cheap|(?:better|special) price|price special|approve"
+_OF_OTHER_MONEY = "pay|paid|deposit|instalment|budget|refund|warranty|under|below|member|student|senior|tax|why"
+_FIGURE = r"\d[\d,]*(?:\.\d+)?"
+_OFFER = re.compile(
+    rf"(?:@|\bat\b)? ?(?:rm ?{_FIGURE}|{_FIGURE} ?(?:ringgit|令吉|块钱?|元))"
+    r"(?: ?(?:each|satu|se[a-z]+|(?:/|per |a ) ?[a-z]+|[一每][^\W\d]))?"
+    rf"|{_FIGURE} ?(?:%|percent|peratus)(?: off)?|打?[\d一二三四五六七八九.]+折"
+)
+
+
+def is_on(visit: Visit) -> bool:
+    return notes.is_on(visit)
+
+
+def opened_by(heard: Heard) -> Pending | None:
+    under_way = heard.facts.pending
+    if under_way and under_way.action == Subject.DISCOUNT:
+        # "500 bags" answers our question, and is no order, unless they say that it is.
+        gives_in = heard.message.says("order|buy") and not _figures(heard)
+        return under_way if not gives_in and take_details(heard, deepcopy(under_way)) else None
+    return _asked_for(heard) or (None if under_way else _taken_up(heard))
+
+
+def _asked_for(heard: Heard) -> Pending | None:
+    message, figures = heard.message, _figures(heard)
+    if heard.reference or message.says(_OF_OTHER_MONEY):
+        return None
+    is_counted = any(thing.amount for thing in message.request.things)
+    is_a_bid = message.says("can") and (is_counted or not message.request.budget) and not message.says("delivery")
+    haggles = gesture_in(message) == HandOver(Reason.DISCOUNT)
+    if not (haggles or (figures and (message.says(_LOWER) or is_a_bid))):
+        return None
+    under_way, pending = heard.facts.pending, Pending(Subject.DISCOUNT)
+    if not message.request.things:
+        is_ordering = under_way is not None and under_way.action in (ORDER, CHANGE)
+        pending.wants = list(under_way.wants if under_way and is_ordering else heard.facts.focus)
+    tried = deepcopy(pending)
+    take_details(heard, tried)
+    # Where our price is as low already, they are only asking what it is.
+    return pending if tried.wants and ((step := next_step(heard, tried)).deed or step.asks) else None
+
+
+def _taken_up(heard: Heard) -> Pending | None:
+    """A yes to the news of an approval begins the order that it covers, which is read back like any other."""
+    if not orders.is_on(heard.visit) or heard.goods.request.things or heard.is_question:
+        return None
+    is_a_yes = heard.is_yes and assent.confirms(heard.rest)
+    is_an_order = heard.message.says("order|buy") and not heard.message.says("not|cancel|status")
+    for approval in granted_to(heard):
+        is_named = approval.number in heard.numbers
+        if (is_named or approval.id == heard.facts.recorded) and (is_a_yes or is_an_order):
+            lines = lines_from(heard.visit, approval.terms.items)
+            return Pending(ORDER, wants=wants_in(lines, heard.visit.desk.catalogue))
+    return None
+
+
+def _figures(heard: Heard) -> dict[str, Decimal]:
+    found = {}
+    for token in heard.message.tokens:
+        if (token.unit == "percent" or token.kind is WordKind.MONEY) and 0 < token.value < LARGEST_AMOUNT:
+            found = {PERCENT if token.unit == "percent" else PRICE: token.value}
+    return found
+
+
+def take_details(heard: Heard, pending: Pending) -> bool:
+    if heard.is_yes and pending.read_back and not _figures(heard):
+        return False
+    bare = parse_amount(heard.message.text[:40].strip(" ?.")) if pending.asked == PRICE else None
+    figures = {PRICE: bare} if bare else _figures(heard)
+    if not figures and (pending.asked or pending.read_back) and heard.is_question and not heard.message.says("can"):
+        return False
+    each = {PRICE_OF + key: amount for key, amount in without_prices(heard)[1].items()}
+    has_goods = not bare and take_goods(replace(heard, rest=_OFFER.sub(" ", heard.rest)), pending)
+    if figures:
+        kept = {name: value for name, value in pending.details.items() if name not in (PRICE, PERCENT, OFF)}
+        figures = each if each and len(pending.wants) > 1 else figures
+        pending.details = kept | {name: str(value) for name, value in figures.items()}
+        pending.details |= {OFF: "yes"} if heard.message.says("discount|less|cheap|of|deduct") else {}
+    if figures or has_goods:
+        notes.note_words(heard, pending)
+    return bool(figures) or has_goods
+
+
+def next_step(heard: Heard, pending: Pending) -> Step:
+    draft = Draft(heard.visit.language, focus=pending.wants)
+    collected = replace(pending, details=pending.details | {orders.HOW: orders.COLLECT})  # it is about the goods alone
+    if isinstance(quotation := orders.priced_or_step(heard, collected), Step):
+        return quotation
+    usual = _by_offer(quotation)
+    wished = [(item, price) for item in usual if (price := _wished(pending, item, len(usual))) is not None]
+    if not wished:
+        orders.add_unmatched(draft, pending)
+        return Step(draft.add("discount_what_price" if len(usual) == 1 else "discount_what_prices"), asks=PRICE)
+    items = tuple(at_price(item, item.count, price) for item, price in wished)
+    total, usual_total = (sum_of(each) for each in (items, tuple(item for item, _price in wished)))
+    earned = sum(each.amount for each in quotation.adjustments if each.amount < 0) if len(wished) == len(usual) else 0
+    if total >= usual_total + earned:
+        return Step(tell(draft, "discount_not_needed", amount=usual_total + earned))
+    details = notes.details_of(heard, pending) | {USUAL_TOTAL: str(usual_total + earned)}
+    details |= {USUAL_PRICES: " ".join(str(item.price) for item, _price in wished)}
+    details |= {COVERS: key for key in notes.keys_of(heard.visit)[:1]}
+    return notes.read_back(heard, Terms(items, total, name=notes.name_of(heard), details=details))
+
+
+def _by_offer(quotation: Quotation) -> list[Item]:
+    """Sets and singles of one offer become one line, at what each costs on average."""
+    items: dict[str, Item] = {}
+    for item in (item for item in items_of(quotation) if item.key):
+        earlier = items.get(item.key, replace(item, count=Decimal(0), amount=Decimal(0)))
+        count, amount = earlier.count + item.count, sum_of((earlier, item))
+        items[item.key] = replace(item, count=count, price=(amount / count).quantize(SEN), amount=amount)
+    return list(items.values())
+
+
+def _wished(pending: Pending, item: Item, lines: int) -> Decimal | None:
+    """The price of each. "RM2 off" and "RM1,000 for all" are told by their size, and the read-back shows the result."""
+    details, usual = pending.details, item.price or Decimal(0)
+    if PERCENT in details:
+        price = usual * (1 - Decimal(details[PERCENT]) / 100)
+    elif PRICE in details and lines == 1:
+        price = Decimal(details[PRICE])
+        price = price / item.count if price > usual * (item.count + 1) / 2 else price
+        price = usual - price if OFF in details and price < usual / 2 else price
+    else:
+        price = Decimal(details.get(PRICE_OF + item.key, 0))
+    return price.quantize(SEN, ROUND_HALF_UP) if price >= SEN else None
+
+
+def at_price(item: Item, count: Decimal, price: Decimal) -> Item:
+    return replace(item, count=count, price=price, amount=(price * count).quantize(SEN, ROUND_HALF_UP))
+
+
+def sum_of(items: tuple[Item, ...]) -> Decimal:
+    return sum((item.amount or 0 for item in items), Decimal(0))

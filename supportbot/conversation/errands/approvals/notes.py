@@ -1,0 +1,145 @@
+"""What an approval holds, and how it is put in words for the asker and for the owner."""
+
+from decimal import Decimal
+from enum import StrEnum
+
+from routing.tokens import read
+from supportbot.conversation.desk import Desk, Visit
+from supportbot.conversation.errands.heard import Heard
+from supportbot.conversation.errands.model import Credit, Deed, Kind, Stage, Step, Terms
+from supportbot.conversation.errands.wording import tell
+from supportbot.conversation.updating.facts import Pending
+from supportbot.conversation.wording.drafts import Draft
+from supportbot.knowledge.model import Record, key_of
+from supportbot.knowledge.values.amounts import plain
+
+
+class Subject(StrEnum):
+    """Each but CREDIT is also the action of a flow."""
+
+    DISCOUNT = "discount"
+    REFUND = "refund"
+    DELIVERY = "delivery exception"
+    CREDIT = "over the credit limit"
+    ESTIMATE = "estimate"
+
+
+# The names of an approval's details.
+SUBJECT, REASON, CLAUSE, ANSWER = "subject", "reason", "clause", "answer"
+COVERS, RAISED_BY, DECIDED_BY = "covers", "raised by", "decided by"
+USUAL_PRICES, USUAL_TOTAL, ASKED_TOTAL = "usual prices", "usual total", "asked total"
+LIMIT, BALANCE, OPEN_ORDERS = "credit limit", "balance", "open orders"
+LONGEST_REASON, LONGEST_CLAUSE = 400, 400  # characters
+_POLICY_WORDS = {
+    Subject.DISCOUNT: "discount",
+    Subject.REFUND: "refund return",
+    Subject.DELIVERY: "delivery",
+    Subject.CREDIT: "credit kredit",
+}
+
+
+def is_on(visit: Visit) -> bool:
+    return visit.desk.knowledge.shop.approvals.enabled
+
+
+def account_key(account: Record) -> str:
+    """It outlasts a new upload of the list, and is the same for each of the company's phones."""
+    return key_of(account.number or account.company or min(account.identities, default=""))
+
+
+def keys_of(visit: Visit) -> list[str]:
+    """The ways in which an approval may name this customer, the broadest first."""
+    return [*([account_key(visit.account)] if visit.account else []), *map(key_of, filter(None, visit.identities))]
+
+
+def clause_on(desk: Desk, subject: Subject, words: str = "") -> str:
+    """Of the passages that name the subject, the one nearest to their words. Empty if none names it."""
+    on_subject = desk.passages.overlap(read(_POLICY_WORDS[subject])).by_token.sum(0)
+    if not on_subject.any():
+        return ""
+    nearness = (on_subject + desk.passages.overlap(read(words)).by_token.sum(0)) * (on_subject > 0)
+    passage = desk.knowledge.passages[int(nearness.argmax())]
+    return f"{passage.current_text[:LONGEST_CLAUSE]} ({passage.source.file}, {passage.source.where})"
+
+
+def credit_of(visit: Visit) -> Credit | None:
+    account = visit.account
+    if not is_on(visit) or account is None or account.credit_limit is None:
+        return None
+    clause = clause_on(visit.desk, Subject.CREDIT, "limit had")
+    return Credit(account.credit_limit, account.balance or Decimal(0), tuple(sorted(account.identities)), clause)
+
+
+def note_words(heard: Heard, pending: Pending) -> None:
+    """The owner reads the asker's own words, whatever we made of them."""
+    earlier, words = pending.details.get(REASON, ""), " ".join(heard.message.text.split())
+    if words not in earlier:
+        pending.details[REASON] = " / ".join(filter(None, [earlier, words]))[-LONGEST_REASON:]
+
+
+def details_of(heard: Heard, pending: Pending) -> dict[str, str]:
+    words = pending.details.get(REASON, "")
+    return {
+        SUBJECT: pending.action,
+        REASON: words,
+        CLAUSE: clause_on(heard.visit.desk, Subject(pending.action), words),
+    }
+
+
+def name_of(heard: Heard) -> str:
+    account = heard.visit.account
+    return (account and account.company) or heard.ledger.name
+
+
+def read_back(heard: Heard, terms: Terms, about: int | None = None) -> Step:
+    """The same request is not put to her again while she has yet to answer it."""
+    draft, subject = Draft(heard.visit.language), terms.details[SUBJECT]
+    for known in heard.ledger.of_kind(Kind.APPROVAL, Stage.REQUESTED):
+        if _gist(known.terms) == _gist(terms) and not known.has_lapsed(heard.visit.now):
+            return Step(tell(draft, "approval_waits_already", number=known.number))
+    add_request(draft.add("approval_read_back"), terms)
+    return Step(draft.add("errand_say_yes"), deed=Deed(subject, terms, about))
+
+
+def _gist(terms: Terms) -> tuple[object, ...]:
+    words = terms.details[REASON] if terms.details[SUBJECT] == Subject.DELIVERY else ""
+    return (
+        terms.details[SUBJECT],
+        terms.details.get(COVERS),
+        terms.name,
+        terms.items,
+        terms.total,
+        terms.reference,
+        words,
+    )
+
+
+def add_request(draft: Draft, terms: Terms) -> None:
+    """What is asked for, or what she has granted in its place."""
+    subject = Subject(terms.details[SUBJECT])
+    draft.add(f"approval_of_{subject.name.lower()}")
+    if terms.reference:
+        tell(draft, "approval_order", value=terms.reference)
+    for item in terms.items:
+        key = "approval_line" if item.price is not None else "approval_thing"
+        tell(draft, key, count=plain(item.count), product=item.title, price=item.price)
+    if terms.total is not None:
+        tell(draft, "approval_amount", value=terms.total)
+    if subject in (Subject.REFUND, Subject.DELIVERY):
+        tell(draft, "approval_words", value=terms.details[REASON])
+
+
+def add_note(draft: Draft, number: str, terms: Terms) -> None:
+    """For the owner."""
+    details = terms.details
+    key = "approval_note_by" if RAISED_BY in details else "approval_note"
+    tell(draft, key, number=number, name=terms.name or "-", asker=details.get(RAISED_BY, ""))
+    add_request(draft, terms)
+    for name in (USUAL_TOTAL, BALANCE, OPEN_ORDERS, LIMIT):
+        if name in details:
+            tell(draft, f"approval_{name.replace(' ', '_')}", value=Decimal(details[name]))
+    if details[SUBJECT] == Subject.DISCOUNT:
+        tell(draft, "approval_words", value=details[REASON])
+    tell(draft, "approval_clause" if details[CLAUSE] else "approval_no_clause", value=details[CLAUSE])
+    may_counter = details[SUBJECT] in (Subject.DISCOUNT, Subject.REFUND)
+    tell(draft, "approval_how_to_counter" if may_counter else "approval_how_to_decide", number=number)

@@ -1,0 +1,1 @@
+"""Approvals as they are recorded, decided and used."""

@@ -1,0 +1,107 @@
+"""Answers staff who write to the shop's WhatsApp number. None of it is a customer's enquiry, so no person is called."""
+
+import time
+from dataclasses import replace
+from datetime import timedelta
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from routing.guards import guarded_intent, is_opt_in
+from routing.language import detect_language
+from routing.lexicon import LANGUAGES
+from routing.tiers import Tier
+from supportbot import clock
+from supportbot.conversation.desk import Desk
+from supportbot.conversation.errands.approvals import raising
+from supportbot.conversation.errands.model import Kind, Ledger, Stage, Step
+from supportbot.conversation.for_staff import help_with
+from supportbot.conversation.planner import LONGEST_MESSAGE, Turn
+from supportbot.conversation.plans import Answer, Decision, Plan
+from supportbot.conversation.rules import OPT_OUT, SAFETY
+from supportbot.conversation.updating.facts import Facts
+from supportbot.conversation.wording.drafts import Draft, Line
+from supportbot.database import Database
+from supportbot.errands.approvals import asking, by_whatsapp, deciding
+from supportbot.errands.doing import Doing
+from supportbot.errands.ledger import MOST_RECALLED
+from supportbot.errands.views import errands_of, known
+from supportbot.pipeline import leases, records
+from supportbot.tables import Message, Staff, Ticket
+from supportbot.tickets import contacts, outbox, states
+
+COLLEAGUE = "colleague"
+MOST_REPLIES, WITHIN = 30, timedelta(minutes=10)  # their phone may have an automatic reply of its own
+
+
+def is_as_anyone(turn: Turn) -> bool:
+    """A danger, a STOP and its undoing mean the same whoever writes."""
+    return guarded_intent(turn.text) in (SAFETY, OPT_OUT) or (turn.has_opted_out and is_opt_in(turn.text))
+
+
+def answer(database: Database, desk: Desk, lease: leases.Lease, turn: Turn, staff: Staff) -> None:
+    turn, shop = replace(turn, text=turn.text[:LONGEST_MESSAGE]), desk.knowledge.shop
+    is_decision = shop.approvals.enabled and by_whatsapp.is_a_decision(turn)
+    facts = Facts(language=_language(turn, staff, is_brief=is_decision))
+    language = facts.language or "en"
+    step, facts = (None, facts) if is_decision else _step(database, desk, turn, language)
+    with database.writing() as session:
+        if not (ticket := leases.ticket_under(session, lease)):
+            return
+        if step is None:
+            draft = by_whatsapp.answer(session, ticket, session.get_one(Staff, staff.id), turn, facts)
+        elif step.deed:
+            draft = asking.ask_owner(Doing(session, ticket, shop, step.deed, language), staff.username).draft
+        else:
+            draft = step.draft
+        plan = Plan(Answer.of(draft), language, COLLEAGUE, 1.0, "rule", facts, Line("", []))
+        _commit(session, ticket, plan, draft, time.perf_counter() - lease.started)
+
+
+def _language(turn: Turn, staff: Staff, *, is_brief: bool) -> str:
+    usual = turn.facts.language or staff.language or "en"
+    language = usual if turn.text.isascii() and (is_brief or turn.facts.pending) else detect_language(turn.text, usual)
+    return language if language in LANGUAGES else usual
+
+
+def _step(database: Database, desk: Desk, turn: Turn, language: str) -> tuple[Step, Facts]:
+    """A request for approval, or else what the files say."""
+    takes_approvals = desk.knowledge.shop.approvals.enabled
+    if takes_approvals:
+        customer = raising.customer_of(desk, turn)
+        with database.reading() as session:
+            ledger = _ledger_of(session, customer)
+        step, facts = raising.step_for(desk, turn, language, ledger)
+        if step:
+            return step, facts
+    facts = Facts(language=language)
+    draft = help_with(desk, replace(turn, facts=facts, identities=()), is_for_customer=False).draft
+    if not draft.lines:
+        draft = Draft(language).add("colleague_no_answer")
+        draft = draft.add("colleague_how_to_raise") if takes_approvals else draft
+    return Step(draft), facts
+
+
+def _ledger_of(session: Session, customer: str) -> Ledger:
+    """The customer's orders, and every request that waits, so that none is raised twice."""
+    contact = contacts.by_address(session, customer) if customer else None
+    theirs = (
+        [each for each in errands_of(session, contact.id, MOST_RECALLED) if each.kind == Kind.ORDER] if contact else []
+    )
+    waiting = [each for each in deciding.in_state(session, Stage.REQUESTED) if not each.is_trial]
+    return Ledger([known(each) for each in (*theirs, *waiting)], name=customer)
+
+
+def _commit(session: Session, ticket: Ticket, plan: Plan, draft: Draft, seconds: float) -> None:
+    """Replies go whoever holds the ticket, and while the bot is stopped for customers."""
+    its = select(Message).where(Message.ticket_id == ticket.id)
+    questions = list(session.scalars(its.where(Message.is_pending).order_by(Message.id)))
+    recent = its.where(Message.author == "bot", Message.created_at > clock.now() - WITHIN)
+    is_looping = (session.scalar(recent.with_only_columns(func.count(Message.id))) or 0) >= MOST_REPLIES
+    reply = outbox.queue(session, ticket, draft.text, is_essential=True) if draft.lines and not is_looping else None
+    draft.outcome = "answer" if draft.outcome == "human" else draft.outcome
+    ticket.intent, ticket.unread = COLLEAGUE, 0
+    states.keep_facts(ticket, plan.facts)
+    states.finish_work(session, ticket)
+    result = records.Result(draft, draft.outcome if reply else "silent", "", questions, reply)
+    records.record(session, ticket, plan, Decision(draft, Tier.LOOKUP), result, seconds)
