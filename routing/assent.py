@@ -16,7 +16,7 @@ _YESES = (
     r"yes|ye[sp]+|yeah?|yup|ok(?:ay|ie|ey|i|k)?|correct|perfect|alright|no problem|ya|betul|btul|baik(?:lah)?|好的|是的"
 )
 # These have other uses, so they agree only where nothing else is said.
-_BARE_YESES = r"y|k|sure|right|fine|can|good|great|please do|ye|yer|boleh|blh|on|ha+h?|orait|好|可以|对|是|行|要"
+_BARE_YESES = r"y|k|sure|right|fine|can|good|great|please do|ye|yer|boleh|blh|on|ha+h?|orait|好|可以|对|是|行|要|嗯"
 _NOES = r"no|nope|nah|wrong|tak|tidak|x|bukan|salah|jangan|不对|不是|不行|不要|不用|错了"
 _GIVES_UP = (
     r"never ?mind|nvm|forget it|no need|no,? (?:thanks?|tq)|dont want|not now|next time|changed? (?:of|my) mind|cancel|"
@@ -62,7 +62,7 @@ def is_yes(text: str, tokens: Sequence[Token]) -> bool:
 
 def is_no(text: str, tokens: Sequence[Token]) -> bool:
     """With nothing to say what is wrong."""
-    is_bare = not any(token.terms and token.gloss != "wrong" for token in tokens)
+    is_bare = not any(token.terms and token.gloss not in ("wrong", "time", "date", "day") for token in tokens)
     return is_bare and _holds(_NOES, _NO_HEDGE.sub("", normalise(text))) and not is_question(tokens[:-1])
 
 

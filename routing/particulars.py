@@ -47,6 +47,10 @@ _ADDRESS = re.compile(
     rf" (?:[a-z0-9 /,'&-]|(?<=\bno)\.|(?<=\bjln)\.)+)",
     re.IGNORECASE | re.ASCII,
 )
+_AFTER_AN_ADDRESS = re.compile(
+    r" (?:by|on|at|before|for|this|next|today|tomorrow|tmr|please|pls|pada|hari|esok|lusa|pukul|sebelum|nama|boleh)\b",
+    re.IGNORECASE,
+)
 _REFERENCE = re.compile(
     r"(?:\b(?:purchase order|p\.?o\.?|pesanan belian)|采购单)(?: ?(?:no\b\.?|number|ref|#|号))?[ :#]+"
     r"(?P<reference>(?=[a-z/-]{0,20}\d)[a-z0-9][a-z0-9/-]{2,30})|(?P<whole>(?<![\w/-])(?:[a-z]{1,6}/)?po[/-]?\d[\w/-]{1,20})",
@@ -107,7 +111,7 @@ def take_address(text: str) -> tuple[str, str]:
         if any(token.gloss in ("i", "my", "please", "can", "want", "thanks", "must") for token in read(part)):
             break
         kept.append(part)
-    address = ",".join(kept)
+    address = _AFTER_AN_ADDRESS.split(",".join(kept))[0]
     return address.strip(" ,")[:LONGEST_ADDRESS], _without(text, found.start(), found.start("address") + len(address))
 
 

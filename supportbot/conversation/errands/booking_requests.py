@@ -100,7 +100,9 @@ def _asks_for_one(heard: Heard, names_a_booking: bool) -> bool:
     message, shop = heard.message, heard.visit.desk.knowledge.shop
     lines, goods = heard.goods.after.lines if heard.goods.request.things else (), heard.visit.desk.catalogue.index.goods
     are_goods = bool(lines) and all(line.rows <= goods for line in lines)
-    is_buying = message.says("order|delivery|pickup") or (are_goods and not message.says("install|exchange|service"))
+    is_buying = message.says("order|buy|delivery|pickup") or (
+        are_goods and not message.says("install|exchange|service")
+    )
     if heard.facts.pending and heard.facts.pending.action != BOOK and not names_a_booking:
         return False
     if is_buying and shop.orders.enabled and (message.says("order") or not (heard.times and names_a_booking)):
@@ -112,7 +114,8 @@ def _asks_for_one(heard: Heard, names_a_booking: bool) -> bool:
     if message.asks & {Ask.PRICE, Ask.WARRANTY, Ask.DURATION} or message.says("open|close|already|ready|paid|delivery"):
         return False
     is_about_coming = message.is_about("appointment")
-    if is_one_more(heard) or (heard.is_unanswered and is_about_coming):
+    wants_a_service = bool(lines) and not is_buying and message.says("want|must") and not heard.is_question
+    if is_one_more(heard) or (heard.is_unanswered and (is_about_coming or wants_a_service)):
         return True
     has_a_subject = bool(lines or heard.resource or heard.facts.focus)
     wants_to_come = message.says("can|want|get|stock|free|have|do") or bool(heard.times)

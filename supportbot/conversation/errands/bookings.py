@@ -79,12 +79,17 @@ def take_details(heard: Heard, pending: Pending) -> bool:
     if pending.action in (CANCEL, LOOK_UP) or _asks_something_else(heard, pending):
         return False
     heard = with_bare_time(heard, pending)
+    is_first_of_two = len(heard.times) > 1 and len(heard.goods.request.things) > 1 and pending.action == BOOK
+    if is_first_of_two:
+        heard, pending.details[FOR_SEVERAL] = replace(heard, days=heard.days[:1], times=heard.times[:1]), "yes"
     old = heard.ledger.numbered(pending.about)
     leaving = old.terms.starts_at.astimezone(heard.visit.now.tzinfo) if old and old.terms.starts_at else None
     is_a_pick = (pending.asked == "when" and heard.place_in_list is not None) or shift_asked(heard)
     given = [take_when(heard, pending, leaving), _take_particulars(heard, pending)]
     if pending.action == BOOK and not is_a_pick and pending.asked not in ("name", "address"):
         given.append(take_services(heard, pending) or _take_own_words(heard, pending))
+    if is_first_of_two:
+        del pending.wants[1:]
     return any(given)
 
 
@@ -107,7 +112,9 @@ def _take_particulars(heard: Heard, pending: Pending) -> bool:
         address = (f"{pending.address}, {text}" if lacked_a_town else text)[-LONGEST_ADDRESS:]
     pending.name, pending.address = name or pending.name, address or pending.address
     pending.resource = heard.resource or pending.resource
-    wants_anyone = bool(pending.resource) and bool(re.search(r"\bany(?:one|body)\b|sesiapa|siapa-siapa|谁都", text))
+    wants_anyone = bool(pending.resource) and bool(
+        re.search(r"\bany(?:one|body| is)\b|sesiapa|siapa-siapa|谁都", text.casefold())
+    )
     if wants_anyone:
         pending.resource = ""
     return bool(name or address or heard.resource or wants_anyone)

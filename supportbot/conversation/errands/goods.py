@@ -206,6 +206,9 @@ def _with_line(heard: Heard, lines: list[Line], new: Line, gone: Sequence[Line])
         return [Line(line.rows & new.rows, new.amount or line.amount) if line is same[0] else line for line in lines]
     if gone:
         return [*lines, Line(new.rows, new.amount or gone[0].amount)]
+    unclear = next((line for line in lines if len(line.rows) > 1), None)
+    if unclear and not is_more and len(heard.goods.request.things) == 1:  # it was none of those that we listed
+        return [Line(new.rows, new.amount or line.amount) if line is unclear else line for line in lines]
     swapped = _most_like(heard.visit.desk, lines, new) if _SWAPS.search(heard.rest) and not is_more else None
     if swapped:
         return [Line(new.rows, new.amount or line.amount) if line is swapped else line for line in lines]

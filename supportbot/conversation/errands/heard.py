@@ -90,6 +90,7 @@ class Heard:
 
 def hear(message: Message, facts: Facts, ledger: Ledger) -> Heard:
     visit, text = message.visit, unicodedata.normalize("NFKC", message.text)
+    text = re.sub(r"(?i)\bi['’]ll\b", "I will", text)  # without its apostrophe it would be "ill"
     numbers = [f"{prefix.upper()}-{digits}" for prefix, digits in _NUMBER.findall(text)]
     reference, text = take_reference(_NUMBER.sub(" ", text))
     resource, text = _take_resource(text, visit.desk.knowledge.shop.booking.resources)

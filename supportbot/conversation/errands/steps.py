@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from copy import deepcopy
 from dataclasses import replace
 from datetime import timedelta
 
@@ -81,13 +82,14 @@ def picture_answer(message: Message, facts: Facts, ledger: Ledger) -> Answer | N
 
 def _go_on(heard: Heard, flow: Flow, pending: Pending, *, is_asked_again: bool) -> Answer | None:
     text, facts, language = heard.message.text, heard.facts, heard.visit.language
+    before = deepcopy(pending)
     has_details = flow.take_details(heard, pending)
     if _is_agreed(heard, pending):
         step = flow.next_step(heard, pending)
         # The terms are worked out again, so a price that has changed or a time that has gone is never agreed to.
         return _answer(heard, flow, pending, step, is_agreed=bool(step.deed) and _digest(step) == pending.read_back)
     if has_details:
-        facts.failures = 0
+        facts.failures = facts.failures if pending == before else 0
     elif _gives_up(heard, pending):
         facts.pending, facts.focus, facts.quoted = None, [], []
         return Answer.of(Draft(language).add("errand_dropped"), intent=flow.TOPIC)
