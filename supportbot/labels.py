@@ -230,6 +230,12 @@ _LABELS = {
         "wanted on": N_("Wanted on"),
         "not found": N_("Asked for, and not included"),
         "unlisted": N_("Not in the price list"),
+        "request": N_("Asked for"),
+        "size": N_("Quantity or size"),
+        "when": N_("Wanted on"),
+        "change asked for": N_("Change asked for"),
+        "priced by staff": N_("Priced by staff"),
+        "SST included": N_("Prices include SST"),
         "note": N_("Note"),
     },
     "file": {

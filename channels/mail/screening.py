@@ -41,6 +41,16 @@ _BUYER = re.compile(
     r"我.{0,4}[买買订訂]|保[修固]|退[款货貨]|[坏壞]",
     re.IGNORECASE,
 )
+# A bill that is asked for, or that is still to come, is not one that has been sent.
+_BILL_WANTED = re.compile(
+    r"\b(?<!\bwe )(?<!\bi )(?<!hereby )(?<!kami )"
+    r"(send|issue|e-?mail|forward|provide|prepare|raise|submit|need|await|hantar(kan)?|keluarkan|sediakan)"
+    r"( (me|us|over|an?|the|your|kami|tax|pro-?forma|e))*[ -]in(voice|vois)s?\b(?! ?(no|#|[a-z-]*\d))|"
+    r"\b(invoice|bill) (us|me|to)\b|\b(on|in) (all|your) invoices?\b|[请請].{0,6}[发發]票",
+    re.IGNORECASE,
+)
+_ORDER = r"(l?p\.?o(?![a-z])|purchase order|pesanan belian|[采採订訂][购購][单單])"
+_OWN_ORDER = re.compile(rf"\b(our|my) (new )?{_ORDER}|{_ORDER} kami|我[们們司].{{0,2}}{_ORDER}", re.IGNORECASE)
 
 
 def customer_address(mail: Mail) -> str:
@@ -86,7 +96,11 @@ def objection_by_words(mail: Mail) -> str | None:
     is_buyer = re.search("[?？]", mail.subject + mail.text[:200]) or _BUYER.search(words)
     if _CODE.search(words) and re.search(r"(?<![\w-])(?:[A-Z]-)?\d{3} ?\d{1,5}\b", words, re.ASCII) and not is_buyer:
         return N_("A one-time code.")
-    is_bill = _BILL.search(" ".join([words, *(file.name for file in mail.attachments)]))
+    names = " ".join(file.name for file in mail.attachments)
+    is_an_order = _OWN_ORDER.search(words) or re.match(_ORDER, mail.subject, re.IGNORECASE)
+    if is_an_order and not _BILL.search(_BILL_WANTED.sub(" ", f"{mail.subject} {names}")):
+        return None  # its terms may well speak of invoices and of when payment is due
+    is_bill = _BILL.search(_BILL_WANTED.sub(" ", f"{words} {names}"))
     is_demand = _DEMAND.search(words) or (mail.attachments and _BILL.search(mail.subject))
     is_debt = _DEBT.search(words) and not re.search(r"\b(i|my|saya)\b|我", words, re.IGNORECASE)
     return N_("It looks like a supplier's invoice.") if is_bill and (is_debt or (is_demand and not is_buyer)) else None

@@ -99,7 +99,7 @@ def _understood(raw: bytes) -> dict[str, Any]:
         "signature": signature,
         "attachments": [
             {"name": file.name, "type": file.type, "size": len(file.content or b""), "text": file.text}
-            for file in with_text(read.attachments)
+            for file in with_text(read.attachments, f"{read.subject}\n{read.text}")
         ],
         "set_aside": screening.objection_by_headers(read, ()) or screening.objection_by_words(read),
     }

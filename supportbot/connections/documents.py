@@ -9,8 +9,9 @@ from pathlib import Path
 
 from channels.mail.tables import QUANTITY_HEADER, has_flattened_table
 from channels.messages import Enclosure
+from supportbot.connections.purchase_orders import purchase_order_text
 from supportbot.conversation.planner import LONGEST_MESSAGE
-from supportbot.knowledge.files.grid import Grid, Paragraph
+from supportbot.knowledge.files.grid import Block, Grid, Paragraph
 from supportbot.knowledge.reader import DOCUMENTS, SHEETS
 from supportbot.knowledge.reasons import Refused
 
@@ -20,26 +21,40 @@ SUFFIXES = {
     "application/pdf": ".pdf",
     "application/vnd.openxmlformats-officedocument.wordprocessingml.document": ".docx",
     "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": ".xlsx",
+    "text/csv": ".csv",
+    "text/comma-separated-values": ".csv",
 }
 _FIGURES = re.compile(r"^(no|bil|s/n|#|序[号號]|unit|uom)\W*$|price|harga|amount|total|jumlah|\brm\b|[价價额額]", re.I)
 
 log = logging.getLogger(__name__)
 
 
-def with_text(files: Sequence[Enclosure]) -> tuple[Enclosure, ...]:
-    return tuple(replace(file, text=_text_of(file)) if n < MOST_READ else file for n, file in enumerate(files))
+def with_text(files: Sequence[Enclosure], beside: str = "") -> tuple[Enclosure, ...]:
+    """`beside` is the subject and text that they came with."""
+    return tuple(replace(file, text=_text_of(file, beside)) if n < MOST_READ else file for n, file in enumerate(files))
 
 
-def _text_of(file: Enclosure) -> str:
+def order_in(file: Enclosure, beside: str) -> str:
+    """Empty unless it is a purchase order."""
+    return purchase_order_text(_blocks_of(file), file.name, beside)[: LONGEST_MESSAGE + 1]
+
+
+def _blocks_of(file: Enclosure) -> Sequence[Block]:
     suffix = SUFFIXES.get(file.type) or Path(file.name).suffix.casefold()
     reader = SHEETS.get(suffix) or DOCUMENTS.get(suffix)
     if reader is None or not file.content or len(file.content) > LARGEST_READ:
-        return ""
+        return []
     try:
-        blocks = reader(file.content)
+        return reader(file.content)
     except Refused as error:
         log.info("An attachment goes to staff unread: %s.", str(error).partition(".")[0])
-        return ""
+        return []
+
+
+def _text_of(file: Enclosure, beside: str) -> str:
+    blocks = _blocks_of(file)
+    if order := purchase_order_text(blocks, file.name, beside):
+        return order[: LONGEST_MESSAGE + 1]
     prose = "\n".join(block.text for block in blocks if isinstance(block, Paragraph))
     tables = [_table_lines(block) for block in blocks if isinstance(block, Grid) and not block.is_hidden]
     if has_flattened_table(prose) or None in tables:

@@ -91,7 +91,8 @@ def _deal_with_other_mail(database: Database, channels: Channels, stored: Stored
 def _accept(database: Database, channels: Channels, stored: StoredMail, mail: Mail) -> Message | None:
     inbound = channels.email.inbound(mail, stored.digest)
     is_released = stored.status == "released"
-    inbound = replace(inbound, attachments=with_text(inbound.attachments), sent_at=stored.arrived_at)
+    files = with_text(inbound.attachments, f"{mail.subject}\n{mail.text}")
+    inbound = replace(inbound, attachments=files, sent_at=stored.arrived_at)
     intake.accept(database, inbound, HOLD_SECONDS)
     with database.writing() as session:
         message = intake.stored(session, inbound)

@@ -1,14 +1,17 @@
 """What is asked of Twilio besides sending: files, messages whose webhook never came, and the typing indicator."""
 
+import logging
 from datetime import timedelta
 
 from sqlalchemy import select
 
-from channels.messages import WHATSAPP, ChannelError
+from channels.messages import WHATSAPP, ChannelError, Enclosure
 from supportbot import clock
 from supportbot.connections import progress
 from supportbot.connections.channels import Channels
+from supportbot.connections.documents import order_in
 from supportbot.database import Database
+from supportbot.knowledge import library
 from supportbot.tables import Attachment, Message, Ticket
 from supportbot.tickets import intake, statuses
 
@@ -18,24 +21,47 @@ FILES_A_ROUND = 20
 WEBHOOK_TIME = timedelta(seconds=20)  # Twilio gives up after 15, and a webhook says more than the log does
 OVERLAP = timedelta(minutes=10)
 
+log = logging.getLogger(__name__)
 
-def fetch_media(database: Database, channels: Channels) -> None:
+
+def fetch_media(database: Database, channels: Channels) -> set[int]:
+    """Returns the tickets whose answer may have been waiting for a document."""
+    ticket_ids = set()
     for _ in range(FILES_A_ROUND if channels.whatsapp else 0):
         with database.writing() as session:
             due = select(Attachment).where(Attachment.fetch_at <= clock.now()).order_by(Attachment.fetch_at)
             if not (file := session.scalar(due.limit(1).with_for_update(skip_locked=True))):
-                return
+                break
             file.attempts, file.fetch_at = file.attempts + 1, clock.now() + FETCHING_TIME
         try:
             assert channels.whatsapp
             file.content = content = channels.whatsapp.download(file.url)
             file.size, file.error, file.fetch_at = len(content), "", None
+            file.text = file.text or _order_in(database, file)
         except ChannelError as error:
             is_final = error.outcome == "failed" or file.attempts >= MOST_FETCHES
             file.error = str(error)
             file.fetch_at = None if is_final else clock.now() + timedelta(seconds=3 ** (file.attempts - 1))
         with database.writing() as session:
             session.add(file)
+            if file.is_document and not file.fetch_at and (message := session.get(Message, file.message_id)):
+                ticket_ids.add(message.ticket_id)
+    return ticket_ids
+
+
+def _order_in(database: Database, file: Attachment) -> str:
+    """Any other document is for staff to look at. What they called it may be in a message of its own."""
+    with database.reading() as session:
+        shop, message = library.shop_of(session), session.get(Message, file.message_id)
+        if not (message and file.is_document and shop.reads_purchase_orders):
+            return ""
+        theirs = select(Message.text).where(Message.ticket_id == message.ticket_id, Message.is_pending)
+        beside = "\n".join(session.scalars(theirs))
+    try:
+        return order_in(Enclosure(file.type, file.name, content=file.content), beside)
+    except Exception as error:  # the file must be kept for staff, however odd it is
+        log.error("Attachment %s could not be read: %s", file.id, type(error).__name__)
+        return ""
 
 
 def recover_missed(database: Database, channels: Channels) -> set[int]:

@@ -12,7 +12,7 @@ from supportbot import audit, clock
 from supportbot.conversation.wording.drafts import Draft
 from supportbot.conversation.wording.templates import say
 from supportbot.database import Database
-from supportbot.errands import bills, changes, outreach, quotations, reaching
+from supportbot.errands import bills, changes, outreach, quotation_pricing, reaching
 from supportbot.errands.outreach import DUE, SENT, SKIPPED, WITHDRAWN
 from supportbot.knowledge import library
 from supportbot.knowledge.rules.reminders import VARIABLE, NamedTemplate, Purpose
@@ -128,8 +128,8 @@ def _write(session: Session, row: Outreach, ticket: Ticket, errand: Errand | Non
     is_a_bill = errand is not None and bills.is_to_be_sent(errand, shop)
     # A template takes no picture.
     files = bills.add_bill(session, draft, [errand], shop, has_qr=not template) if errand and is_a_bill else []
-    if errand and row.purpose == quotations.PURPOSE:
-        files = quotations.enclosed(session, draft, errand, takes_files=not template)
+    if errand and row.purpose == quotation_pricing.PURPOSE:
+        files = quotation_pricing.enclosed(session, draft, errand, takes_files=not template)
     _note_on_ticket(ticket, row, is_a_bill=is_a_bill)
     if template:
         first = _queue_template(session, ticket, template, row.variables | {"message": draft.text})
@@ -162,7 +162,7 @@ def _note_on_ticket(ticket: Ticket, row: Outreach, *, is_a_bill: bool) -> None:
         facts.reminded = []
     if outreach.is_a_warning(row):
         facts.pending = None
-    elif facts.pending and (row.errand_id is None or facts.pending.about != row.errand_id):
+    elif facts.pending:
         facts.pending.read_back, facts.pending.is_interrupted = "", True
     facts.recorded = row.errand_id
     states.keep_facts(ticket, facts)

@@ -3,17 +3,20 @@
 import json
 import re
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, Select, Text, and_, cast, func, select, true
 from sqlalchemy.orm import Session, selectinload
 
-from supportbot.conversation.errands.model import Kind, Stage
-from supportbot.tables import LARGEST_ID, AuditEvent, Contact, Errand, Identity, Outreach
+from supportbot import clock
+from supportbot.conversation.errands.model import OPEN, Kind, Stage
+from supportbot.knowledge.calendar import Calendar
+from supportbot.tables import LARGEST_ID, AuditEvent, Contact, Errand, Identity
 from supportbot.tickets.contacts import spellings_of
 
 MOST_WORDS = 5
 WAITING = {Kind.BOOKING: (Stage.REQUESTED,), Kind.ORDER: (Stage.REQUESTED, Stage.CONFIRMED)}  # for staff to act
+WAITING[Kind.QUOTATION] = (Stage.REQUESTED,)
 WITH_CONTACT = selectinload(Errand.contact).selectinload(Contact.identities)
 _NUMBER = re.compile(r"(?:[a-z]{2}-?|#)?(\d{1,9})")
 
@@ -49,7 +52,8 @@ def _mentions(word: str) -> ColumnElement[bool]:
     for column in (Errand.name, Errand.reference, Errand.address):
         found |= column.icontains(word, autoescape=True)
     number = _NUMBER.fullmatch(word)
-    return found | (Errand.id == min(int(number[1]), LARGEST_ID)) if number else found
+    numbered = func.coalesce(Errand.first_id, Errand.id)  # a revision keeps its quotation's number
+    return found | (numbered == min(int(number[1]), LARGEST_ID)) if number else found
 
 
 def latest(session: Session, wanted: Filter, page: int = 1, size: int | None = None) -> list[Errand]:
@@ -70,8 +74,13 @@ def history_of(session: Session, errand: Errand) -> list[AuditEvent]:
     return list(session.scalars(select(AuditEvent).where(about_it).order_by(AuditEvent.id)))
 
 
-def told_of(session: Session, errand: Errand) -> list[Outreach]:
-    return list(session.scalars(select(Outreach).where(Outreach.errand_id == errand.id).order_by(Outreach.id)))
+def with_nobody_there(session: Session, calendar: Calendar) -> list[Errand]:
+    """Bookings to come that fall on their person's leave, or on a day when the shop is closed."""
+    shop, now = calendar.shop, clock.now()
+    away = {(each.name, day) for each in shop.booking.resources for day in each.leave}
+    coming = by_start(session, Filter(Kind.BOOKING, OPEN, between=(now, now + timedelta(days=400))))
+    days = [(each, each.starts_at.astimezone(shop.zone).date()) for each in coming if each.starts_at]
+    return [each for each, day in days if (each.resource, day) in away or calendar.closure(day)]
 
 
 def relatives_of(session: Session, errand: Errand) -> list[Errand]:

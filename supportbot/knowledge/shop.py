@@ -66,6 +66,10 @@ class Shop(BaseModel, frozen=True):
         return any(getattr(rules, "enabled", False) for rules in vars(self).values())
 
     @property
+    def reads_purchase_orders(self) -> bool:
+        return self.orders.enabled or self.quotations.enabled
+
+    @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
 

@@ -117,7 +117,8 @@ class Tasks:
             wake(self._celery, "triage", ticket_id, after=MAIL_READING_SECONDS)
 
     def fetch_media(self) -> None:
-        whatsapp.fetch_media(self._database, self._runtime.channels)
+        for ticket_id in whatsapp.fetch_media(self._database, self._runtime.channels):
+            wake(self._celery, "triage", ticket_id)
 
     def recover_whatsapp(self) -> None:
         if arrivals.any_waiting(self._database):  # a webhook says more than its copy in Twilio's log

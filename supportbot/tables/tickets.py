@@ -168,5 +168,9 @@ class Attachment(Base):
     fetch_at: Mapped[datetime | None] = mapped_column(index=True)
 
     @property
+    def is_document(self) -> bool:
+        return self.type.startswith(("application/", "text/")) and "card" not in self.type
+
+    @property
     def is_read(self) -> bool:
         return bool(self.text and self.size)

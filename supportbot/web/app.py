@@ -27,6 +27,7 @@ from supportbot.web import (
     api,
     api_approvals,  # noqa: F401 (it adds routes to the API's blueprint)
     approvals,
+    api_quotations,  # noqa: F401 (its routes join the API's)
     ask,
     attachments,
     audit_trail,
@@ -46,6 +47,7 @@ from supportbot.web import (
     payments,
     prices,
     privacy_notice,
+    quotations,
     rating,
     reports,
     saved_replies,
@@ -71,6 +73,7 @@ from supportbot.web.setup import (
     shop,
     staff,
 )
+from supportbot.web.setup import quotations as quotation_rules
 
 # None of these acts on a cookie: they check a signature or a token, or are open to anyone.
 WITHOUT_COOKIES = (hooks, api, contact, privacy_notice, rating)
@@ -89,6 +92,7 @@ FOR_STAFF = (
     approvals,
     corrections,
     errands,
+    quotations,
     payments,
 )
 FOR_OWNERS = (
@@ -108,6 +112,7 @@ FOR_OWNERS = (
     approval_rules,
     integrations,
     models,
+    quotation_rules,
     reminders,
     payment,
     operations,

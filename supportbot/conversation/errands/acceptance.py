@@ -22,6 +22,7 @@ from supportbot.conversation.errands.orders import (
     take_order_details,
 )
 from supportbot.conversation.errands.pricing import lines_from
+from supportbot.conversation.errands.purchase_orders import has_a_purchase_order
 from supportbot.conversation.errands.quotation_requests import ACCEPT, CHANGES, ONLY, WITHOUT, has_lapsed
 from supportbot.conversation.errands.quotation_terms import (
     BY_STAFF,
@@ -52,7 +53,8 @@ def take_acceptance(heard: Heard, pending: Pending, quotation: Known) -> bool:
         if is_changed := bool(has_a_cue or is_counted) and pending.asked != "address":
             pending.details[CHANGE] = words_of(heard)
         return take_order_details(replace(heard, rest=""), pending) or is_changed
-    if pending.asked != "address" and take_part(heard, pending, quotation, naming_picks=is_opening):
+    may_pick = pending.asked != "address" and not has_a_purchase_order(heard.message.text)
+    if may_pick and take_part(heard, pending, quotation, naming_picks=is_opening):
         take_order_details(replace(heard, rest=""), pending)
         return True
     return take_order_details(heard, pending)

@@ -113,6 +113,7 @@ def _unpriced_terms(heard: Heard, pending: Pending) -> Terms:
     terms = terms_of_order(heard, pending, Quotation((), Decimal(0)))
     details = terms.details | answers_among(pending.details)
     details |= {CHANGE: pending.details[CHANGE]} if CHANGE in pending.details else {}
+    details |= {SST_INCLUDED: "yes"} if prices_include_sst(heard.visit.desk.knowledge) else {}
     details.pop(NOT_FOUND, None)
     return replace(terms, items=tuple(items), total=None, details=details)
 

@@ -1,17 +1,116 @@
 """A customer's purchase order: a list whose lines carry the customer's own idea of each price."""
 
 import re
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from supportbot.conversation.errands.heard import Heard
+from routing.facets import NO_ROWS, Rows
+from routing.tokens import NAMING
+from supportbot.conversation.desk import Visit
+from supportbot.conversation.errands.goods import LONGEST_QUOTED, WHICH_LINE
+from supportbot.conversation.errands.heard import Heard, hear
+from supportbot.conversation.reading.baskets import is_well_named
 from supportbot.conversation.reading.message import read_message
-from supportbot.conversation.updating.facts import Facts
+from supportbot.conversation.resolving.totals import unit_named, unit_sold
+from supportbot.conversation.updating.facts import Facts, Pending
+from supportbot.conversation.updating.lines import Amount, Line, merged
+from supportbot.conversation.updating.memory import wants_in
+from supportbot.knowledge.model import Offer, key_of
+from supportbot.knowledge.values.amounts import plain
 
 _FIGURE = r"\d[\d,]*(?:\.\d+)?"
 _PRICE = re.compile(
     rf"(?:@ ?(?:rm ?)?|\b(?:at )?rm ?)(?P<price>{_FIGURE})(?: ?(?:each|ea|/ ?\w+|per \w+))?(?: ?= ?(?:rm ?)?{_FIGURE})?"
 )
+# An attached order, as `written` puts it into the message.
+_HEAD = re.compile(r"^PO(?: (?P<number>\S+))?:$", re.MULTILINE)
+_ROW = re.compile(
+    r"^(?P<count>\d{1,9}(?:\.\d{1,4})?|some)(?: (?P<unit>\S+))?? x (?:\[(?P<code>[^]\n]*)\] ?)?(?P<title>.*?)"
+    r"(?: @ (?P<price>\d{1,9}(?:\.\d{1,4})?))?,$",
+    re.MULTILINE,
+)
+_ONE_EACH = ("", "ea", "each", "unit", "units", "no", "nos")
+
+
+@dataclass(frozen=True)
+class OrderRow:
+    count: Decimal | None  # None if it cannot be read
+    unit: str
+    code: str
+    title: str
+    price: Decimal | None = None
+
+
+def written(number: str, rows: Sequence[OrderRow], notes: Sequence[str]) -> str:
+    """As text, so that staff, the search and the models see just what the bot has read."""
+    lines = [f"PO {number}:" if number else "PO:"]
+    for row in rows:
+        code = row.code and f"[{row.code.replace(']', '')}]"
+        parts = (plain(row.count) if row.count else "some", row.unit.replace(" ", ""), "x", code, row.title)
+        lines.append(" ".join(filter(None, [*parts, row.price and f"@ {plain(row.price)}"])) + ",")
+    return "\n".join([*lines, *notes])
+
+
+def has_a_purchase_order(text: str) -> bool:
+    return bool(_HEAD.search(text) and _ROW.search(text))
+
+
+def are_several(text: str) -> bool:
+    """One order may well come as both a PDF and a sheet, but two cannot be read back as one."""
+    return len(set(_HEAD.findall(text))) > 1
+
+
+def take_purchase_order(heard: Heard, pending: Pending) -> tuple[Heard, dict[str, Decimal]]:
+    """Its rows become the whole list. Returns the rest of the message, and their price for each offer."""
+    visit, text, lines, prices = heard.visit, heard.message.text, [], {}
+    head, *copies = _HEAD.finditer(text)
+    pending.unmatched, pending.extras = [], {}
+    pending.details.pop(WHICH_LINE, None)
+    for row in _ROW.finditer(text, head.end(), copies[0].start() if copies else len(text)):
+        if not (rows := _offers_meant(visit, row["code"] or "", row["title"])):
+            pending.unmatched.append(f"{row['code'] or ''} {row['title']}".strip()[:LONGEST_QUOTED])
+            continue
+        offers = [visit.desk.catalogue.offers[each] for each in sorted(rows)]
+        lines.append(Line(rows, _amount(row["count"], row["unit"] or "", offers[0])))
+        prices |= {offer.key: Decimal(row["price"]) for offer in offers if row["price"]}
+    pending.wants = wants_in(merged(lines), visit.desk.catalogue)
+    message = read_message(visit, _ROW.sub("", _HEAD.sub("", text)), heard.message.facts)
+    rest = hear(message, heard.facts, heard.ledger)
+    pending.reference = head["number"] or rest.reference or pending.reference
+    return replace(rest, reference=pending.reference), prices
+
+
+def _offers_meant(visit: Visit, code: str, title: str) -> Rows:
+    """A code of theirs may happen to be one of ours, so where the words name something else, they are asked."""
+    offers, codes = visit.desk.catalogue.offers, {key_of(code), key_of(title)} - {""}
+    by_code = frozenset(row for row, offer in enumerate(offers) if offer.code and key_of(offer.code) in codes)
+    by_title = frozenset(row for row, offer in enumerate(offers) if offer.title.casefold() == title.casefold())
+    by_words = by_title or _named(visit, title or code)
+    return (by_code & by_words) or (by_code | by_words)
+
+
+def _named(visit: Visit, words: str) -> Rows:
+    """One shared word is not enough where the line has another that we do not know, as in "hammer handle"."""
+    message = read_message(visit, words, Facts())
+    things = [thing for thing in message.request.things if not thing.is_refused]
+    known = {position for thing in things for word in thing.words for position in range(word.start, word.end)}
+    has_others = any(token.kind in NAMING and n not in known for n, token in enumerate(message.tokens))
+    sure = [thing.rows for thing in things if not has_others or is_well_named(message, thing)]
+    return (frozenset.intersection(*sure) or NO_ROWS.union(*sure)) if sure else NO_ROWS
+
+
+def _amount(count: str, unit: str, offer: Offer) -> Amount:
+    """A quantity or a unit that we cannot read is kept as one that fits no offer, so that they are asked."""
+    if count == "some":
+        return Amount(Decimal(1), count)
+    sold, word = unit_sold(offer), unit.casefold().rstrip(".")
+    if word and word.removesuffix("s") == offer.price.unit.casefold().removeprefix("per ").removesuffix("s"):
+        return Amount(Decimal(count) * sold.value, sold.unit)
+    if word in _ONE_EACH:
+        return Amount(Decimal(count))
+    theirs = unit_named(word)
+    return Amount(Decimal(count) * theirs.value, theirs.unit or word)
 
 
 def without_prices(heard: Heard) -> tuple[Heard, dict[str, Decimal]]:

@@ -7,6 +7,7 @@ from routing.requests import Ask
 from routing.text import normalise
 from supportbot.conversation.errands.heard import Heard
 from supportbot.conversation.errands.model import Kind, Known, Stage
+from supportbot.conversation.errands.purchase_orders import has_a_purchase_order
 
 QUOTE, REVISE, ACCEPT = "quotation", "revise quotation", "accept quotation"
 RESEND, CANCEL = "send quotation again", "cancel quotation"
@@ -60,6 +61,8 @@ def quotation_in_view(heard: Heard) -> Known | None:
 
 def action_asked(heard: Heard) -> str | None:
     names_one = heard.message.says(NAMES_ONE)
+    if has_a_purchase_order(heard.message.text):
+        return ACCEPT if named_quotations(heard) or quotation_in_view(heard) else None
     if named_quotations(heard):
         return _on_a_quotation(heard) or (None if heard.is_question else RESEND)
     if heard.numbers:

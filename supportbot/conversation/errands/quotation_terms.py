@@ -24,6 +24,7 @@ from supportbot.knowledge.values.amounts import plain
 # The names of a quotation's details, besides those of an order.
 REQUEST, SIZE, WHEN, CHANGE, ANSWER = "request", "size", "when", "change asked for", "answer to "
 BY_STAFF, SST_INCLUDED, PRICED_AGAIN = "priced by staff", "SST included", "priced again"
+SST_LINE = re.compile(r"SST ([\d.]+)%")
 _INCLUDES_TAX = re.compile(
     r"(?<!not )(?<!n't )(?<!tidak )(?<!belum )(?<![不未])(?:inclu\w+(?: of)?|termasuk|含|包括) ?"
     r"(?:the )?(?:\d+ ?% ?)?(?:sst|(?:sales |service )?tax|cukai|税)|(?:sst|tax)(?: is)?[ -]inclu",

@@ -12,6 +12,7 @@ from supportbot.conversation.errands.lead_details import answers_among, take_lea
 from supportbot.conversation.errands.leads import lead_step
 from supportbot.conversation.errands.model import Deed, Kind, Known, Stage, Step
 from supportbot.conversation.errands.orders import COLLECT, DELIVER, HOW, PLACE, pending_from
+from supportbot.conversation.errands.purchase_orders import has_a_purchase_order
 from supportbot.conversation.errands.quotation_requests import (
     ACCEPT,
     CANCEL,
@@ -40,7 +41,8 @@ def is_on(visit: Visit) -> bool:
 
 def opened_by(heard: Heard) -> Pending | None:
     pending = heard.facts.pending
-    if pending and pending.action in ACTIONS and not heard.numbers:
+    is_another_matter = heard.numbers or has_a_purchase_order(heard.message.text)
+    if pending and pending.action in ACTIONS and not is_another_matter:
         return pending if _is_kept(heard, pending) else None
     if (action := action_asked(heard)) is None:
         return None
