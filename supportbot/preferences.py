@@ -62,6 +62,7 @@ class Preferences(BaseModel, frozen=True):
     quiet_hours: int | None = Field(default=16, ge=1, le=1_000)  # of working time with no message, before she is told
     heartbeat_url: str = ""
     backup_recipient: str = ""  # the public half of the key that backups are encrypted to
+    feed_digest: str = ""  # of the secret in the calendar feed's address; empty while the feed is off
     asks_for_rating: bool = False
     minutes_per_answer: Decimal = Field(default=Decimal(2), gt=0, le=60, decimal_places=1)  # that staff would spend
     restored_at: datetime | None = None  # whatever was unfinished before this may have been finished since the backup

@@ -38,7 +38,7 @@ def _add_errands() -> None:
         sa.Column("items", sa.JSON(), nullable=False),
         sa.Column("details", sa.JSON(none_as_null=True), nullable=False),
         *(sa.Column(name, sa.BigInteger()) for name in ("total", "deposit")),
-        *(sa.Column(name, _MOMENT) for name in ("starts_at", "ends_at", "expires_at", "issued_at")),
+        *(sa.Column(name, _MOMENT) for name in ("starts_at", "ends_at", "announced_at", "expires_at", "issued_at")),
         *(sa.Column(name, _MOMENT, nullable=False) for name in ("created_at", "changed_at")),
         sa.PrimaryKeyConstraint("id", name="pk_errands"),
         sa.ForeignKeyConstraint(["contact_id"], ["contacts.id"], name="fk_errands_contact_id"),
@@ -47,7 +47,7 @@ def _add_errands() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("errands_by_state", "errands", ["kind", "state"])
-    for name in ("contact_id", "ticket_id", "is_announced", "starts_at", "expires_at", "created_at"):
+    for name in ("contact_id", "ticket_id", "is_announced", "announced_at", "starts_at", "expires_at", "created_at"):
         op.create_index(f"ix_errands_{name}", "errands", [name])
 
 

@@ -115,6 +115,11 @@ def change_terms(session: Session, errand: Errand, terms: Terms, actor: str) -> 
     note_change(session, errand, "changed", actor)
 
 
+def rename_resource(session: Session, old: str, new: str) -> None:
+    """It is the same person or bay, so no booking has changed and nobody is told."""
+    session.execute(update(Errand).where(Errand.resource == old).values(resource=new))
+
+
 def note_change(session: Session, errand: Errand, event: str, actor: str) -> None:
     """Staff are told of what they did not do themselves. What was about to be said of the errand is now out of date."""
     errand.changed_at, errand.is_announced = clock.now(), actor != audit.BOT or errand.is_trial

@@ -4,7 +4,7 @@ import secrets
 from datetime import date, datetime
 from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import BaseModel, TypeAdapter
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -45,9 +45,11 @@ def ensure_shop(session: Session) -> None:
 
 
 def save_shop(session: Session, shop: Shop, actor: str) -> None:
-    """Details that `shop` was not given stay as they are."""
+    """Details that `shop` was not given stay as they are, within a table such as [booking] too."""
     ensure_shop(session)
     record, given = shop_record(session, for_change=True), shop.model_dump(mode="json", exclude_unset=True)
+    for name in (name for name in given if isinstance(getattr(shop, name), BaseModel)):
+        given[name] = record.details.get(name, {}) | given[name]
     if changed := [name for name, value in given.items() if record.details.get(name) != value]:
         record.details = record.details | given
         audit.record(session, "settings_changed", actor, shop=changed)

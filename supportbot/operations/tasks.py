@@ -16,6 +16,7 @@ from supportbot.knowledge import links
 from supportbot.knowledge.folders import import_changes
 from supportbot.notices.alerts import mail_held_sheets, raise_alerts
 from supportbot.notices.delivery import send_notices
+from supportbot.notices.errand_alerts import announce_errands
 from supportbot.operations.backups import back_up_nightly
 from supportbot.pipeline import sweep, workers
 from supportbot.pipeline.queue import delete_queue, own_queue, tidy_embedded_broker, wake, wake_for_message
@@ -133,6 +134,7 @@ class Tasks:
 
     def notify(self) -> None:
         raise_alerts(self._database, self._runtime.settings, self._runtime.calendar)
+        announce_errands(self._database, self._runtime.settings)
         send_notices(self._database, self._runtime.channels)
 
     def sweep(self) -> None:

@@ -31,6 +31,7 @@ class Errand(Base):
     issued_at: Mapped[datetime | None]  # of a quotation that staff priced some time after it was asked for
     is_trial: Mapped[bool] = mapped_column(default=False)  # made on the try-it page; it takes no customer's time
     is_announced: Mapped[bool] = mapped_column(default=False, index=True)  # staff have been told of its last change
+    announced_at: Mapped[datetime | None] = mapped_column(index=True)  # when staff were last alerted to it
     language: Mapped[str] = mapped_column(default="en")
     name: Mapped[str] = mapped_column(default="")  # of the person or company that it is for
     items: Mapped[list[Any]] = mapped_column(default=list)

@@ -26,15 +26,18 @@ from supportbot.web import (
     account,
     api,
     api_approvals,  # noqa: F401 (it adds routes to the API's blueprint)
-    approvals,
+    api_errands,  # noqa: F401 (it adds routes to the API's blueprint)
     api_quotations,  # noqa: F401 (its routes join the API's)
+    approvals,
     ask,
     attachments,
     audit_trail,
+    calendar,
     contact,
     corrections,
     customers,
     errands,
+    feed,
     files,
     hooks,
     inbox,
@@ -43,6 +46,7 @@ from supportbot.web import (
     knowledge_filters,
     mails,
     operations,
+    orders,
     pages,
     payments,
     prices,
@@ -61,6 +65,7 @@ from supportbot.web.forms import is_scripted
 from supportbot.web.listing import page_address
 from supportbot.web.services import Services
 from supportbot.web.setup import approvals as approval_rules
+from supportbot.web.setup import bookings as booking_rules
 from supportbot.web.setup import (
     channels,
     integrations,
@@ -73,10 +78,11 @@ from supportbot.web.setup import (
     shop,
     staff,
 )
+from supportbot.web.setup import orders as order_rules
 from supportbot.web.setup import quotations as quotation_rules
 
 # None of these acts on a cookie: they check a signature or a token, or are open to anyone.
-WITHOUT_COOKIES = (hooks, api, contact, privacy_notice, rating)
+WITHOUT_COOKIES = (hooks, api, contact, privacy_notice, rating, feed)
 FOR_STAFF = (
     sign_in,
     welcome,
@@ -92,10 +98,14 @@ FOR_STAFF = (
     approvals,
     corrections,
     errands,
+    calendar,
+    orders,
     quotations,
     payments,
 )
 FOR_OWNERS = (
+    booking_rules,
+    order_rules,
     knowledge,
     files,
     sheet_links,

@@ -20,6 +20,10 @@ from supportbot.web.sign_in import require_owner
 GROUPS = {
     "handoffs": (N_("Model handoffs"), ("model_handoff",)),
     "takeovers": (N_("Handovers and takeovers"), ("state_changed",)),
+    "errands": (
+        N_("Bookings, orders, quotations and approvals"),
+        [kind for kind in EVENTS if kind.startswith(("booking_", "order_", "quotation_", "approval_", "day_moved"))],
+    ),
     "settings": (N_("Settings"), ("settings_changed", "webhook_added", "webhook_removed", "saved_replies_changed")),
     "knowledge": (
         N_("Imports and edits"),

@@ -16,7 +16,12 @@ from supportbot.web.sign_in import me, require_staff
 
 MOST_BESIDE_A_TICKET = 10
 NOT_FOR_READING = ("offers", EXTRA)  # details that hold keys
-ADVICE = {"start": N_("Give the day and the time, like 2027-01-04T09:30.")}
+ADVICE = {
+    "start": N_("Give the day and the time, like 2027-01-04T09:30."),
+    "name": N_("A name needs between 1 and 60 characters."),
+    "minutes": N_("A booking lasts from 5 to 1,440 minutes."),
+    "language": N_("Choose English, Malay or Chinese."),
+} | dict.fromkeys(("phone", "service", "address", "note", "resource"), N_("A box holds at most 300 characters."))
 
 pages = Blueprint("errands", __name__, url_prefix="/errands")
 pages.before_request(require_staff)
@@ -48,7 +53,6 @@ def show(errand_id: int) -> str:
             may_move=errand.kind == Kind.BOOKING and errand.state in OPEN,
             relatives=finding.relatives_of(session, errand),
             history=finding.history_of(session, errand),
-            told=finding.told_of(session, errand),
         )
 
 

@@ -12,6 +12,7 @@ from supportbot.connections import checks
 from supportbot.errors import UserError
 from supportbot.labels import TOPICS
 from supportbot.notices.alerts import announcement
+from supportbot.notices.errand_alerts import latest_announcements
 from supportbot.tables import LARGEST_ID, State
 from supportbot.tickets import actions, marks, presence, queue, search, views
 from supportbot.tickets.matches import matches
@@ -136,4 +137,5 @@ def pulse() -> ResponseReturnValue:
             presence.note_viewing(session, me(), viewing, is_typing=request.form.get("typing") == "true")
     with services().database.reading() as session:
         alerts = [announcement(ticket) for ticket in queue.latest_needing(session, me())]
+        alerts += latest_announcements(session)
         return {"count": queue.count_needing_reply(session), "alerts": alerts}

@@ -1,4 +1,4 @@
-// Says which ticket is open here, and announces customers who have begun to wait for a person.
+// Says which ticket is open here, and announces errands, and customers who have begun to wait for a person.
 import { notifiesByItself, permission } from "./push.js";
 import { post, toast } from "./server.js";
 

@@ -19,7 +19,7 @@ addEventListener("fetch", (event) => {
 
 addEventListener("push", (event) => {
   const alert = event.data.json();
-  const options = { body: alert.text, tag: `ticket ${alert.ticket}`, renotify: true, data: alert.address, icon: "/static/icon-192.png" };
+  const options = { body: alert.text, tag: alert.tag ?? `ticket ${alert.ticket}`, renotify: true, data: alert.address, icon: "/static/icon-192.png" };
   event.waitUntil(registration.showNotification(alert.title, options));
 });
 
