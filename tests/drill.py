@@ -1,6 +1,8 @@
-"""The fault drill. Customers write while parts are killed, and then every message must be accounted for.
+"""The fault drill. Customers write while parts are killed, and then all that they did must be accounted for.
 
 python -m tests.drill embedded|postgres [--contacts 200] [--seconds 400] [--seed 0] [--disk FOLDER]
+
+For every two contacts, a further customer places an order, and another is due a reminder.
 
 `--disk` names a small file system to keep the data on and to fill. Without it, the embedded server's processes are
 forbidden to write instead, and Postgres's disk is never full.
@@ -25,10 +27,11 @@ import redis
 import requests
 from sqlalchemy import func, select
 
+from supportbot import clock
 from supportbot.database import Database
 from supportbot.settings import Settings
-from supportbot.tables import Arrival, DecisionRecord, Message, State, Ticket
-from tests import servers
+from supportbot.tables import Arrival, DecisionRecord, Message, Outreach, State, Ticket
+from tests import drill_errands, servers
 from tests.deployments import NO_MODELS, Deployment, supportbot
 from tests.shops import PERSON
 from tests.stand_ins import TwilioStandIn
@@ -36,12 +39,13 @@ from tests.stand_ins import TwilioStandIn
 GOODS = ["hammer", "drill", "ladder", "kettle", "toaster", "blender", "pillow", "mattress", "helmet", "umbrella"]
 PRICES = {good: f"RM{101 + number}" for number, good in enumerate(GOODS)}  # so a reply shows what it answers
 THANKS = "ok thanks"
+ASKERS = "+6013"  # how their numbers begin
 SETTLING_SECONDS = 420
 
 
 def write_shop(folder):
     (folder / "files").mkdir(parents=True)
-    (folder / "shop.toml").write_text('name = "Kedai Latihan"')
+    (folder / "shop.toml").write_text('name = "Kedai Latihan"' + drill_errands.RULES)
     (folder / "files" / "prices.csv").write_text("Item,Price\n" + "".join(f"{g},{p}\n" for g, p in PRICES.items()))
     return folder
 
@@ -56,7 +60,7 @@ def script(contacts, seconds, chance):
                 [f"how much is the {good}?", f"berapa harga {good}?", THANKS, PERSON], [16, 8, 1, 0.5]
             )[0]
             form, at = (
-                servers.webhook(text, f"+6013{contact:07}"),
+                servers.webhook(text, f"{ASKERS}{contact:07}"),
                 start + gap * (number + 1.2 * (chance.random() < 0.1)),
             )
             deliveries += [(at + chance.choice([0, 0, 2]) * copy, form) for copy in range(1 + (chance.random() < 0.2))]
@@ -154,6 +158,7 @@ def unfinished(database):
             select(Arrival),
             select(Ticket).where(Ticket.due_at.is_not(None)),
             select(Message).where(Message.next_attempt_at.is_not(None)),
+            select(Outreach).where(Outreach.status == "due", Outreach.due_at <= clock.now()),
         )
         return sum(session.scalar(select(func.count()).select_from(queue.subquery())) for queue in queues)
 
@@ -161,14 +166,16 @@ def unfinished(database):
 def judge(database, spans, sent):
     """What customers got is taken from Twilio's stand-in, and the order of their messages from their own clocks."""
     with database.reading() as session:
-        theirs = select(Message, Ticket).join(Ticket).where(Message.author == "customer")
+        theirs = (
+            select(Message, Ticket).join(Ticket).where(Message.author == "customer", Ticket.address.contains(ASKERS))
+        )
         stored = session.execute(theirs.order_by(Message.id)).all()
         decisions = session.scalars(select(DecisionRecord).order_by(DecisionRecord.id)).all()
     found = Counter(lost=len(spans.keys() - {message.provider_id for message, _ in stored}), stored=len(stored))
     found.update(dict.fromkeys(("answered twice", "out of order", "unaccounted for"), 0))
     replies, answered = defaultdict(list), defaultdict(list)
     for form in sent:
-        replies[form["To"]].append(form["Body"])
+        replies[form["To"]].append(form.get("Body", ""))
     found["answered twice"] += sum(count - 1 for texts in replies.values() for count in Counter(texts).values())
     for message, ticket in stored:
         price = next((price for good, price in PRICES.items() if good in message.text), None)
@@ -209,26 +216,32 @@ def drill(kind, folder, contacts, seconds, seed=0, disk=None, rounds=1):
             if rounds == 1
             else [k for _ in range(rounds) for k in chance.sample(faults.kinds, len(faults.kinds))]
         )
-        with ThreadPoolExecutor(1) as customers:
+        drill_errands.enter_bookings(database, errands := max(contacts // 2, 1), seconds)
+        with ThreadPoolExecutor(2) as customers:
+            buying = customers.submit(drill_errands.place_orders, deployment.address, twilio, errands, seconds)
             writing, start = customers.submit(deliver, deployment, deliveries, faults, counts, spans), time.monotonic()
             for number, fault in enumerate(plan, 1):
                 while time.monotonic() - start < seconds * number / (len(plan) + 2) or not faults.cause(fault):
                     deployment.restart_ended()
                     time.sleep(0.5)
-            servers.wait_for(lambda: deployment.restart_ended() or writing.done(), SETTLING_SECONDS)
-            writing.result()
+            servers.wait_for(lambda: deployment.restart_ended() or (writing.done() and buying.done()), SETTLING_SECONDS)
+            writing.result(), buying.result()
         servers.wait_for(lambda: time.sleep(1) or (deployment.answers() and not unfinished(database)), SETTLING_SECONDS)
         counts |= {"faults": len(plan), "replies": len(twilio.sent), "seconds": round(time.monotonic() - start)}
         results = dict(counts) | dict(judge(database, spans, twilio.sent))
+        results |= drill_errands.judge(database, twilio.sent, errands)
         results["faults not met"] = max(faults.senders_to_kill, 0) + len(twilio.faults)
         results["audit trail whole"] = supportbot(environment, "audit", "verify").returncode == 0
-    results["texts in the log"] = len(re.findall("how much|berapa|real person|6013000", deployment.log.read_text()))
+    results["texts in the log"] = len(
+        re.findall("how much|berapa|real person|hammers|601[346]000", deployment.log.read_text())
+    )
     results["exit statuses"] = sorted({process.returncode for process in deployment.processes.values()})
     return results
 
 
 def has_passed(results):
     zeros = ("lost", "answered twice", "out of order", "unaccounted for", "texts in the log", "faults not met")
+    zeros += drill_errands.ZEROS
     if results.get("answered", 0) < results["stored"] / 2:
         return False
     return results["audit trail whole"] and results["exit statuses"] == [0] and not any(results[name] for name in zeros)

@@ -18,6 +18,7 @@ from supportbot.tables import LARGEST_ID, Errand, Identity, Message, Outreach, T
 from supportbot.tickets.statuses import ARRIVED
 
 COUNTED = timedelta(days=30)
+_WITH_MESSAGES = select(Outreach, Message).outerjoin(Message, Message.id == Outreach.message_id)
 
 
 @dataclass(frozen=True)
@@ -66,11 +67,15 @@ def tally_due(session: Session, shop: Shop) -> Tally:
 
 def listed(session: Session, status: str, most: int, page: int = 1) -> list[tuple[Outreach, Message | None]]:
     """Those that are due come soonest first, and any others latest first."""
-    rows = select(Outreach, Message).outerjoin(Message, Message.id == Outreach.message_id)
-    rows = rows.where(Outreach.status == status) if status else rows
+    rows = _WITH_MESSAGES.where(Outreach.status == status) if status else _WITH_MESSAGES
     rows = rows.order_by(Outreach.due_at if status == DUE else Outreach.due_at.desc(), Outreach.id.desc())
     skipped = (min(max(page, 1), LARGEST_ID) - 1) * most
-    return list(session.execute(rows.limit(most).offset(skipped)).tuples())
+    return [(row, message) for row, message in session.execute(rows.limit(most).offset(skipped))]
+
+
+def of_errand(session: Session, errand: Errand) -> list[tuple[Outreach, Message | None]]:
+    rows = _WITH_MESSAGES.where(Outreach.errand_id == errand.id).order_by(Outreach.id)
+    return [(row, message) for row, message in session.execute(rows)]
 
 
 def outreach_json(row: Outreach, message: Message | None, shop: Shop) -> dict[str, Any]:

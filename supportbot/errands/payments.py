@@ -5,6 +5,7 @@ from datetime import timedelta
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from routing.guards import claims_payment
 from supportbot import audit, clock
 from supportbot.conversation.errands import payments
 from supportbot.conversation.errands.dues import amount_of, is_payable
@@ -58,15 +59,16 @@ def _withdraw_denial(session: Session, errand: Errand) -> None:
         row.status = outreach.WITHDRAWN
 
 
-def claiming_messages(session: Session, errand: Errand) -> list[int]:
+def claiming_messages(session: Session, errand: Errand) -> list[Message]:
     """What they wrote around their latest claim. The slip often comes just before or after the words."""
     claims = select(AuditEvent).where(AuditEvent.kind == f"{errand.kind}_payment_claimed")
     events = session.scalars(claims.where(AuditEvent.ticket_id == errand.ticket_id).order_by(AuditEvent.id.desc()))
     if not (claimed := next((event for event in events if event.data["number"] == errand.number), None)):
         return []
-    theirs = select(Message.id).join(Ticket).where(Ticket.contact_id == errand.contact_id, Message.author == "customer")
+    theirs = select(Message).join(Ticket).where(Ticket.contact_id == errand.contact_id, Message.author == "customer")
     is_near = Message.created_at.between(max(errand.created_at, claimed.at - CLAIM_TAKES), claimed.at + CLAIM_TAKES)
-    return list(session.scalars(theirs.where(is_near).order_by(Message.id.desc()).limit(MOST_SHOWN)))
+    near = session.scalars(theirs.where(is_near).order_by(Message.id))
+    return [message for message in near if message.attachments or claims_payment(message.text)][-MOST_SHOWN:]
 
 
 def confirm(session: Session, errand_id: int, staff: Staff, seen: str = "") -> Errand:

@@ -1,14 +1,13 @@
-"""Staff say whether a payment has arrived, on its errand's page."""
+"""The parts of an errand's page that show its payment and what its customer was told, and staff's word on a payment."""
 
 from flask import Blueprint, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from supportbot.conversation.errands.dues import amount_of
-from supportbot.errands import payments, reminders
+from supportbot.errands import outreach_views, payments, reminders
 from supportbot.errands.views import known
-from supportbot.tables import Errand, Message
+from supportbot.tables import Errand, Message, Outreach
 from supportbot.web import errands
 from supportbot.web.forms import field, save
 from supportbot.web.services import services
@@ -23,7 +22,13 @@ pages.add_app_template_global(lambda errand: amount_of(known(errand)), "amount_t
 @pages.app_template_global()
 def claim_of(errand: Errand) -> list[Message]:
     with services().database.reading() as session:
-        return list(session.scalars(select(Message).where(Message.id.in_(payments.claiming_messages(session, errand)))))
+        return payments.claiming_messages(session, errand)
+
+
+@pages.app_template_global()
+def outreach_of(errand: Errand) -> list[tuple[Outreach, Message | None]]:
+    with services().database.reading() as session:
+        return outreach_views.of_errand(session, errand)
 
 
 @pages.post("/<id:errand_id>/payment/<any(confirm, deny):action>")

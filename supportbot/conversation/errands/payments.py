@@ -29,7 +29,7 @@ _ASKS_HOW = re.compile(
 _ASKS_AMOUNT = re.compile(
     r"\bowe\b|\bowing\b|amount due|outstanding|\bhow much (?:\w+ ){0,5}pay\b|\bhutang\b|"
     r"\b(?:berapa|brp) (?:\w+ ){0,3}(?:kena|perlu|nak|patut) (?:\w+ )?bayar|\b(?:kena|perlu) bayar (?:berapa|brp)|"
-    r"欠|[要需该应]付多少|要给多少"
+    r"欠|[要需该应]付多少|要给多少|多少钱?要付"
 )
 _ASKS_ACCOUNT = re.compile(
     r"\b(?:send|share|give|your|bagi|minta|nak|hantar) (?:\w+ ){0,2}qr\b|"
@@ -49,6 +49,7 @@ _NOT_YET = re.compile(r"\b(?:not|havent|hasnt|didnt|will|belum|tak|akan|nanti|la
 _OF_A_SLIP = re.compile(
     r"\b(?:slip|receipt|resit|proof|bukti|done|here|settled?|siap|dah|sudah|ni|ini|attached)\b|收据|好了|已|请查"
 )
+_IS_DONE = re.compile(r"(?:ok\W*)?(?:(?:done|settled?) (?:pay(?:ment)?|transfer|bayar)|transfer done)\W*")
 _ALL = re.compile(r"\b(?:both|all|semua|dua-dua|kedua-dua\w*)\b|两个|两单|全部|都")
 
 
@@ -73,7 +74,7 @@ def opened_by(heard: Heard) -> Pending | None:
     if _names_a_row_of_her_sheet(heard):
         return None
     payable, states = _payable(heard), {each.payment for each in _theirs(heard)}
-    is_a_claim = guards.claims_payment(text)
+    is_a_claim = guards.claims_payment(text) or bool(_IS_DONE.fullmatch(text))
     asks_after_it = heard.is_question and bool(_MONEY.search(text) and _ARRIVES.search(text))
     asks_to_pay = bool(_ASKS_HOW.search(text) or _ASKS_AMOUNT.search(text))
     if asks_after_it and not asks_to_pay and (Payment.CLAIMED in states or states == {Payment.CONFIRMED}):
@@ -98,9 +99,10 @@ def _names_a_row_of_her_sheet(heard: Heard) -> bool:
 
 def _names_other_goods(heard: Heard) -> bool:
     """ "How much must I pay for 3 drills?" asks for a price."""
-    return any(thing.amount for thing in heard.goods.request.things) or (
-        bool(heard.goods.request.things) and bool(heard.goods.after.lines) and heard.facts.recorded is None
-    )
+    things, offers = heard.goods.request.things, heard.visit.desk.catalogue.offers
+    ordered = {item.key for each in _theirs(heard) for item in each.terms.items}
+    named = [{offers[row].key for row in line.rows} for line in heard.goods.after.lines] if things else []
+    return any(thing.amount for thing in things) or any(keys.isdisjoint(ordered) for keys in named)
 
 
 def opened_by_a_picture(heard: Heard) -> Pending | None:

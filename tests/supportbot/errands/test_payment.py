@@ -134,8 +134,8 @@ def test_the_pages_fit_a_phone_and_a_desk(shop, address, tmp_path):
         check_layout(page, "claim", tmp_path)
         press(page, "The money has arrived")
         assert "BK-0001 is confirmed" in write_first(shop)
-        for name in ("payment", "reminders"):
-            page.goto(f"{address}/setup/{name}")
+        for path in ("setup/payment", "setup/reminders", "errands/1"):
+            page.goto(f"{address}/{path}")
             for screen in (DESK, PHONE):
                 page.set_viewport_size(screen)
-                check_layout(page, name, tmp_path)
+                check_layout(page, path.replace("/", "-"), tmp_path)

@@ -78,6 +78,19 @@ def test_a_reminder_is_answered_about_its_own_booking(booked, coming, move, canc
 
 
 @on_sqlite
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [("can I come at 4pm?", "I will move BK-0001"), ("no", "Shall I cancel"), ("yes but 10 min late", "our staff")],
+)
+def test_any_other_answer_to_a_reminder_confirms_nothing(booked, answer, expected):
+    with later(hours=28):
+        write_first(booked)
+        assert expected in booked.ask(answer)
+    [booking] = recorded(booked, "booking")
+    assert (booking.state, booking.changed_at) == ("confirmed", NOW)
+
+
+@on_sqlite
 def test_a_reminder_in_the_outbox_is_withdrawn_when_its_booking_moves(booked):
     with later(hours=28):
         sweep(booked.database)
@@ -177,6 +190,24 @@ def test_the_try_it_page_shows_what_the_shop_writes_first(counter, owner):
 
 
 @on_sqlite
+def test_news_by_mail_stays_in_the_thread_of_its_errand(mailing, counter):
+    turn_on(counter, orders={"enabled": True})
+    address = "nurul@pelanggan.example"
+    for number, text in enumerate(("I want to order 2 hammers, self collect", "yes")):
+        ids = {"reference": f"<{number}@pelanggan.example>", "references": ("<0@pelanggan.example>",)[:number]}
+        mail = Inbound("email", text, address, (("email", address),), text, subject="Hammers", **ids)
+        counter.ticket_id = intake.accept(counter.database, mail, 0).id
+        counter.triage.run(counter.ticket_id)
+    counter.as_staff(states.resolve)
+    with later(days=2):
+        tell(counter)
+        write_first(counter)
+    [news] = mailing.sent
+    assert (news["Subject"], news["In-Reply-To"]) == ("Re: Hammers", "<1@pelanggan.example>")
+    assert "News." in news.get_content()
+
+
+@on_sqlite
 def test_only_a_row_that_becomes_ready_is_announced(counter):
     def imports(*statuses):
         days = ("14/12/2026", "14/12/2026", "14/12/2026", "01/06/2026", "14/12/2026")
@@ -207,7 +238,8 @@ def test_the_owner_sets_reminders_up_and_sees_their_cost(booked, owner, clerk):
     write_first(booked)
     booked.prefer(template_rate="0.0564", twilio_rate="0.02")
     page = owner.get(path).text
-    assert "Each template costs RM0.0764" in page and "<td>Due</td><td>1</td><td>0</td><td>RM0.08</td>" in page
+    assert "Each template costs RM0.0764" in page
+    assert 'Templates: 1. Plain messages: 0.</small></span><span class="tag">RM0.08' in page
     [due] = owner.get("/api/outreach?status=due", auth=auth).json["outreach"]
     assert (due["purpose"], due["due"]) == ("reminder", "2026-12-17T11:00:00+08:00")
     assert owner.get("/api/outreach?status=soon", auth=auth).status_code == 400

@@ -12,10 +12,11 @@ from tests.drill import drill, has_passed
 
 
 @pytest.mark.usefixtures("postgres", "redis_url")  # which skip it where they are not installed
-def test_no_message_is_lost_or_answered_twice_when_parts_are_killed(tmp_path):
+def test_no_message_order_or_reminder_is_lost_or_doubled_when_parts_are_killed(tmp_path):
     results = drill("postgres", tmp_path, contacts=8, seconds=45)
     assert has_passed(results), str(results)
     assert (results["stored"], results["refused"] > 0) == (80, True), results
+    assert (results["orders"], results["reminders"]) == (4, 4), results
 
 
 def test_the_compose_file_runs_every_role_with_settings_that_exist():

@@ -1,0 +1,95 @@
+"""The drill's errands: customers who order and say yes twice, and reminders that fall due among the faults."""
+
+import re
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from datetime import timedelta
+
+import requests
+from sqlalchemy import select
+
+from supportbot import clock
+from supportbot.tables import Errand, State, Ticket
+from tests import servers
+from tests.outreach import entered
+
+RULES = f"""
+[orders]
+enabled = true
+[reminders]
+enabled = true
+hours_before = 24
+quiet_hours = ""
+[[reminders.templates]]
+purpose = "reminder"
+language = "en"
+sid = "HX{"0" * 32}"
+text = "{{{{number}}}} is on {{{{when}}}}."
+"""
+ZEROS = ("orders lost", "orders doubled", "reminders lost", "reminders doubled")
+PATIENCE_SECONDS = 240  # of a customer, for a reply
+
+
+def buyer(number):
+    return f"+6014{number:07}"
+
+
+def patient(number):
+    return f"+6016{number:07}"
+
+
+def enter_bookings(database, count, seconds):
+    """Every other customer wrote lately, and so gets plain text. The rest get the template."""
+    with database.writing() as session:
+        for number in range(count):
+            start = clock.now() + timedelta(hours=24, seconds=0.8 * seconds * (number + 1) / count)
+            times = {"starts_at": start, "ends_at": start + timedelta(hours=1), "changed_at": start - timedelta(days=3)}
+            booking = entered(session, "booking", "confirmed", patient(number), **times)
+            if number % 2:
+                theirs = {"contact_id": booking.contact_id, "address": f"whatsapp:{patient(number)}"}
+                session.add(Ticket(channel="whatsapp", state=State.RESOLVED, **theirs))
+
+
+def place_orders(address, twilio, count, seconds):
+    """Each webhook comes twice, and each customer waits for a reply before writing again."""
+    url = f"{address}/hooks/twilio"
+
+    def is_taken(form):
+        with suppress(requests.RequestException):
+            return requests.post(url, form, headers=servers.signature(url, form), timeout=15).status_code == 200
+        return False
+
+    def talk(number):
+        time.sleep(0.6 * seconds * number / count)
+        for turn, text in enumerate((f"I want to order {number + 2} hammers, self collect", "yes", "yes confirm")):
+            form, deadline = servers.webhook(text, buyer(number)), time.monotonic() + PATIENCE_SECONDS
+            for _copy in range(2):
+                while not is_taken(form) and time.monotonic() < deadline:
+                    time.sleep(3)
+            while len(_sent_to(twilio.sent, buyer(number))) <= turn and time.monotonic() < deadline:
+                time.sleep(0.5)
+
+    with ThreadPoolExecutor(count) as customers:
+        list(customers.map(talk, range(count)))
+
+
+def _sent_to(sent, phone):
+    return [form for form in sent if form["To"] == f"whatsapp:{phone}"]
+
+
+def judge(database, sent, count):
+    """An order counts only if it is on record with its quantity, and its customer was told its number."""
+    found = Counter(dict.fromkeys(ZEROS, 0))
+    with database.reading() as session:
+        orders = session.execute(select(Errand, Ticket.address).join(Ticket).where(Errand.kind == "order")).all()
+    for number in range(count):
+        theirs = [order for order, address in orders if address == f"whatsapp:{buyer(number)}"]
+        told = re.findall(r"order (\S+) is confirmed", " ".join(form["Body"] for form in _sent_to(sent, buyer(number))))
+        is_right = any(order.number in told and float(order.items[0]["count"]) == number + 2 for order in theirs)
+        reminders = len(_sent_to(sent, patient(number)))
+        found.update({"orders": len(theirs), "orders lost": int(not is_right)})
+        found.update({"orders doubled": max(len(theirs), len(told), 1) - 1, "reminders": reminders})
+        found.update({"reminders lost": int(not reminders), "reminders doubled": max(reminders - 1, 0)})
+    return found
