@@ -159,7 +159,8 @@ def _is_an_amount(tokens: Sequence[Token], position: int, things: Sequence[Menti
     if tokens[position].unit == ORDINAL:
         return False
     if tokens[position].kind is not Kind.NUMBER:
-        return "all" not in _glosses(tokens[position + 1 : position + 3])  # "两个都" is "both"
+        following = _glosses(tokens[position + 1 : position + 3])
+        return "all" not in following or "how much" in following  # "两个都" is "both"
     edges = {edge for thing in things for word in thing.words for edge in (word.start - 1, word.end)}
     leads_its_thing = any(position - thing.part.start <= 1 and position < thing.words[0].start for thing in things)
     is_multiplied = any(token.text == "x" for token in tokens[max(position - 1, 0) : position + 2])

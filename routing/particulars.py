@@ -17,7 +17,8 @@ _CHINESE_KIN = "儿子|女儿|孩子|小孩|老婆|老公|太太|先生|妈妈|�
 _CHINESE_RELATIVE = rf"我?的?(?:{_CHINESE_KIN})"
 _FOR_ANOTHER = re.compile(rf"(?:\b(?:for|untuk|utk|bagi) (?:{_RELATIVE})\b|[帮给替]{_CHINESE_RELATIVE})", re.IGNORECASE)
 _FOR_SEVERAL = re.compile(
-    rf"\b(?:me|myself|saya) (?:and|dan|dengan|&) (?:{_RELATIVE}|isteri|suami|anak)\b|\b(?:{_RELATIVE}) and (?:me|i|{_RELATIVE})\b|"
+    rf"\b(?:me|myself|saya) (?:and|dan|dengan|&) (?:{_RELATIVE}|isteri|suami|anak)\b|"
+    rf"\b(?:{_RELATIVE}) and (?:me|i|{_RELATIVE})\b|"
     r"\b(?:[2-9]|two|three|dua|tiga) (?:people|persons?|pax|orang|org|kids|children|of us)\b|\bberdua\b|"
     rf"我[和跟]我?的?(?:{_CHINESE_KIN})|[两三2-9]个?(?:人|位|孩子)",
     re.IGNORECASE,

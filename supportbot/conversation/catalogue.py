@@ -24,6 +24,17 @@ class Catalogue:
     def namesakes(self, row: int) -> Rows:
         return frozenset(self._by_title[self.offers[row].title])
 
+    def rows_called(self, goods: str) -> Rows:
+        """As `rows_of`, but a translation counts only for a kind that no offer has in her own spelling."""
+        found = NO_ROWS
+        for kind in goods.split(","):
+            rows, spelling = self.rows_of(kind), kind.strip().casefold()
+            spelt = frozenset(
+                row for row in rows if any(spelling in f.value.casefold() for f in self.offers[row].facets)
+            )
+            found |= spelt or rows
+        return found
+
     def _rows_of(self, goods: str) -> Rows:
         """The offers of a charge's comma-separated kinds of goods. A kind that only part of a name fits is left out."""
         kinds = [words_in(read(kind), self.index) for kind in goods.split(",")]

@@ -98,7 +98,7 @@ def _names_a_change(heard: Heard) -> bool:
 
 def _asks_for_one(heard: Heard, names_a_booking: bool) -> bool:
     message, shop = heard.message, heard.visit.desk.knowledge.shop
-    lines, goods = heard.goods.after.lines if heard.goods.request.things else (), heard.visit.desk.catalogue.index.goods
+    lines, goods = heard.goods.after.lines or heard.goods.before.lines, heard.visit.desk.catalogue.index.goods
     are_goods = bool(lines) and all(line.rows <= goods for line in lines)
     is_buying = message.says("order|buy|delivery|pickup") or (
         are_goods and not message.says("install|exchange|service")

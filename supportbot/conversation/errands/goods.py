@@ -28,6 +28,9 @@ _REMOVES = re.compile(
     r"\b(?:remove|cancel|drop|delete|take out|minus|skip|no more|"
     r"buang|batal(?:kan)?|keluarkan|(?:tak|x) ?jadi)\b|取消|去掉|删|不要"
 )
+_SETS = re.compile(
+    r"\b(?:make (?:it|that|the)|change (?:\w+ ){0,3}to|jadi(?:kan)?|(?:up|down) to)\b|改成|改为|加到|减到"
+)
 _ADDS = re.compile(r"\b(?:add|also|plus|too|tambah|lagi|sekali|juga)\b|加|还要|再")
 
 
@@ -197,9 +200,14 @@ def _bare_figures(message: Message) -> list[Token]:
     return figures if len(message.telling) <= len(figures) + 2 and not message.request.things else []
 
 
+def _is_more(heard: Heard) -> bool:
+    """ "Make it five, the spare also" gives a new count, and adds nothing."""
+    return (adds(heard.goods.request) or bool(_ADDS.search(heard.rest))) and not _SETS.search(heard.rest)
+
+
 def _with_line(heard: Heard, lines: list[Line], new: Line, gone: Sequence[Line]) -> list[Line]:
     same = [line for line in lines if line.rows & new.rows]
-    is_more = adds(heard.goods.request) or bool(_ADDS.search(heard.rest))
+    is_more = _is_more(heard)
     if len(same) == 1 and is_more and new.amount and same[0].rows <= new.rows:
         return [*lines, Line(same[0].rows, new.amount)]
     if len(same) == 1 and not (is_more and len(new.rows) > 1):
@@ -240,7 +248,7 @@ def _with_amount(
         return lines
     keeps_unit = taker.amount and not token.unit and asked not in taker.rows
     amount = Amount(token.value, taker.amount.unit if taker.amount and keeps_unit else token.unit)
-    if adds(heard.goods.request):
+    if _is_more(heard):
         return [*lines, Line(taker.rows, amount)]
     return [Line(line.rows, amount) if line is taker else line for line in lines]
 

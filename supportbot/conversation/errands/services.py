@@ -37,7 +37,7 @@ class Offers(Protocol):
 
 def work_for(desk: Offers, rows: Sequence[int]) -> Work:
     """Several services are done one after another, by one person. With none, it is the shop's usual booking."""
-    rules, rows_of = desk.knowledge.shop.booking, desk.catalogue.rows_of
+    rules, rows_of = desk.knowledge.shop.booking, desk.catalogue.rows_called
     minutes, deposits, visits = [], [], []
     for row in rows:
         own = next((service for service in rules.services if row in rows_of(service.services)), None)
