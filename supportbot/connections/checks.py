@@ -21,6 +21,7 @@ from supportbot.translation import N_
 LONGEST_DELAY = timedelta(minutes=5)
 FAILURES_IN_A_ROW = 3
 REPLIES = N_("Replies")
+NOT_READ = N_("It has not been checked for messages for over five minutes. Restart the server.")
 _SOURCES = {WHATSAPP: progress.TWILIO, EMAIL: progress.INBOX}
 _LOGINS = {WHATSAPP: Setting.TWILIO_LOGIN, EMAIL: Setting.IMAP_LOGIN}
 
@@ -85,7 +86,7 @@ def _findings(session: Session, settings: Settings, channel: str) -> Iterator[Fi
     read = progress.find(session, progress.names(settings).get(_SOURCES[channel], ""))
     is_unread = read and (read.error or clock.now() - (read.read_at or read.connected_at) > LONGEST_DELAY)
     if read and is_unread and all(finding.is_ok for finding in tested):  # or else the test has said why
-        yield Finding(_SOURCES[channel], False, f"{read.error or N_('It could not be reached')}.")
+        yield Finding(_SOURCES[channel], False, f"{read.error}." if read.error else NOT_READ)
     if fault := _sending_fault(latest):
         yield fault
 

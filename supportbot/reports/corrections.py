@@ -6,7 +6,6 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from routing.grounding import unsourced_numbers
-from routing.personal import unknown_words
 from routing.tokens import has, read
 from supportbot import audit
 from supportbot.conversation.wording.shop import SHOP_DETAILS
@@ -32,9 +31,7 @@ def decision_behind(session: Session, reply: Message) -> DecisionRecord:
 
 def propose(session: Session, reply: Message, staff: Staff, question: str, answer: str) -> Correction:
     """It takes the place of an earlier correction to the same reply."""
-    ticket = states.lock(session, reply.ticket_id)
-    if named := unknown_words(ticket.contact.name) & unknown_words(answer):
-        raise UserError(_("Other customers will get this answer. Take “{word}” out of it.", word=min(named).title()))
+    states.lock(session, reply.ticket_id)
     question, answer = edits.checked_answer(question, answer)
     correction = session.scalar(select(Correction).where(Correction.message_id == reply.id))
     correction = correction or Correction(message_id=reply.id)

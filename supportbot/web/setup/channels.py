@@ -39,9 +39,10 @@ FIELDS = {
     Setting.MAIL_FROM: ("address", N_("The shop's email address")),
     Setting.MAIL_SIGN_IN: ("sign-in", N_("Sign in to the mailbox")),
 }
+OTHER_FIELDS = ("public_url", "token", "number")
 MAIL_FIELDS = {
     "gmail": ("address", "password"),
-    "microsoft": ("address", "sign-in"),
+    "microsoft": ("address",),
     "other": ("address", "password", "imap", "smtp"),
 }
 
@@ -64,7 +65,7 @@ def show(tested: Sequence[Finding] = ()) -> str:
             fields=FIELDS,
             faulty={FIELDS[finding.at_fault][0] for finding in findings if finding.at_fault},
             mail=mail,
-            on_page=("public_url", "token", "number", *MAIL_FIELDS.get(mail.get("provider", ""), ())),
+            on_page=(*OTHER_FIELDS, *MAIL_FIELDS.get(mail.get("provider", ""), ())),
             sources={label: progress.find(session, name) for label, name in progress.names(settings).items()},
         )
 

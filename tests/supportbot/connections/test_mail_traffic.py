@@ -9,7 +9,7 @@ from pydantic import SecretStr
 from channels.mail import imap
 from channels.messages import ChannelError
 from supportbot import accounts
-from supportbot.connections import inbox, progress, sending, sorting
+from supportbot.connections import checks, inbox, progress, sending, sorting
 from supportbot.connections.channels import Channels
 from supportbot.tables import State, StoredMail, Ticket
 from supportbot.tickets import outbox, states
@@ -329,8 +329,10 @@ def test_tokens_are_refreshed_and_a_withdrawn_sign_in_is_shown_in_the_inbox(post
                 assert [finding.is_ok for finding in Channels(settings, counter.database).email.check()] == [True, True]
         with later(hours=3):
             inbox.poll(counter.database, counter.channels)
-    assert [fields["refresh_token"] for _, fields, _ in provider.requests] == ["r0", "r1", "r2"]
-    assert "supportbot mail sign-in" in owner.get("/").text
+            assert [fields["refresh_token"] for _, fields, _ in provider.requests] == ["r0", "r1", "r2"]
+            assert "sign-in has expired or was withdrawn" in owner.get("/").text
+            checks.run_test(counter.database, counter.channels, "email")
+    assert 'href="#field-sign-in"' in owner.get("/setup/channels").text
 
 
 def test_the_form_is_answered_by_mail_and_a_reply_to_that_joins_it(exchange, client, counter):

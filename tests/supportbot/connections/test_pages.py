@@ -59,6 +59,8 @@ def test_the_form_a_mail_ticket_and_the_set_up_page(address, counter, post, tmp_
             check_layout(page, path.replace("/", "-"), tmp_path)
         page.goto(f"{address}/setup/channels")
         page.get_by_role("button", name="Test the connections").click()
-        expect(page.locator(".row", has_text="needs mending")).to_contain_text("Check “Public address” below.")
+        faults = ["Check “Public address” below.", "not been checked for messages"]  # nothing has polled for two days
+        expect(page.locator(".row", has_text="needs mending")).to_contain_text(faults)
+        expect(page.locator(".row", has_text="needs mending")).to_have_count(2)
         check_layout(page, "set-up", tmp_path)
     counter.channels.email.mailbox.close()

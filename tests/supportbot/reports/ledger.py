@@ -1,4 +1,4 @@
-"""What happened in a shop, in plain lists, and the figures that follow by the manual. It imports none of the product."""
+"""What happened in a shop, in plain lists, and the figures that follow. It imports nothing of the product."""
 
 from collections import Counter
 from dataclasses import dataclass, field

@@ -12,6 +12,7 @@ import openpyxl
 import pytest
 
 from channels.messages import Inbound
+from channels.whatsapp.webhook import Receipt
 from routing.tiers import Tier
 from supportbot import accounts, clock
 from supportbot.conversation.plans import Answer, Decision, Handoff, Option, Plan
@@ -23,9 +24,9 @@ from supportbot.reports.figures import compute
 from supportbot.reports.period import Period
 from supportbot.reports.sections import sections
 from supportbot.tables import Message
-from supportbot.tickets import intake, outbox, states
+from supportbot.tickets import intake, outbox, states, statuses
 from supportbot.tickets.idle import close_idle_tickets
-from tests.shops import HAMMER, NOW, PERSON, on_sqlite, submit
+from tests.shops import HAMMER, NOW, PERSON, later, on_sqlite, submit
 from tests.supportbot.reports.ledger import spread
 
 MIDNIGHT = datetime(2026, 11, 30, 16, tzinfo=UTC)  # the start of Tuesday 1 December in Kuala Lumpur
@@ -143,6 +144,19 @@ def test_a_chat_just_after_the_shops_midnight_counts_on_that_day_everywhere(coun
         assert {row[3]: int(row[5]) for row in rows if row[3] in expected and row[0] == "2026-12-01"} == expected
     came_back = owner.get(unescape(re.search(r'href="([^"]+)" aria-label="Came back', page)[1])).text
     assert ("/tickets/1" in came_back, "/tickets/2" in came_back) == (True, False)
+
+
+@on_sqlite
+def test_a_reply_that_was_given_up_and_then_arrived_makes_no_negative_wait(counter, twilio):
+    counter.ask(HAMMER)
+    counter.as_staff(outbox.staff_reply, "Here")
+    counter.send()
+    counter.as_staff(states.resolve)
+    for status, code in (("undelivered", 63024), ("delivered", None)):
+        with later(hours=1), counter.database.writing() as session:
+            statuses.record_receipt(session, Receipt.of(twilio.sent[-1]["MessageSid"], status, code))
+    figures = figures_for(counter, NOW.date(), NOW.date())
+    assert (figures["answered"]["staff"], figures["waits"]["answered"], figures["waits"]["median_minutes"]) == (1, 1, 0)
 
 
 @on_sqlite
