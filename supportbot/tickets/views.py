@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session, joinedload
 
+from channels.messages import TRIAL_CHANNEL
 from supportbot import clock
 from supportbot.errors import NotFound
 from supportbot.tables import Message, StoredMail, Ticket, row_by_id
@@ -19,7 +20,8 @@ def contact_of(ticket: Ticket) -> str:
 
 
 def name_of(ticket: Ticket) -> str:
-    return ticket.contact.name or contact_of(ticket) or _("Erased customer")
+    name = _(ticket.contact.name) if ticket.channel == TRIAL_CHANNEL and ticket.contact.name else ticket.contact.name
+    return name or contact_of(ticket) or _("Erased customer")
 
 
 def get_ticket(session: Session, ticket_id: int) -> Ticket:

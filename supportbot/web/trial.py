@@ -11,7 +11,7 @@ from supportbot.errors import UserError
 from supportbot.knowledge.values.phones import parse_phones
 from supportbot.models.files import fallback_notice, pair_names
 from supportbot.tables import Identity, Ticket
-from supportbot.translation import _
+from supportbot.translation import N_, _
 from supportbot.web.services import services
 from supportbot.web.sign_in import require_staff
 from supportbot.web.ticket import conversation
@@ -51,7 +51,7 @@ def send() -> ResponseReturnValue:
         raise UserError(_("Write between 1 and {most} characters.", most=f"{LONGEST_MESSAGE:,}"))
     key = request.form.get("request_key", "")[:64] or secrets.token_hex(12)
     inbound = Inbound(
-        TRIAL_CHANNEL, key, session.get("trial_phone", ""), ((TRIAL_CHANNEL, _visitor()),), text, _("Try-it visitor")
+        TRIAL_CHANNEL, key, session.get("trial_phone", ""), ((TRIAL_CHANNEL, _visitor()),), text, N_("Try-it visitor")
     )
     services().receive(inbound, BURST_SECONDS)
     return redirect(url_for("trial.chat"), 303)

@@ -1,8 +1,9 @@
 // The reply and note boxes. What is typed or attached stays with its ticket until it is sent.
-import { discard, send, unsent } from "./unsent.js";
+import { discard, isLeaving, send, unsent } from "./unsent.js";
 
 const LARGEST_UPLOAD = 20 * 2 ** 20;
 const filesByTicket = new Map();
+const takenBack = new Set();
 const byId = (id) => document.getElementById(id);
 const openTicket = () => byId("ticket-pane")?.dataset.ticket;
 const files = () => filesByTicket.get(openTicket()) ?? [];
@@ -79,6 +80,8 @@ function submit(form, button) {
 }
 
 async function takeBack(entry) {
+  if (takenBack.has(entry.id)) return; // a double tap must not put the text in twice
+  takenBack.add(entry.id);
   const fields = (name) => entry.fields.filter(([each]) => each === name).map(([, value]) => value);
   insert(byId(entry.form), fields("text")[0]);
   attach(fields("files"));
@@ -90,7 +93,8 @@ function bubbleOf(entry) {
   const bubble = fromTemplate("unsent-reply");
   const shown = entry.fields.filter(([name]) => name === "text" || name === "files");
   bubble.querySelector("p").textContent = shown.map(([, value]) => value.name ?? value).join("\n");
-  bubble.querySelector("button").onclick = () => takeBack(entry).then(showUnsent);
+  bubble.querySelector("button").disabled = isLeaving(entry);
+  bubble.querySelector("button").onclick = () => isLeaving(entry) || takeBack(entry).then(showUnsent);
   return bubble;
 }
 

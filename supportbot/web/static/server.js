@@ -1,12 +1,14 @@
 // Posts a form without leaving the page, and says what came of it.
 const NOTICE_MS = 8000;
+const LONGEST_POST_MS = 180_000; // enough for a large upload; a dead connection would otherwise hold up every later reply
 
 // Gives { ok, error, done, ... }. It throws if the server was not reached, or the session has ended.
 export async function post(address, fields = []) {
   const body = new FormData();
   for (const [name, value] of fields) body.append(name, value);
   body.set("csrf_token", document.body.dataset.token);
-  const response = await fetch(address, { method: "POST", body, headers: { Accept: "application/json" } });
+  const signal = AbortSignal.timeout(LONGEST_POST_MS);
+  const response = await fetch(address, { method: "POST", body, headers: { Accept: "application/json" }, signal });
   if (response.redirected || response.status >= 500) throw new Error(`${address} was not taken`);
   return { ok: response.ok, ...(await response.json()) };
 }

@@ -4,6 +4,7 @@ import base64
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import takewhile
 
 import http_ece
 import pytest
@@ -109,7 +110,7 @@ def test_a_handover_rings_the_phone_until_it_signs_out(service, pushed, address,
             "ServiceWorker.workerRegistrationUpdated", lambda event: registrations.extend(event["registrations"])
         )
         devtools.send("ServiceWorker.enable")
-        while not registrations:
+        for _attempt in takewhile(lambda _: not registrations, range(1_200)):
             page.wait_for_timeout(50)
         delivery = {"origin": address, "registrationId": registrations[0]["registrationId"], "data": json.dumps(alert)}
         devtools.send("ServiceWorker.deliverPushMessage", delivery)

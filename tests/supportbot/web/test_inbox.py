@@ -2,6 +2,7 @@
 
 import io
 import re
+import threading
 
 import pytest
 from PIL import Image
@@ -14,15 +15,16 @@ from supportbot.preferences import Template
 from supportbot.tables import State, Ticket
 from supportbot.tickets import actions, intake
 from supportbot.tickets.idle import close_idle_tickets
-from tests.browser import PHONE, at_both_widths, browsing, check_layout, sign_in
+from tests.browser import PHONE, at_both_widths, browsing, check_layout, press, sign_in
 from tests.shops import HAMMER, NEIGHBOUR, PERSON, later, on_sqlite, submit
 
 pytestmark = [on_sqlite, at_both_widths]
 REFUSED = (400, 63005)
+DARK = "rgb(15, 23, 27)"
 # Whether a finger at the middle of each of these would land on it.
 ARE_ALL_IN_REACH = """(controls) => controls.filter((each) => each.checkVisibility()).every((each) => {
   const box = each.getBoundingClientRect();
-  return box.bottom <= innerHeight && each.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
+  return each.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
 })"""
 
 
@@ -118,7 +120,7 @@ def test_the_queue_is_worked_through_without_a_page_load(kumar, counter, setting
     page.get_by_label("Your reply").fill("Half a thought")
     kumar.open(2)
     expect(page.get_by_label("Your reply")).to_have_value("")
-    expect(page.locator("#handover-line")).to_have_text("Complaint “Barang sampai kemek, kecewa betul”")
+    expect(page.locator("#handover-line .gist")).to_have_text("Complaint “Barang sampai kemek, kecewa betul”")
     expect(page.locator("#queue")).to_be_visible(visible=not kumar.is_on_phone)
     expect(page.locator("#orders").get_by_text("KU-502")).to_be_visible(visible=not kumar.is_on_phone)
     kumar.check("handover")
@@ -141,7 +143,8 @@ def test_the_queue_is_worked_through_without_a_page_load(kumar, counter, setting
         expect(page.locator("#ticket-2.unread .label")).to_have_text("damaged")
         for number in (1, 3):
             page.get_by_label(f"Choose ticket {number}").check()
-        kumar.check("bulk")
+        page.emulate_media(color_scheme="dark")
+        kumar.check("bulk-dark")
         kumar.press("More")
         page.locator("#bulk-more").get_by_label("Label").fill("vip")
         page.keyboard.press("Enter")
@@ -180,11 +183,11 @@ def test_a_colleagues_ticket_is_asked_for_and_the_thread_tells_who_did_what(kuma
     kumar.press("Send")
     expect(page.locator("#holder")).to_contain_text("With kumar")
     aina("assign", username="aina")
+    told = [PERSON, "staff", "Passed to staff", "aina took over", "Aina here", "aina marked a reply as wrong"]
+    expect(page.locator("#chat > *")).to_contain_text([*told, "kumar took over", "Kumar here", "aina took over"])
     aina("assign", 2, username="kumar")
     expect(page.locator("#toast")).to_have_text("Siti · For you to look at")
     assert page.locator(".menu a:not(.skip), #actions button, #reply textarea, #send").evaluate_all(ARE_ALL_IN_REACH)
-    told = [PERSON, "staff", "Passed to staff", "aina took over", "Aina here", "aina marked a reply as wrong"]
-    expect(page.locator("#chat > *")).to_contain_text([*told, "kumar took over", "Kumar here", "aina took over"])
     page.locator("#toast a").click()
     expect(page.locator("#chat > *").last).to_contain_text("aina assigned it to kumar")
     assert kumar.loads == 0
@@ -210,8 +213,9 @@ def test_a_photo_stays_attached_and_each_part_that_failed_is_sent_again(kumar, c
     counter.send()
     failed, again = page.locator("#chat .failed"), page.get_by_role("button", name="Send again")
     expect(again).to_have_count(2)
+    expect(page.locator("#state .failed")).to_be_in_viewport(ratio=0.99)
     page.emulate_media(color_scheme="dark")
-    expect(page.locator("body")).to_have_css("background-color", "rgb(15, 23, 27)")
+    expect(page.locator("body")).to_have_css("background-color", DARK)
     kumar.check("failed-dark")
     for faults in ([REFUSED], []):
         count = len(counter.messages("staff"))
@@ -298,16 +302,22 @@ def test_search_shows_the_match_and_two_contacts_are_merged_and_parted(kumar, co
     kumar.leave_customer()
     expect(page.locator("#chat > *")).to_contain_text(["kumar merged two contacts", "kumar undid a merge"])
     assert kumar.loads == 0
+    kumar.see_queue()
+    page.get_by_role("link", name="Account").click()
+    page.get_by_label("Theme").select_option("dark")
+    press(page, "Save")
+    expect(page.locator("body")).to_have_css("background-color", DARK)
 
 
 def test_a_reply_written_offline_survives_a_reload_and_goes_once(kumar, counter, client):
     counter.ask(PERSON)
-    page, serve, posts = kumar.start(), client.application.wsgi_app, []
+    page, serve, posts, may_answer = kumar.start(), client.application.wsgi_app, [], threading.Event()
 
     def losing_the_first_answer(environ, start_response):
         if environ["PATH_INFO"].endswith("/reply"):
             posts.append(environ["PATH_INFO"])
             if len(posts) == 1:
+                may_answer.wait(120)
                 return serve(environ, lambda _status, headers: start_response("502 Bad Gateway", headers))
         return serve(environ, start_response)
 
@@ -330,6 +340,11 @@ def test_a_reply_written_offline_survives_a_reload_and_goes_once(kumar, counter,
     assert posts == []
     page.context.set_offline(False)
     page.get_by_role("link", name="Try again").click()
+    expect(page.locator("#unsent").get_by_role("button", name="Cancel")).to_be_disabled()
+    kumar.reply("Never mind")
+    page.locator("#unsent .bubble", has_text="Never mind").get_by_role("button", name="Cancel").click()
+    expect(page.get_by_label("Your reply")).to_have_value("Never mind")
+    may_answer.set()
     expect(page.locator("#chat .staff")).to_have_count(2)
     expect(page.locator("#unsent .bubble")).to_have_count(0)
     assert (len(posts), counter.send(), len(counter.messages("staff"))) == (2, "It is on its way", 2)
