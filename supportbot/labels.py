@@ -107,7 +107,13 @@ _LABELS = {
         "with_staff": N_("Needed a person"),
     },
     "rating": {"good": N_("Helped"), "bad": N_("Not helped")},
-    "actor": {"bot": N_("Bot"), "customer": N_("Customer"), "command line": N_("Command line")},
+    "actor": {
+        "bot": N_("Bot"),
+        "customer": N_("Customer"),
+        "command line": N_("Command line"),
+        "linked sheet": N_("Linked sheet"),
+        "watched folder": N_("Watched folder"),
+    },
     "tier": {
         "lookup": N_("Lookup"),
         "small": N_("Small model"),
@@ -172,6 +178,7 @@ _LABELS = {
         "current": N_("In use"),
         "replaced": N_("Replaced"),
         "undone": N_("Import undone"),
+        "refused": N_("Not imported"),
         "erased": N_("Erased"),
     },
     "table": {

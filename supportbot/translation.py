@@ -13,7 +13,8 @@ from babel.messages.pofile import read_po
 
 LANGUAGE_NAMES = {"en": "English", "ms": "Bahasa Melayu", "zh": "中文"}
 _LOCALES = {"en": "en_GB", "ms": "ms", "zh": "zh_Hans"}
-LONGEST_RESTATED = 600  # characters
+# A server's words can be of any length, and matching them takes time.
+LONGEST_RESTATED, MOST_SENTENCES = 600, 8
 _FIELD = r"((?:(?!\. ).)+?)"  # within one sentence
 
 language: ContextVar[str] = ContextVar("language", default="en")
@@ -32,18 +33,26 @@ def _(text: str, /, **fields: object) -> str:
     """Text with no translation, such as a mail server's own words, stays as it is."""
     if fields:
         return (catalogue(language.get()).get(text) or text).format(**fields)
-    return text if language.get() == "en" or len(text) > LONGEST_RESTATED else _restated(text, language.get())
+    return text if language.get() == "en" else catalogue(language.get()).get(text) or _restated(text, language.get())
 
 
 def _restated(text: str, code: str) -> str:
     """Errors are stored in English, with their particulars filled in, and often one sentence after another."""
-    if translated := _as_one_entry(text, code):
-        return translated
-    sentences = re.split(r"(?<=\.) ", text)
-    for count in range(len(sentences) - 1, 0, -1):
-        if opening := _as_one_entry(" ".join(sentences[:count]), code):
-            return f"{opening} {_restated(' '.join(sentences[count:]), code)}"
-    return text
+    sentences, said = re.split(r"(?<=\.) ", text, maxsplit=MOST_SENTENCES), []
+    while sentences:
+        count, opening = _longest_entry(sentences, code)
+        said.append(opening)
+        del sentences[:count]
+    return " ".join(said).replace("。 ", "。")
+
+
+def _longest_entry(sentences: list[str], code: str) -> tuple[int, str]:
+    """How many of the first sentences make one entry, and its translation. An unknown sentence stays as it is."""
+    for count in range(len(sentences), 0, -1):
+        opening = " ".join(sentences[:count])
+        if len(opening) <= LONGEST_RESTATED and (translated := _as_one_entry(opening, code)):
+            return count, translated
+    return 1, sentences[0]
 
 
 def _as_one_entry(text: str, code: str) -> str | None:

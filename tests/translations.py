@@ -15,7 +15,7 @@ SOURCE = Path(translation.__file__).parent
 MARKERS = {"_": [0], "N_": [0], "for_staff": [0], "NeedsStaff": [0], "to_person": [1], "Draft": [2], "Refused": [0]}
 MARKERS |= {"ChannelError": [0], "Unreadable": [0], "Finding": [0, 2], "Verdict": [2], "MapperError": [0], "track": [1]}
 PACKAGES = [SOURCE, SOURCE.parent / "channels", SOURCE.parent / "kvtransfer"]
-RELABELLED = {"no source", "no price", "stale source", "repeated failure", "attachment", "language"}
+RELABELLED = {"no source", "stale source", "repeated failure", "attachment", "language"}
 
 
 def _texts_in(argument):

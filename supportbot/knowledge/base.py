@@ -8,8 +8,10 @@ from functools import cached_property
 from typing import Any
 
 from supportbot.knowledge.calendar import Calendar
-from supportbot.knowledge.model import Charge, Closure, Entry, Group, Offer, Passage, Record, Source, TierPrice
+from supportbot.knowledge.model import Basis, Charge, Closure, Entry, Group, Offer, Passage, Record, Source, TierPrice
 from supportbot.knowledge.shop import Shop
+from supportbot.knowledge.telling import price_text
+from supportbot.knowledge.values.amounts import money, plain
 
 Edits = Mapping[tuple[str, str], dict[str, Any]]  # by kind and key
 
@@ -19,7 +21,6 @@ class Claim:
     """One source's figure for something that sources disagree about."""
 
     amount: Decimal | None
-    text: str
     fact: Offer | Charge | Passage
     figure: str = "amount"  # which of a charge's figures
     sentence: str = ""  # of a passage
@@ -27,6 +28,16 @@ class Claim:
     @property
     def source(self) -> Source:
         return self.fact.source
+
+    @property
+    def text(self) -> str:
+        """Written when it is shown, since one reading of the files serves staff of every language."""
+        if isinstance(self.fact, Offer):
+            return price_text(self.fact.price)
+        if self.amount is None:
+            return "-"
+        is_percent = isinstance(self.fact, Charge) and self.figure == "amount" and self.fact.basis is Basis.PERCENT
+        return f"{plain(self.amount)}%" if is_percent else money(self.amount)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from supportbot.knowledge.base import Knowledge
 from supportbot.knowledge.model import FREE_DELIVERY, Charge, FacetKind, Offer, Record, title_of
-from supportbot.knowledge.telling import charge_text, price_text, stock_text
+from supportbot.knowledge.telling import charge_text, price_text, stock_text, where_text
 from supportbot.knowledge.values.amounts import money
 from supportbot.translation import _, date_text
 
@@ -98,7 +98,7 @@ def _entries(knowledge: Knowledge) -> Iterator[Told]:
 def _prose(knowledge: Knowledge) -> Iterator[Told]:
     """A sentence's charges and closures change only if its words do, and those are listed."""
     for passage in knowledge.passages:
-        subject = passage.question or passage.source.where
+        subject = passage.question or where_text(passage.source.where)
         yield (passage.question or passage.section or passage.text).casefold(), subject, passage.current_text
 
 

@@ -3,16 +3,13 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from decimal import Decimal
 from itertools import combinations
 
 from routing.lexicon import Kind
 from routing.tokens import read, terms_of
 from supportbot.knowledge.base import Claim, Conflict, Knowledge
 from supportbot.knowledge.figures import figure_of, figures_of
-from supportbot.knowledge.model import FREE_DELIVERY, Basis, Charge, Offer, Price, key_of
-from supportbot.knowledge.telling import price_text
-from supportbot.knowledge.values.amounts import money, plain
+from supportbot.knowledge.model import FREE_DELIVERY, Charge, Offer, Price, key_of
 from supportbot.translation import N_
 
 STAFF_QUOTE_IT = N_("Staff quote it until you say which is right.")
@@ -52,7 +49,7 @@ def _one_of(knowledge: Knowledge, twins: Sequence[Offer]) -> Offer:
     offer = replace(regular[-1], other_prices=regular[-1].other_prices + promotions)
     if len({(twin.price.amount, twin.price.up_to) for twin in regular}) == 1:
         return offer
-    claims = [Claim(twin.price.amount, price_text(twin.price), twin) for twin in regular]
+    claims = [Claim(twin.price.amount, twin) for twin in regular]
     knowledge.conflicts.append(Conflict(offer.key, offer.title, claims, STAFF_QUOTE_IT))
     for twin in regular:
         withhold(knowledge, twin)
@@ -106,10 +103,7 @@ def _are_one_charge(first: Charge, second: Charge, its_words: set[str], words: s
 
 
 def claim_of(charge: Charge, name: str) -> Claim:
-    value: Decimal | None = figure_of(charge, name)
-    is_percent = name == "amount" and charge.basis is Basis.PERCENT
-    text = "-" if value is None else f"{plain(value)}%" if is_percent else money(value)
-    return Claim(value, text, charge, name)
+    return Claim(figure_of(charge, name), charge, name)
 
 
 def _main_figure(charge: Charge) -> str:

@@ -13,8 +13,7 @@ from supportbot.knowledge.base import Claim, Conflict, Knowledge
 from supportbot.knowledge.conflicts import claim_of, withhold
 from supportbot.knowledge.figures import figure_of
 from supportbot.knowledge.model import FREE_DELIVERY, Charge, Offer, Passage, key_of
-from supportbot.knowledge.telling import price_text
-from supportbot.knowledge.values.amounts import money, plain_text
+from supportbot.knowledge.values.amounts import plain_text
 from supportbot.translation import N_
 
 SHEET_WINS = N_("The sheet is quoted and the answer is not.")
@@ -99,8 +98,8 @@ def _check_prices(knowledge: Knowledge, titles: _Titles, passage: Passage, sente
         )
         if len(named) == 1 and named[0].price.amount is not None and token.value not in _amounts(named[0]):
             [offer] = named
-            claims = [Claim(offer.price.amount, price_text(offer.price), offer)]
-            claims.append(Claim(token.value, money(token.value), passage, sentence=sentence))
+            claims = [Claim(offer.price.amount, offer)]
+            claims.append(Claim(token.value, passage, sentence=sentence))
             knowledge.conflicts.append(Conflict(key_of(offer.key, passage.key), offer.title, claims, SHEET_WINS))
             if passage in knowledge.passages:
                 knowledge.passages.remove(passage)

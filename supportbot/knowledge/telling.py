@@ -1,8 +1,30 @@
 """Prices, stock and charges in a few words each, for the owner to check. They are in the language of her pages."""
 
+import re
+
 from supportbot.knowledge.model import FREE_DELIVERY, Basis, Charge, Price, PriceKind, Stock
 from supportbot.knowledge.values.amounts import money, plain
-from supportbot.translation import _, date_text
+from supportbot.translation import N_, _, date_text
+
+_PARTS = {
+    "row": N_("row {number}"),
+    "table": N_("table {number}"),
+    "clause": N_("clause {number}"),
+    "paragraph": N_("paragraph {number}"),
+    "answer": N_("answer {number}"),
+}
+_PART = re.compile(rf"(?:^|(?<=, ))({'|'.join(_PARTS)}) ([\d.]+|[0-9a-f]{{6}})(?=,|$)")
+# The readers' own words. Any other place, name or unit is the owner's, and is shown as she wrote it.
+_OURS = (N_("shop details"), N_("closed dates"), N_("free delivery"), N_("floor"), N_("month"))
+
+
+def name_text(name: str) -> str:
+    return _(name) if name in _OURS else name
+
+
+def where_text(where: str) -> str:
+    """A place is stored in English, such as "table 2, row 5"."""
+    return name_text(_PART.sub(lambda part: _(_PARTS[part[1]], number=part[2]), where))
 
 
 def price_text(price: Price, *, with_sen: bool = False) -> str:
@@ -51,12 +73,12 @@ def charge_text(charge: Charge) -> str:
         return _("staff quote it") if charge.is_offered else _("not offered")
     text = f"{plain(charge.amount)}%" if charge.basis is Basis.PERCENT else money(charge.amount)
     if charge.basis is Basis.PER_UNIT and charge.unit:
-        text = f"{text} / {charge.unit}"
+        text = f"{text} / {name_text(charge.unit)}"
     parts = [_("{amount} off", amount=text) if charge.is_deduction else text]
     if when.from_quantity:
         parts.append(_("for {count} or more", count=plain(when.from_quantity)))
     if when.to_quantity:
-        parts.append(_("up to {count}", count=f"{plain(when.to_quantity)} {charge.unit}".strip()))
+        parts.append(_("up to {count}", count=f"{plain(when.to_quantity)} {name_text(charge.unit)}".strip()))
     if when.from_subtotal:
         parts.append(_("from {price}", price=money(when.from_subtotal)))
     return ", ".join(parts)

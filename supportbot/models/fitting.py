@@ -21,6 +21,7 @@ from supportbot.models import calibration, gate
 from supportbot.models.loaded import LoadedPair, MapKind
 from supportbot.models.prose import write_passages
 from supportbot.models.status import update_status
+from supportbot.translation import N_
 
 DEFAULT_TOKENS = 32_768
 FEWEST_TOKENS = 1_024
@@ -93,10 +94,14 @@ def _fit(
 ) -> None:
     tokens, folder = sum(map(len, sequences)), models.mapper_folder / "recording"
     if tokens < FEWEST_TOKENS:
-        raise UserError(f"The fit needs {FEWEST_TOKENS:,} tokens of calibration text and has {tokens:,}. Give it more.")
+        raise UserError(
+            N_(f"The fit needs {FEWEST_TOKENS:,} tokens of calibration text and has {tokens:,}. Give it more.")
+        )
     needed = 2 * tokens * sum(m.geometry.layers * m.geometry.hidden for m in (models.small, models.large))
     if needed > shutil.disk_usage(models.mapper_folder).free + sum(path.stat().st_size for path in folder.glob("*")):
-        raise UserError(f"The fit needs {needed / 1e9:.1f} GB of free disk in {models.settings.cache} while it runs.")
+        raise UserError(
+            N_(f"The fit needs {needed / 1e9:.1f} GB of free disk in {models.settings.cache} while it runs.")
+        )
     small, large = (
         record(model, sequences, folder, prefix=models.prefix, progress=progress)
         for model in (models.small, models.large)

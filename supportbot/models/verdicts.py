@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
+from supportbot.labels import label
 from supportbot.translation import N_
 
 LENGTHS = (256, 1_024, 2_048)  # tokens of history; each trial speaks for the lengths from the one before it
@@ -38,7 +39,8 @@ def objection(trials: Sequence[Trial], language: str, tokens: int, share_of_rere
     """Why the gate does not allow transfer for such a history, or None if it does."""
     length = next((length for length in LENGTHS if tokens <= length), tokens)
     trial = next((trial for trial in trials if (trial.language, trial.tokens) == (language, length)), None)
+    name = label(language, "language")
     if trial is None:
-        return N_(f"the mapper has not been through the gate for {language} at {length:,} tokens")
+        return N_(f"the mapper has not been through the gate for {name} at {length:,} tokens")
     failure = trial.failure(share_of_reread)
-    return failure and N_(f"the mapper failed the gate for {language} at {length:,} tokens: {failure}")
+    return failure and N_(f"the mapper failed the gate for {name} at {length:,} tokens: {failure}")

@@ -1,7 +1,5 @@
 """How the knowledge pages write prices, charges and places in a file."""
 
-import re
-
 from flask import Flask
 
 from supportbot.knowledge.choices import Role
@@ -9,33 +7,19 @@ from supportbot.knowledge.model import Source
 from supportbot.knowledge.reading import Column, Kind, Layout, Note
 from supportbot.knowledge.reasons import Refused
 from supportbot.knowledge.sheets.headers import Money, price_header
-from supportbot.knowledge.telling import charge_text, price_text, stock_text
-from supportbot.translation import N_, _
-
-_PARTS = {
-    "row": N_("row {number}"),
-    "table": N_("table {number}"),
-    "clause": N_("clause {number}"),
-    "paragraph": N_("paragraph {number}"),
-}
+from supportbot.knowledge.telling import charge_text, name_text, price_text, stock_text, where_text
 
 
 def install(app: Flask) -> None:
     app.jinja_env.filters.update(
         price=price_text,
         charge=charge_text,
+        subject=name_text,
         stock=stock_text,
         place=place_text,
         where=where_text,
         refusal=lambda stored: str(Refused.restored(stored)),
         role_if_paid=_role_if_paid,
-    )
-
-
-def where_text(where: str) -> str:
-    """A place is stored in English, such as "table 2, row 5"."""
-    return re.sub(
-        rf"(?:^|(?<=, ))({'|'.join(_PARTS)}) ([\d.]+)(?=,|$)", lambda part: _(_PARTS[part[1]], number=part[2]), where
     )
 
 

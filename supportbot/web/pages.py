@@ -5,6 +5,8 @@ from typing import Any
 
 from flask import Flask, g, request, session
 from flask_login import current_user
+from jinja2 import pass_context
+from jinja2.runtime import Context
 
 from supportbot import clock, translation
 from supportbot.knowledge import library
@@ -33,7 +35,7 @@ def install(app: Flask) -> None:
         span=span_text,
         money=money,
         plain=plain,
-        label=label,
+        label=_label,
         name=views.name_of,
         address=views.contact_of,
     )
@@ -71,6 +73,12 @@ def _context() -> dict[str, Any]:
         waiting = queue.count_needing_reply(database)
         context["has_problems"] = current_user.staff.is_owner and bool(reported_problems(database))
         return context | {"me": current_user.staff, "preferences": preferences_of(database), "waiting_count": waiting}
+
+
+@pass_context
+def _label(_context: Context, value: str, kind: str) -> str:
+    """Jinja works a plain filter of a constant out once, which would fix it in the first reader's language."""
+    return label(value, kind)
 
 
 def _local_time(moment: datetime) -> str:

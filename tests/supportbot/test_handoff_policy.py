@@ -38,7 +38,7 @@ def test_each_trial_speaks_for_its_own_language_and_lengths():
     trials = [trial(), trial(kv=0.2, tokens=1_024), trial(tokens=2_048)]
     allowed = [tokens for tokens in (60, 256, 257, 1_024, 1_025, 2_049) if not objection(trials, "en", tokens, 0.8)]
     assert allowed == [60, 256, 1_025]
-    assert "not been through the gate for zh" in objection(trials, "zh", 60, 0.8)
+    assert "not been through the gate for Chinese" in objection(trials, "zh", 60, 0.8)
 
 
 def test_the_threshold_cannot_be_lowered():

@@ -60,8 +60,8 @@ def test_the_history_is_mapped_and_only_the_focus_and_the_latest_message_are_rea
 @pytest.mark.parametrize(
     ("transcript", "language", "share", "reason"),
     [
-        (CHAT, "ms", 0.8, "not been through the gate for ms at 256 tokens"),
-        ([*EXCHANGE * 12, QUESTION], "en", 0.8, "not been through the gate for en at 1,024 tokens"),
+        (CHAT, "ms", 0.8, "not been through the gate for Malay at 256 tokens"),
+        ([*EXCHANGE * 12, QUESTION], "en", 0.8, "not been through the gate for English at 1,024 tokens"),
         (CHAT, "en", 0.9, "keeps 85.0% of re-reading's score, under 90%"),
         ([*EXCHANGE, QUESTION], "en", 0.8, "too little of the history"),
     ],
