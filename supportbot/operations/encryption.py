@@ -53,4 +53,6 @@ def decrypted(source: Path, key: str) -> Iterator[IO[bytes]]:
             raise UserError("That is not a backup key, which starts with AGE-SECRET-KEY-.") from error
         except pyrage.DecryptError as error:
             raise UserError(f"That key does not open {source}, or the file is damaged. Nothing was changed.") from error
+        except OSError as error:  # also how a spoilt part of the file is reported
+            raise UserError(f"{source} is damaged, or cannot be read ({error}). Nothing was changed.") from error
         yield plain

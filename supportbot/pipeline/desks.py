@@ -56,7 +56,7 @@ class Desks:
             knowledge = self.latest()
             if self._building and self._building.done():
                 built, self._building = self._building, None
-                self._desk = built.result()
+                self._desk, self._changed = built.result(), None  # the old desk may hold an erased customer's words
             desk = self._desk
             if desk and desk.knowledge is knowledge and desk.today == knowledge.day_of(clock.now()):
                 return desk

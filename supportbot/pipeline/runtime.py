@@ -100,5 +100,6 @@ class Runtime:
         """Drops whatever this process has kept of anyone's words."""
         for remembering in (stem, terms_in, read_own, terms_of_own, gist_of_hers):
             remembering.cache_clear()
+        self._documents = KnowledgeCache(for_calendar=True)
         if "escalation" in vars(self):
             self.escalation.assistant.forget()

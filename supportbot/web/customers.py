@@ -8,12 +8,12 @@ from sqlalchemy.orm import Session
 
 from supportbot import audit
 from supportbot.errors import UserError
+from supportbot.knowledge.telling import where_text
 from supportbot.preferences import change_preferences
 from supportbot.privacy import erasure, holdings
 from supportbot.tables import Contact
 from supportbot.translation import N_, _
 from supportbot.web.forms import field, found, refused, save
-from supportbot.web.knowledge_filters import where_text
 from supportbot.web.services import services
 from supportbot.web.sign_in import me, require_owner
 

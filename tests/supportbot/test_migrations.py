@@ -7,7 +7,7 @@ from sqlalchemy import text
 from supportbot import audit, clock
 from supportbot.database import Database, alembic_config
 from supportbot.pipeline.sweep import sweep
-from supportbot.tables import DecisionRecord, Message
+from supportbot.tables import DecisionRecord, Handover, Message, Staff, Ticket
 from tests.shops import NOW
 
 AT = "'2026-12-15 03:00:00'"
@@ -60,4 +60,43 @@ def test_a_message_that_was_waiting_for_a_model_at_the_upgrade_is_planned_again(
     with clock.fixed_at(NOW + timedelta(seconds=5)):
         due = sweep(database)
     assert (due.triage, due.model) == ([1], [])
+    database.engine.dispose()
+
+
+ROWS_AT_0004 = [
+    "INSERT INTO staff (username, password_hash, is_owner) VALUES ('aina', 'x', true)",
+    f"UPDATE tickets SET state = 'resolved', ending = 'resolved', erased_at = {AT}",
+    "INSERT INTO tickets (contact_id, channel, address, state, episode, handover_reason, is_urgent, is_acknowledged, "
+    "intent, facts, created_at, state_since, last_inbound_at, active_at, attempts, has_failed_reply, is_indexed) "
+    f"VALUES (1, 'whatsapp', 'a', 'with_staff', 1, '', false, false, '', '{{}}', {AT}, {AT}, {AT}, {AT}, 0, true, true)",
+    *(
+        "INSERT INTO messages (ticket_id, episode, channel, author, text, created_at, status, is_pending, "
+        f"is_essential, error, attempts) VALUES ({ticket}, 1, 'whatsapp', 'staff', 'Ya', {AT}, '{status}', "
+        "false, false, '', 0)"
+        for ticket, status in ((1, "failed"), (2, "failed"), (2, "delivered"))
+    ),
+    *(
+        "INSERT INTO handovers (ticket_id, at, channel, language, topic, reason, status, answered_at) "
+        f"VALUES ({ticket}, {AT}, 'whatsapp', 'ms', '', '', 'answered', {AT})"
+        for ticket in (1, 2)
+    ),
+    "UPDATE decisions SET topic = 'thanks'",
+]
+
+
+def test_the_first_releases_failed_replies_and_erasures_stop_counting_as_successes(settings):
+    database = with_first_rows(settings)
+    with database.engine.begin() as connection:
+        command.upgrade(alembic_config(connection), "0004")
+        for statement in ROWS_AT_0004:
+            connection.execute(text(statement))
+    database.migrate()
+    with database.reading() as session:
+        tickets, waits = ([session.get_one(table, number) for number in (1, 2)] for table in (Ticket, Handover))
+        assert [(ticket.ending, ticket.is_thanked) for ticket in tickets] == [("erased", True), ("", False)]
+        assert [(wait.status, wait.answer_id) for wait in waits] == [("closed", None), ("answered", 4)]
+        assert [session.get_one(Message, number).needs_attention for number in (2, 3, 4)] == [False, True, False]
+        assert (tickets[1].is_indexed, tickets[1].labels, tickets[1].unread) == (False, [], 0)
+        staff = session.get_one(Staff, 1)
+        assert (staff.has_second_factor, staff.recovery_digests) == (False, [])
     database.engine.dispose()
