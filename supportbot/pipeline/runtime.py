@@ -101,5 +101,6 @@ class Runtime:
         for remembering in (stem, terms_in, read_own, terms_of_own, gist_of_hers):
             remembering.cache_clear()
         self._documents = KnowledgeCache(for_calendar=True)
+        self.database.engine.clear_compiled_cache()  # each statement keeps the values that it first ran with
         if "escalation" in vars(self):
             self.escalation.assistant.forget()

@@ -68,7 +68,8 @@ ROWS_AT_0004 = [
     f"UPDATE tickets SET state = 'resolved', ending = 'resolved', erased_at = {AT}",
     "INSERT INTO tickets (contact_id, channel, address, state, episode, handover_reason, is_urgent, is_acknowledged, "
     "intent, facts, created_at, state_since, last_inbound_at, active_at, attempts, has_failed_reply, is_indexed) "
-    f"VALUES (1, 'whatsapp', 'a', 'with_staff', 1, '', false, false, '', '{{}}', {AT}, {AT}, {AT}, {AT}, 0, true, true)",
+    f"VALUES (1, 'whatsapp', 'a', 'with_staff', 1, '', false, false, '', '{{}}', {AT}, {AT}, {AT}, {AT}, 0, "
+    "true, true)",
     *(
         "INSERT INTO messages (ticket_id, episode, channel, author, text, created_at, status, is_pending, "
         f"is_essential, error, attempts) VALUES ({ticket}, 1, 'whatsapp', 'staff', 'Ya', {AT}, '{status}', "

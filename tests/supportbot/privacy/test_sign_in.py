@@ -74,7 +74,8 @@ def test_sessions_are_listed_and_ended_by_their_holder_or_the_owner(owner, clerk
     assert is_in(phone)
     submit(owner, "/account/sessions/3/end")
     assert [is_in(browser) for browser in (owner, clerk, phone)] == [True, True, False]
-    assert (path := "/setup/staff/2/sessions/2/end") in owner.get("/setup/staff").text
+    path = "/setup/staff/2/sessions/2/end"
+    assert path in owner.get("/setup/staff").text
     submit(owner, path)
     assert (is_in(owner), is_in(clerk)) == (True, False)
 
@@ -114,7 +115,8 @@ def test_the_second_factor_is_on_only_after_the_password_and_a_right_code(owner,
     assert submit(owner, "/account/second-factor", {"current": "a guess"}).status_code == 400
     submit(owner, "/account/second-factor", {"current": counter.password})
     assert submit(owner, "/account/second-factor/on", {"code": "000"}).status_code == 400
-    assert is_in(phone := new_device())
+    phone = new_device()
+    assert is_in(phone)
     codes = secrets_in(submit(owner, "/account/second-factor/on", {"code": code_now(counter)}))
     assert [is_in(browser) for browser in (owner, phone, new_device())] == [True, False, False]
     assert (len(codes), stored_among(counter.database, *codes, codes[0].replace("-", ""))) == (8, [])

@@ -89,12 +89,12 @@ def test_odd_values_in_any_field_never_break_a_page(counter, owner):
 
 @on_sqlite
 def test_markup_and_formulas_stay_text_in_pages_and_exports(counter, owner):
-    counter.ask(f"{HAMMER} {MARKUP}", name=MARKUP)
+    counter.ask(f"{HAMMER} {MARKUP}")
+    submit(owner, "/replies/2/correction", {"question": MARKUP, "answer": MARKUP})  # before that is her name too
     counter.ask(f'=HYPERLINK("x");=1+1 do you sell kayaks? {MARKUP}')
-    counter.ask(f"{PERSON} {MARKUP}", context=MARKUP)
+    counter.ask(f"{PERSON} {MARKUP}", context=MARKUP, name=MARKUP)
     counter.as_staff(notes.add_note, MARKUP)
     submit(owner, "/saved-replies", {"title": MARKUP[:60], "text": "Hello {name}"})
-    submit(owner, "/replies/2/correction", {"question": MARKUP, "answer": MARKUP[:50]})
     paths = ["/", "/?q=alert", "/tickets/1", "/replies/2/correction", "/knowledge/corrections", "/saved-replies"]
     for path in [*paths, "/reports", "/reports/tickets?of=conversations", "/customers/1", "/knowledge/answers?asked=1"]:
         page = html.fromstring(owner.get(path).text)
