@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, case, exists, func, literal, select
+from sqlalchemy import ColumnElement, Select, case, func, literal, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from channels.messages import TRIAL_CHANNEL, WHATSAPP
@@ -60,10 +60,15 @@ def _about(table: type[DecisionRecord | Handover]) -> dict[str, Column]:
     return {"topic": table.topic, "language": table.language, "channel": table.channel}
 
 
+def _any(table: type[DecisionRecord | Handover | Message], *conditions: ColumnElement[bool]) -> ColumnElement[bool]:
+    """Not EXISTS, which Postgres answers by reading the whole table, however short the period is."""
+    return select(table.id).where(*conditions).correlate_except(table).limit(1).scalar_subquery().is_not(None)
+
+
 _IS_A_REPLY = (
     DecisionRecord.outcome.in_(("answer", "ask", "decline"))
     & DecisionRecord.topic.not_in((OPT_OUT, OPT_IN))
-    & exists().where(Message.id == DecisionRecord.message_id, Message.status.in_(ARRIVED)).correlate(DecisionRecord)
+    & _any(Message, Message.id == DecisionRecord.message_id, Message.status.in_(ARRIVED))
 )
 # One that staff would otherwise have had to look up and write.
 _IS_AN_ANSWER = (
@@ -74,13 +79,13 @@ _IS_AN_ANSWER = (
 )
 # An erasure closes a ticket, but settles nothing.
 _IS_OPEN = Ticket.ending.in_(("", Ending.ERASED))
-_NEEDED_STAFF = exists().where(Handover.ticket_id == Ticket.id) | exists().where(
-    Message.ticket_id == Ticket.id, Message.author == "staff"
+_NEEDED_STAFF = _any(Handover, Handover.ticket_id == Ticket.id) | _any(
+    Message, Message.ticket_id == Ticket.id, Message.author == "staff"
 )
 _OUTCOME = case(
     (_IS_OPEN, "open"),
     (_NEEDED_STAFF, "with_staff"),
-    (~exists().where(DecisionRecord.ticket_id == Ticket.id, _IS_AN_ANSWER), "no_answer"),
+    (~_any(DecisionRecord, DecisionRecord.ticket_id == Ticket.id, _IS_AN_ANSWER), "no_answer"),
     ((Ticket.rating == BAD) | (Ticket.ending == Ending.CAME_BACK), "unsettled"),
     (Ticket.is_thanked | (Ticket.rating == GOOD), "settled"),
     else_="silent",

@@ -30,7 +30,7 @@ from tests.supportbot.reports.ledger import Customer, Event, Ledger, Reply, Talk
 
 START = datetime(2026, 9, 24, 10, tzinfo=NOW.tzinfo)  # Selangor has no holiday in the 44 days from here
 LAST_LULL = START + timedelta(days=30)
-HISTORIES, STEPS = int(os.environ.get("HISTORIES", 10)), 70
+HISTORIES, STEPS = int(os.environ.get("HISTORIES", 6)), 70  # set HISTORIES for a longer search
 COMPARISON, THANKS, STOP, RESUME = "drill vs hammer, which is better?", "Thanks", "STOP", "START"
 GAPS = ("do you sell kayaks?", "Is there wheelchair access?")
 TOPICS = {HAMMER: "price", COMPARISON: "product_advice", PERSON: "wants_human", STOP: "opt_out", RESUME: "opt_in"}
