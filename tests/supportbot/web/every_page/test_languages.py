@@ -148,11 +148,6 @@ def ids(history, table):
     return [row.id for row in history.counter.rows(table)]
 
 
-def show(reader):
-    for k, v in reader.english.items():
-        print(k, "<=", v)
-
-
 def visit_every_page(history, reader):
     rows = {
         "ticket_id": ids(history, Ticket),
@@ -204,9 +199,8 @@ def test_no_page_of_a_busy_shop_has_english_on_it(history):
         reader.post("/account", {"language": reader.language})
         send_every_form(app, reader)
 
-    for reader in readers:
-        show(reader)
-    assert [reader.english for reader in readers] == [{}] * len(readers)
+    english = [place for reader in readers for place in reader.english.values()]
+    assert not english, "\n".join(english)
     seen = {endpoint for reader in readers for endpoint in reader.seen}
     assert {endpoint for endpoint, _path in routes(app, "GET", {})} - seen == {"welcome.form"}
     rendered = {name for _loader, name in app.jinja_env.cache}
@@ -230,7 +224,6 @@ def test_no_page_of_a_new_shop_has_english_on_it(tmp_path, language):
         reader.get(path)
     reader.post("/setup/channels/test")
     reader.spoil_forms()
-    show(reader)
     assert {"inbox.show", "channels.show", "reports.show"} <= reader.seen
     assert reader.english == {}
 
