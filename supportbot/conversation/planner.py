@@ -167,6 +167,8 @@ def _is_no_answer(draft: Draft) -> bool:
 
 def _before_all_else(message: Message, turn: Turn) -> Answer | None:
     visit, is_sure = message.visit, message.prediction.confidence >= SURE
+    if turn.facts.pending and len(message.tokens) <= FEW_WORDS:
+        return None  # it answers our question, which triage has not seen; the rules have already looked for danger
     if len(turn.text) > LONGEST_MESSAGE:
         return Answer.of(respond(visit, [HandOver(Reason.TOO_LONG)]))
     shop = visit.desk.knowledge.shop

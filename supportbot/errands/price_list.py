@@ -35,7 +35,7 @@ class PriceList:
     def check_words(self, services: str) -> None:
         """A rule whose words fit nothing would silently never apply."""
         for kind in filter(None, map(str.strip, services.split(","))):
-            if not self.catalogue.rows_of(kind):
+            if not self.catalogue.rows_called(kind):
                 raise UserError(_("Nothing in your price list is called “{text}”. Use its own words.", text=kind[:60]))
 
 
