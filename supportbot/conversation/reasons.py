@@ -23,6 +23,7 @@ class Reason(StrEnum):
     PAID_CANCELLED = N_("they cancelled after paying")
     SUPPLIER = N_("a supplier wrote")
     ACCOUNT = N_("a request about their account")
+    UNVERIFIED = N_("they ask for an exception, and the sender is not verified")
     NO_SOURCE = "no source"
     NO_PRICE = "no price"
     STALE = "stale source"

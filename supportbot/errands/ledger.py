@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from channels.messages import TRIAL_CHANNEL
 from supportbot import clock
-from supportbot.conversation.errands.approvals.notes import COVERS
+from supportbot.conversation.errands.approvals.notes import SUBJECT, Subject
 from supportbot.conversation.errands.model import GRANTED, OPEN, Kind, Known, Ledger, Stage, Taken
 from supportbot.errands.views import errands_of, known
 from supportbot.knowledge.shop import Shop
@@ -37,7 +37,8 @@ def _granted(session: Session, ticket: Ticket, theirs: list[Errand]) -> list[Kno
         Errand.is_trial == (ticket.channel == TRIAL_CHANNEL),
         Errand.state.in_(GRANTED) | is_in_use,
     )
-    return [known(errand) for errand in session.scalars(query.order_by(Errand.id)) if COVERS in errand.details]
+    granted = session.scalars(query.order_by(Errand.id))
+    return [known(errand) for errand in granted if errand.details.get(SUBJECT) == Subject.DISCOUNT]
 
 
 def taken_between(

@@ -89,7 +89,7 @@ def _ledger_of(session: Session, customer: str) -> Ledger:
         [each for each in errands_of(session, contact.id, MOST_RECALLED) if each.kind == Kind.ORDER] if contact else []
     )
     waiting = [each for each in deciding.in_state(session, Stage.REQUESTED) if not each.is_trial]
-    return Ledger([known(each) for each in (*theirs, *waiting)], name=customer)
+    return Ledger([known(each) for each in (*theirs, *waiting)])
 
 
 def _commit(session: Session, ticket: Ticket, plan: Plan, draft: Draft, seconds: float) -> None:

@@ -6,7 +6,13 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from supportbot.conversation.errands.approvals import notes
-from supportbot.conversation.errands.approvals.verdicts import Ruling, approvals_named, is_only_a_number, ruling_in
+from supportbot.conversation.errands.approvals.verdicts import (
+    Ruling,
+    approvals_named,
+    asks_what_waits,
+    is_only_a_number,
+    ruling_in,
+)
 from supportbot.conversation.errands.model import GRANTED, Stage
 from supportbot.conversation.errands.wording import gist, tell
 from supportbot.conversation.planner import Turn
@@ -21,14 +27,18 @@ from supportbot.tables import Errand, Message, Staff, Ticket
 from supportbot.tickets.statuses import ARRIVED
 from supportbot.translation import speaking
 
-DECIDE, WORDS = "decide", "words"
+DECIDE, WORDS, LISTED = "decide", "words", "listed"
 MOST_LISTED = 10
 
 
 def is_a_decision(turn: Turn) -> bool:
     """A bare figure may answer a question of ours on a request that is being raised."""
     is_raising = turn.facts.pending is not None and turn.facts.pending.action != DECIDE
-    return bool(approvals_named(turn.text)) or (ruling_in(turn.text) is not None and not is_raising)
+    return (
+        bool(approvals_named(turn.text))
+        or asks_what_waits(turn.text)
+        or (ruling_in(turn.text) is not None and not is_raising)
+    )
 
 
 def answer(session: Session, ticket: Ticket, staff: Staff, turn: Turn, facts: Facts) -> Draft:
@@ -38,9 +48,9 @@ def answer(session: Session, ticket: Ticket, staff: Staff, turn: Turn, facts: Fa
         return draft.add("colleague_not_owner") if named and ruling else Draft(draft.language, "silent")
     waiting = [each for each in deciding.in_state(session, Stage.REQUESTED) if not each.is_trial]
     last_named = _named_in_our_last(session, ticket)
-    asked_about = turn.facts.pending
-    if is_only_a_number(turn.text) and asked_about and asked_about.action == DECIDE and named < last_named:
-        ruling = ruling_in(asked_about.details[WORDS])
+    asked = turn.facts.pending.details if turn.facts.pending and turn.facts.pending.action == DECIDE else {}
+    if is_only_a_number(turn.text) and named <= last_named == approvals_named(asked.get(LISTED, "")):
+        ruling = ruling_in(asked[WORDS])
     if len(named) > 1:
         return draft.add("colleague_one_at_a_time")
     if not named and len(quoted := approvals_named(turn.context.partition("\n")[0])) == 1:
@@ -53,9 +63,12 @@ def answer(session: Session, ticket: Ticket, staff: Staff, turn: Turn, facts: Fa
     if len(meant) == 1:
         notes.add_note(draft.add("colleague_undecided"), meant[0].number, terms_of(meant[0]))
         return draft
+    if not meant and asks_what_waits(turn.text):
+        return draft.add("colleague_none_waits")
     if not meant:
         return draft.add("colleague_undecided") if named else Draft(draft.language, "silent")
-    facts.pending = Pending(DECIDE, details={WORDS: turn.text})
+    meant = meant[-MOST_LISTED:]
+    facts.pending = Pending(DECIDE, details={WORDS: turn.text, LISTED: " ".join(each.number for each in meant)})
     return _which(session, draft, meant)
 
 
@@ -70,9 +83,9 @@ def _named_in_our_last(session: Session, ticket: Ticket) -> set[int]:
 def _which(session: Session, draft: Draft, waiting: Sequence[Errand]) -> Draft:
     shop = library.shop_of(session)
     draft.add("colleague_which").outcome = "ask"
-    for each in waiting[-MOST_LISTED:]:
+    for each in waiting:
         subject = say(draft.language, f"approval_of_{deciding.subject_of(each).name.lower()}")
-        what = gist(draft.language, terms_of(each), shop)[:80]
+        what = (gist(draft.language, terms_of(each), shop) or each.details[notes.REASON])[:80]
         draft.add_text(f"{each.number}, {each.name or '-'}. {subject} {what}".strip())
     return draft
 

@@ -92,7 +92,7 @@ def _terms_after(approval: Errand, ruling: Ruling) -> Terms:
     if subject is Subject.DISCOUNT:
         return _other_discount(terms, ruling)
     if subject is Subject.REFUND:
-        return replace(terms, total=_amount(ruling.amount, terms.details.get(notes.USUAL_TOTAL)))
+        return replace(terms, total=_amount(ruling.amount, terms.details.get(notes.ORDER_TOTAL)))
     if subject is not Subject.DELIVERY:
         raise UserError(_("An order over the credit limit can only be approved or refused."))
     if not note:

@@ -131,8 +131,8 @@ OF_RECORDS = {
         r"^(?:order|job|invoice|invois|resit|ref|rujukan)$|单号|编号"
     ),
     Role.BALANCE: (
-        r"^(?:baki(?: tertunggak| hutang)?|(?:outstanding )?balance|outstanding|tunggakan|hutang|欠款|[尚结]欠|尾款|余[额款])"
-        r"(?: ?\(?rm\)?)?$"
+        r"^(?:baki(?: tertunggak| hutang)?|(?:outstanding )?balance|outstanding|tunggakan|hutang|"
+        r"欠款|[尚结]欠|尾款|余[额款])(?: ?\(?rm\)?)?$"
     ),
     Role.TIER: (
         r"^(?:price |customer )?(?:tier|level|group)$|^(?:jenis|kategori) pelanggan$|^(?:tahap|kategori) harga$|"

@@ -12,7 +12,7 @@ from supportbot.conversation.desk import Visit
 from supportbot.conversation.errands import orders
 from supportbot.conversation.errands.approvals import notes
 from supportbot.conversation.errands.approvals.cover import granted_to
-from supportbot.conversation.errands.approvals.notes import COVERS, USUAL_PRICES, USUAL_TOTAL, Subject
+from supportbot.conversation.errands.approvals.notes import USUAL_PRICES, USUAL_TOTAL, Subject
 from supportbot.conversation.errands.goods import take_goods
 from supportbot.conversation.errands.heard import Heard
 from supportbot.conversation.errands.model import Item, Step, Terms
@@ -32,7 +32,8 @@ ACTIONS: tuple[str, ...] = (Subject.DISCOUNT,)
 TOPIC = "price"
 PRICE, PERCENT, OFF, PRICE_OF = "price", "percent", "off", "price of "  # the names of what they ask for
 _LOWER = "discount|less|cheap|(?:better|special) price|price special|approve"
-_OF_OTHER_MONEY = "pay|paid|deposit|instalment|budget|refund|warranty|under|below|member|student|senior|tax|why"
+_OF_OTHER_MONEY = "pay|paid|deposit|instalment|budget|refund|warranty|member|student|senior|tax|why"
+_BUDGET = re.compile(r"\b(?:under|below|within|less than|bawah|kurang dari(?:pada)?) ?rm|以[下内]")
 _FIGURE = r"\d[\d,]*(?:\.\d+)?"
 _OFFER = re.compile(
     rf"(?:@|\bat\b)? ?(?:rm ?{_FIGURE}|{_FIGURE} ?(?:ringgit|令吉|块钱?|元))"
@@ -49,14 +50,17 @@ def opened_by(heard: Heard) -> Pending | None:
     under_way = heard.facts.pending
     if under_way and under_way.action == Subject.DISCOUNT:
         # "500 bags" answers our question, and is no order, unless they say that it is.
-        gives_in = heard.message.says("order|buy") and not _figures(heard)
-        return under_way if not gives_in and take_details(heard, deepcopy(under_way)) else None
+        if heard.message.says("order|buy") and not (_figures(heard) or heard.is_question or heard.is_yes):
+            is_the_same = orders.is_on(heard.visit) and not heard.goods.request.things
+            is_meant = not heard.message.says("not|cancel|my")
+            return Pending(ORDER, wants=under_way.wants) if is_the_same and is_meant else None
+        return under_way if take_details(heard, deepcopy(under_way)) else None
     return _asked_for(heard) or (None if under_way else _taken_up(heard))
 
 
 def _asked_for(heard: Heard) -> Pending | None:
     message, figures = heard.message, _figures(heard)
-    if heard.reference or message.says(_OF_OTHER_MONEY):
+    if _is_of_other_money(heard):
         return None
     is_counted = any(thing.amount for thing in message.request.things)
     is_a_bid = message.says("can") and (is_counted or not message.request.budget) and not message.says("delivery")
@@ -70,7 +74,14 @@ def _asked_for(heard: Heard) -> Pending | None:
     tried = deepcopy(pending)
     take_details(heard, tried)
     # Where our price is as low already, they are only asking what it is.
-    return pending if tried.wants and ((step := next_step(heard, tried)).deed or step.asks) else None
+    asked = _terms_or_step(heard, tried) if tried.wants else None
+    return pending if asked and (isinstance(asked, Terms) or asked.asks) else None
+
+
+def _is_of_other_money(heard: Heard) -> bool:
+    """A purchase order, a payment, or what they can afford."""
+    message = heard.message
+    return bool(heard.reference or message.says(_OF_OTHER_MONEY) or _BUDGET.search(message.text.casefold()))
 
 
 def _taken_up(heard: Heard) -> Pending | None:
@@ -96,7 +107,7 @@ def _figures(heard: Heard) -> dict[str, Decimal]:
 
 
 def take_details(heard: Heard, pending: Pending) -> bool:
-    if heard.is_yes and pending.read_back and not _figures(heard):
+    if _is_of_other_money(heard) or (heard.is_yes and pending.read_back and not _figures(heard)):
         return False
     bare = parse_amount(heard.message.text[:40].strip(" ?.")) if pending.asked == PRICE else None
     figures = {PRICE: bare} if bare else _figures(heard)
@@ -115,6 +126,11 @@ def take_details(heard: Heard, pending: Pending) -> bool:
 
 
 def next_step(heard: Heard, pending: Pending) -> Step:
+    asked = _terms_or_step(heard, pending)
+    return notes.read_back(heard, asked) if isinstance(asked, Terms) else asked
+
+
+def _terms_or_step(heard: Heard, pending: Pending) -> Terms | Step:
     draft = Draft(heard.visit.language, focus=pending.wants)
     collected = replace(pending, details=pending.details | {orders.HOW: orders.COLLECT})  # it is about the goods alone
     if isinstance(quotation := orders.priced_or_step(heard, collected), Step):
@@ -131,8 +147,7 @@ def next_step(heard: Heard, pending: Pending) -> Step:
         return Step(tell(draft, "discount_not_needed", amount=usual_total + earned))
     details = notes.details_of(heard, pending) | {USUAL_TOTAL: str(usual_total + earned)}
     details |= {USUAL_PRICES: " ".join(str(item.price) for item, _price in wished)}
-    details |= {COVERS: key for key in notes.keys_of(heard.visit)[:1]}
-    return notes.read_back(heard, Terms(items, total, name=notes.name_of(heard), details=details))
+    return Terms(items, total, name=notes.name_of(heard), details=details)
 
 
 def _by_offer(quotation: Quotation) -> list[Item]:

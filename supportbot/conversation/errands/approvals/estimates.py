@@ -1,4 +1,4 @@
-"""A customer's go-ahead on a job of theirs that, by the shop's sheet, awaits it. Only the sheet's figure is recorded."""
+"""A customer's go-ahead on a job that awaits it in the shop's sheet. Only the sheet's figure is recorded."""
 
 import re
 from decimal import Decimal
@@ -23,7 +23,7 @@ from supportbot.knowledge.model import Record
 ACTIONS: tuple[str, ...] = (Subject.ESTIMATE,)
 TOPIC = "order_status"
 OTHER_FIGURE, READ, AGREED = "other figure", "read", "agreed"
-_AGREES = "decide|approve|accept|agree|go ahead"
+_AGREES = "decide|approve|accept|agree"
 _ASSENTS = "ok|yes|can|please|good"
 _HOLDS_BACK = "not|cannot|no need|but|if|or|later|wait|first|cancel|how|when|why|what|less|cheap|discount|expensive"
 _ASKS = re.compile(r"[?？吗]|\b(?:ke|kah)\W*$")
@@ -50,8 +50,9 @@ def _goes_ahead(heard: Heard, estimates: list[Record]) -> bool:
     message = heard.message
     if message.says(_HOLDS_BACK) or _ASKS.search(normalise(message.text)) or message.is_long or heard.has_a_when:
         return False
-    is_of_the_work = message.says("repair|do it") or bool(_figures(heard, estimates))
-    return message.says(_AGREES) or (message.says(_ASSENTS) and is_of_the_work)
+    is_just_told = "AskRecord" in heard.facts.last_commands and heard.is_yes and not message.says("thanks")
+    is_of_the_work = message.says("repair|do it") or bool(_figures(heard, estimates)) or is_just_told
+    return message.says(_AGREES) or "go ahead" in normalise(message.text) or (message.says(_ASSENTS) and is_of_the_work)
 
 
 def opened_by(heard: Heard) -> Pending | None:

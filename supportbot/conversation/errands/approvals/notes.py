@@ -8,6 +8,7 @@ from supportbot.conversation.desk import Desk, Visit
 from supportbot.conversation.errands.heard import Heard
 from supportbot.conversation.errands.model import Credit, Deed, Kind, Stage, Step, Terms
 from supportbot.conversation.errands.wording import tell
+from supportbot.conversation.reasons import Reason
 from supportbot.conversation.updating.facts import Pending
 from supportbot.conversation.wording.drafts import Draft
 from supportbot.knowledge.model import Record, key_of
@@ -28,6 +29,7 @@ class Subject(StrEnum):
 SUBJECT, REASON, CLAUSE, ANSWER = "subject", "reason", "clause", "answer"
 COVERS, RAISED_BY, DECIDED_BY = "covers", "raised by", "decided by"
 USUAL_PRICES, USUAL_TOTAL, ASKED_TOTAL = "usual prices", "usual total", "asked total"
+ORDER_TOTAL = "order total"
 LIMIT, BALANCE, OPEN_ORDERS = "credit limit", "balance", "open orders"
 LONGEST_REASON, LONGEST_CLAUSE = 400, 400  # characters
 _POLICY_WORDS = {
@@ -78,22 +80,22 @@ def note_words(heard: Heard, pending: Pending) -> None:
 
 
 def details_of(heard: Heard, pending: Pending) -> dict[str, str]:
-    words = pending.details.get(REASON, "")
-    return {
-        SUBJECT: pending.action,
-        REASON: words,
-        CLAUSE: clause_on(heard.visit.desk, Subject(pending.action), words),
-    }
+    subject, words, visit = Subject(pending.action), pending.details.get(REASON, ""), heard.visit
+    details = {SUBJECT: subject.value, REASON: words, CLAUSE: clause_on(visit.desk, subject, words)}
+    return details | {COVERS: next(iter(keys_of(visit)), "")}
 
 
 def name_of(heard: Heard) -> str:
-    account = heard.visit.account
-    return (account and account.company) or heard.ledger.name
+    """Anyone can call themselves anything on WhatsApp, so a name that is not from her list comes with its number."""
+    account, own = heard.visit.account, [*heard.visit.identities[:1], heard.ledger.name and f"“{heard.ledger.name}”"]
+    return (account and account.company) or " ".join(filter(None, own))
 
 
 def read_back(heard: Heard, terms: Terms, about: int | None = None) -> Step:
     """The same request is not put to her again while she has yet to answer it."""
     draft, subject = Draft(heard.visit.language), terms.details[SUBJECT]
+    if not terms.details[COVERS]:  # anyone may have sent it, and the answer would go to somebody else
+        return Step(draft.hand_over(Reason.UNVERIFIED))
     for known in heard.ledger.of_kind(Kind.APPROVAL, Stage.REQUESTED):
         if _gist(known.terms) == _gist(terms) and not known.has_lapsed(heard.visit.now):
             return Step(tell(draft, "approval_waits_already", number=known.number))
@@ -135,7 +137,7 @@ def add_note(draft: Draft, number: str, terms: Terms) -> None:
     key = "approval_note_by" if RAISED_BY in details else "approval_note"
     tell(draft, key, number=number, name=terms.name or "-", asker=details.get(RAISED_BY, ""))
     add_request(draft, terms)
-    for name in (USUAL_TOTAL, BALANCE, OPEN_ORDERS, LIMIT):
+    for name in (USUAL_TOTAL, ORDER_TOTAL, BALANCE, OPEN_ORDERS, LIMIT):
         if name in details:
             tell(draft, f"approval_{name.replace(' ', '_')}", value=Decimal(details[name]))
     if details[SUBJECT] == Subject.DISCOUNT:

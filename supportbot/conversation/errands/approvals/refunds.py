@@ -7,7 +7,7 @@ from routing import assent
 from routing.lexicon import Kind as WordKind
 from supportbot.conversation.desk import Visit
 from supportbot.conversation.errands.approvals import notes
-from supportbot.conversation.errands.approvals.notes import USUAL_TOTAL, Subject
+from supportbot.conversation.errands.approvals.notes import ORDER_TOTAL, Subject
 from supportbot.conversation.errands.approvals.purchases import ORDER_MEANT, purchase_named, purchases_of
 from supportbot.conversation.errands.heard import Heard
 from supportbot.conversation.errands.model import Step, Terms
@@ -56,8 +56,11 @@ def take_details(heard: Heard, pending: Pending) -> bool:
     amounts += filter(None, [parse_amount(message.text[:40])] if pending.asked == AMOUNT else [])
     told = [message.tokens[n] for n in message.telling]
     has_a_reason = any(t.gloss not in _NO_REASON and t.kind is not WordKind.CODE and not t.value for t in told)
+    is_asking = heard.is_question and message.text.rstrip().endswith(("?", "？", "吗"))
+    if is_asking and pending.asked and not (meant or message.says("refund")):
+        return False
     is_first = not (pending.asked or pending.read_back)
-    gives_why = (is_first and has_a_reason) or (pending.asked == WHY and not heard.is_question)
+    gives_why = (is_first and has_a_reason) or (pending.asked == WHY and not is_asking)
     pending.details |= {ORDER_MEANT: meant.number} if meant else {}
     pending.details |= {AMOUNT: str(amounts[-1].quantize(SEN))} if amounts else {}
     if gives_why:
@@ -81,6 +84,6 @@ def next_step(heard: Heard, pending: Pending) -> Step:
         return Step(tell(draft, "refund_too_much", number=order.number, amount=order.total), asks=AMOUNT)
     if WHY not in pending.details:
         return Step(tell(draft, "refund_why", number=order.number), asks=WHY)
-    details = notes.details_of(heard, pending) | ({USUAL_TOTAL: str(order.total)} if order.total else {})
+    details = notes.details_of(heard, pending) | ({ORDER_TOTAL: str(order.total)} if order.total else {})
     terms = Terms(order.items, amount, name=notes.name_of(heard), reference=order.number, details=details)
     return notes.read_back(heard, terms, order.errand_id)

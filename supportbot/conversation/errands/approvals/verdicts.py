@@ -49,6 +49,10 @@ def approvals_named(text: str) -> set[int]:
     return {int(digits) for digits in _NUMBER.findall(_plain(text))}
 
 
+def asks_what_waits(text: str) -> bool:
+    return bool(re.fullmatch(r"\W*(?:approvals?|kelulusan|审批|待批准?)\W*", _plain(text)))
+
+
 def is_only_a_number(text: str) -> bool:
     return bool(approvals_named(text)) and not re.search(r"\w", _NUMBER.sub("", _plain(text)))
 
