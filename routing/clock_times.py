@@ -39,7 +39,7 @@ _CHINESE = re.compile(
     rf"(?:(?P<fraction>半|[一三]刻)|(?P<minute>[零二三四五]?十五?|[0-5]\d)分?)?"
 )
 _A_BIT = re.compile(r"(?<![午天日号一二三四五六上])一点(?![半钟十\d]|[一三]刻)")
-_MONEY_BEFORE = re.compile(r"(?:rm|@) ?$")
+_MONEY_BEFORE = re.compile(r"(?:(?<![a-z])rm|@) ?$")
 
 
 @dataclass(frozen=True)

@@ -115,7 +115,7 @@ def test_a_yes_after_news_does_not_agree_to_an_older_read_back(booked):
 
 @on_sqlite
 def test_news_goes_with_reminders_off_to_a_held_or_resolved_ticket_and_is_no_enquiry(booked, owner):
-    turn_on(booked, reminders={})
+    turn_on(booked, reminders={"enabled": False})
     booked.as_staff(outbox.staff_reply, "Aina here.")
     tell(booked)
     assert write_first(booked) == "Aina here.\nNews."
@@ -134,7 +134,7 @@ def test_news_goes_with_reminders_off_to_a_held_or_resolved_ticket_and_is_no_enq
 
 @on_sqlite
 def test_quiet_hours_a_stopped_bot_a_restore_and_stop_are_respected(booked):
-    turn_on(booked, reminders={})
+    turn_on(booked, reminders={"enabled": False})
     with later(hours=11):
         tell(booked, "At night.")
         assert write_first(booked) == ""
