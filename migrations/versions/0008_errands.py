@@ -40,6 +40,7 @@ def _add_errands() -> None:
         *(sa.Column(name, sa.BigInteger()) for name in ("total", "deposit")),
         *(sa.Column(name, _MOMENT) for name in ("starts_at", "ends_at", "announced_at", "expires_at", "issued_at")),
         *(sa.Column(name, _MOMENT, nullable=False) for name in ("created_at", "changed_at")),
+        sa.Column("erased_at", _MOMENT),
         sa.PrimaryKeyConstraint("id", name="pk_errands"),
         sa.ForeignKeyConstraint(["contact_id"], ["contacts.id"], name="fk_errands_contact_id"),
         sa.ForeignKeyConstraint(["ticket_id"], ["tickets.id"], name="fk_errands_ticket_id"),

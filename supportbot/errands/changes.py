@@ -126,7 +126,8 @@ def note_change(session: Session, errand: Errand, event: str, actor: str) -> Non
     unsent = (Outreach.errand_id == errand.id) & (Outreach.status == "due")
     unsent &= ~Outreach.purpose.startswith("payment")  # what became of their money stays true
     session.execute(update(Outreach).where(unsent).values(status="withdrawn"))
-    audit.record(session, f"{errand.kind}_{event}", actor, errand.ticket_id, number=errand.number, state=errand.state)
+    about = {"errand": errand.id, "number": errand.number, "state": errand.state}
+    audit.record(session, f"{errand.kind}_{event}", actor, errand.ticket_id, **about)
     if not errand.is_trial:
         data = {errand.kind: errand_json(errand, library.shop_of(session)), "actor": actor}
         webhooks.queue_calls(session, f"{errand.kind}.{event}", data, errand.ticket_id)

@@ -42,7 +42,8 @@ def ics(session: Session, resource: str = "", public_url: str = "") -> bytes:
     # The same in every fetch, and different in every shop.
     domain = digest_of(f"feed {library.shop_record(session).secret_key}")[:16]
     shown = finding.Filter(Kind.BOOKING, (*OPEN, Stage.DONE), between=(now - BACK, now + AHEAD))
-    for booking in (each for each in finding.by_start(session, shown) if resource in ("", each.resource)):
+    bookings = [each for each in finding.by_start(session, shown) if not each.erased_at]
+    for booking in (each for each in bookings if resource in ("", each.resource)):
         properties = {
             "uid": f"{booking.number}@{domain}",
             "dtstamp": booking.changed_at,

@@ -77,7 +77,7 @@ def withdraw(session: Session, quotation_id: int, actor: str) -> None:
 
 
 def _lock(session: Session, quotation_id: int) -> Errand:
-    if (quotation := changes.lock(session, quotation_id)).kind != Kind.QUOTATION:
+    if (quotation := changes.lock(session, quotation_id)).kind != Kind.QUOTATION or quotation.erased_at:
         raise NotFound(_("There is no such quotation."))
     return quotation
 

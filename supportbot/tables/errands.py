@@ -48,6 +48,7 @@ class Errand(Base):
     created_by: Mapped[str]
     created_at: Mapped[datetime] = mapped_column(default=clock.now, index=True)
     changed_at: Mapped[datetime] = mapped_column(default=clock.now)
+    erased_at: Mapped[datetime | None]
 
     contact: Mapped[Contact | None] = relationship()
 
