@@ -53,7 +53,7 @@ def _open_orders(doing: Doing, order: Errand | None) -> Decimal:
         Errand.contact_id.in_(contacts) | (Errand.contact_id == doing.ticket.contact_id),
         Errand.id != (order.id if order else 0),
     )
-    return sum((total or 0 for total in doing.session.scalars(totals)), Decimal(0))
+    return sum((total or Decimal(0) for total in doing.session.scalars(totals)), Decimal(0))
 
 
 def hold_for_owner(doing: Doing, order: Errand) -> Done:

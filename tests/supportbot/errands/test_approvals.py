@@ -54,6 +54,7 @@ def test_a_discount_is_read_back_decided_by_whatsapp_and_used_once(shop):
     shop.ask("yes")
     assert "with the owner already" in shop.ask(BID)
     note = write_first(shop)
+    assert shop.twilio.sent[-1]["To"].endswith(OWNER)
     assert all(text in note for text in ("AP-0001", CUSTOMER, "RM120", "RM148", BID, "5% discount on 10 units"))
     shop.ask("ok", sender=OWNER)
     assert "has approved AP-0001" in write_first(shop)

@@ -179,4 +179,4 @@ def at_price(item: Item, count: Decimal, price: Decimal) -> Item:
 
 
 def sum_of(items: tuple[Item, ...]) -> Decimal:
-    return sum((item.amount or 0 for item in items), Decimal(0))
+    return sum((item.amount or Decimal(0) for item in items), Decimal(0))

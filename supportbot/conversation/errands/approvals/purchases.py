@@ -27,7 +27,7 @@ def purchases_of(heard: Heard) -> list[Purchase]:
     for number in dict.fromkeys(record.number for record in rows):
         its = [record for record in rows if record.number == number]
         items = tuple(Item(record.items) for record in its if record.items)
-        total = sum((record.total or 0 for record in its), Decimal(0))
+        total = sum((record.total or Decimal(0) for record in its), Decimal(0))
         found.append(Purchase(number, items, total or None, any(status_of(each) not in FINISHED for each in its)))
     for order in heard.ledger.of_kind(Kind.ORDER):
         if order.state is not Stage.CANCELLED or order.payment:
