@@ -14,6 +14,7 @@ from supportbot.errands import changes
 from supportbot.errands.doing import Doing, Done, Outdated
 from supportbot.errands.ledger import taken_between
 from supportbot.errands.views import terms_of
+from supportbot.knowledge import library
 from supportbot.knowledge.calendar import Calendar
 from supportbot.knowledge.shop import Shop
 
@@ -29,6 +30,13 @@ def has_room(session: Session, shop: Shop, terms: Terms, moving: int | None = No
 def _require_room(doing: Doing) -> None:
     trier = doing.ticket.contact_id if doing.ticket.channel == TRIAL_CHANNEL else None
     if not has_room(doing.session, doing.shop, doing.deed.terms, doing.deed.about, trier):
+        raise Outdated
+    doing.session.refresh(library.shop_record(doing.session))  # staff may have moved that whole day meanwhile
+    shop, terms = library.shop_of(doing.session), doing.deed.terms
+    day = terms.starts_at and terms.starts_at.astimezone(shop.zone).date()
+    is_away = any(each.name == terms.resource and day in each.leave for each in shop.booking.resources)
+    is_open = terms.starts_at and Calendar(shop, ()).next_opening(terms.starts_at) == terms.starts_at
+    if is_away or not is_open:
         raise Outdated
 
 

@@ -22,6 +22,7 @@ class Cell:
     bookings: list[Errand]  # those that start in it
     is_off: bool
     free_at: datetime | None = None
+    running: Sequence[Errand] = ()  # those that started earlier, and have not ended
 
 
 @dataclass(frozen=True)
@@ -68,9 +69,10 @@ class Grid:
         working = [start for start in starts if self._is_working(self._roster.get(column), start, start + length)]
         can_be_booked = column in self._roster or not (column or self._roster)
         free = (at for at in working if at + length > clock.now() and self._diary.has_room(column, at, at + length))
-        return Cell(
-            column, self._within(hour, hour + HOUR, column), not working, next(free, None) if can_be_booked else None
-        )
+        earlier = self._within(hour - 24 * HOUR, hour, column)
+        running = [each for each in earlier if each.ends_at and each.ends_at > hour]
+        free_at = next(free, None) if can_be_booked else None
+        return Cell(column, self._within(hour, hour + HOUR, column), not working, free_at, running)
 
     def _is_working(self, resource: Resource | None, start: datetime, end: datetime) -> bool:
         whole_shop = Resource(name="shop", breaks=self._shop.booking.breaks)

@@ -28,7 +28,7 @@ class NewState(BaseModel, extra="forbid"):
     state: Stage
 
 
-def _body(form: type[Body]) -> Body:
+def body_as(form: type[Body]) -> Body:
     try:
         return form.model_validate_json(request.get_data())
     except ValidationError as error:
@@ -70,7 +70,7 @@ def read_errand(errand_id: int) -> ResponseReturnValue:
 
 @pages.post("/errands/<id:errand_id>/state")
 def change_errand_state(errand_id: int) -> ResponseReturnValue:
-    given = _body(NewState)
+    given = body_as(NewState)
     with services().database.writing() as session:
         staff_work.change_state(session, errand_id, given.state, g.staff.username)
     return read_errand(errand_id)
@@ -78,7 +78,7 @@ def change_errand_state(errand_id: int) -> ResponseReturnValue:
 
 @pages.post("/errands/<id:errand_id>/move")
 def move_booking(errand_id: int) -> ResponseReturnValue:
-    given, prices = _body(staff_entries.Move), services().price_list()
+    given, prices = body_as(staff_entries.Move), services().price_list()
     with services().database.writing() as session:
         staff_entries.move_booking(session, prices, errand_id, given, g.staff.username)
     return read_errand(errand_id)
@@ -86,7 +86,7 @@ def move_booking(errand_id: int) -> ResponseReturnValue:
 
 @pages.post("/bookings")
 def add_booking() -> ResponseReturnValue:
-    given, prices = _body(staff_entries.NewBooking), services().price_list()
+    given, prices = body_as(staff_entries.NewBooking), services().price_list()
     with services().database.writing() as session:
         errand_id = staff_entries.add_booking(session, prices, given, g.staff.username, _key()).id
     return read_errand(errand_id)
@@ -94,7 +94,7 @@ def add_booking() -> ResponseReturnValue:
 
 @pages.post("/orders")
 def add_order() -> ResponseReturnValue:
-    given, prices = _body(staff_entries.NewOrder), services().price_list()
+    given, prices = body_as(staff_entries.NewOrder), services().price_list()
     with services().database.writing() as session:
         errand_id = staff_entries.add_order(session, prices, given, g.staff.username, _key()).id
     return read_errand(errand_id)
