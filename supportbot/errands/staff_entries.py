@@ -121,7 +121,7 @@ def add_order(session: Session, prices: PriceList, given: NewOrder, actor: str, 
     if not shop.orders.enabled:
         raise WrongState(_("Orders are switched off. The owner can switch them on under Settings."))
     items = tuple(_item(prices, line, library.today(session)) for line in given.items)
-    total = sum((item.amount or 0 for item in items), Decimal(0))
+    total = sum((item.amount or Decimal(0) for item in items), Decimal(0))
     terms = Terms(items, total, reference=given.reference, details={HOW: DELIVER if given.address else COLLECT})
     order = _create(session, Kind.ORDER, given, terms, token, actor)
     tell_of_state(session, shop, order)
