@@ -139,6 +139,7 @@ def test_the_owners_words_are_a_decision_only_if_they_are_nothing_else(text, mea
     assert (ruling and (ruling.verdict, ruling.amount)) == meant
 
 
+@on_sqlite
 @pytest.mark.parametrize(("verdict", "state"), [("approve", "confirmed"), ("refuse", "cancelled")])
 def test_an_order_over_the_credit_limit_waits_for_the_owner(shop, api, verdict, state):
     shops.imported(shop.database, "terms.md", people.POLICY)
