@@ -1,10 +1,10 @@
 """Takes the test shop's customer as far as a quotation, and reads its PDF."""
 
-import io
-
-import pdfplumber
+from pypdfium2 import PdfDocument
 from sqlalchemy import select
 
+from supportbot import clock
+from supportbot.connections.sending import PART_GAP
 from supportbot.tables import Attachment
 from tests.errands import recorded, turn_on
 
@@ -14,9 +14,18 @@ ADDRESS = "12, Jalan Rekaan 5, Kajang"
 
 def quoted(counter, lead=LEAD, **rules):
     turn_on(counter, quotations={"enabled": True} | rules)
-    counter.ask(lead, name="Nurul")
-    counter.ask("yes")
+    read_back = counter.ask(lead, name="Nurul")
+    assert counter.ticket.facts["pending"]["read_back"], read_back
+    with_files(counter, "yes")
     return recorded(counter, "quotation")[-1]
+
+
+def with_files(counter, text):
+    """Asks, and waits for the file that follows the reply."""
+    reply = counter.ask(text)
+    with clock.fixed_at(clock.now() + PART_GAP):
+        counter.send()
+    return reply
 
 
 def files_sent(counter):
@@ -25,8 +34,8 @@ def files_sent(counter):
 
 
 def pages_of(content):
-    with pdfplumber.open(io.BytesIO(content)) as pdf:
-        return [page.extract_text() for page in pdf.pages]
+    with PdfDocument(content) as pdf:
+        return [page.get_textpage().get_text_range() for page in pdf]
 
 
 def lines_of(errand):

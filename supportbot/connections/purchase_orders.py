@@ -110,8 +110,8 @@ def _row_of(cells: Sequence[str], roles: Sequence[str]) -> OrderRow | None:
     """None for a sum, a note or a line of a form that was left empty."""
     given = dict(zip(roles, cells, strict=True))
     words = [cell for role, cell in zip(roles, cells, strict=True) if role == "words" and cell]
-    # A first column that is headed "Item" often only counts the lines.
-    is_counting = roles[0] == "words" and re.fullmatch(r"\d{1,3}\.?", cells[0]) and (words[1:] or given.get("code"))
+    # A column that is headed "Item" often only counts the lines.
+    is_counting = words and re.fullmatch(r"\d{1,3}\.?", words[0]) and (words[1:] or given.get("code"))
     title, code = " ".join(dict.fromkeys(words[1:] if is_counting else words)), given.get("code", "")
     price, amount = _figure(given.get("price", "")), _figure(given.get("amount", ""))
     is_spread = given["count"] in (title, code)  # a note, merged across the table

@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from supportbot.errands import quotation_pricing
 from supportbot.web import quotations
 from supportbot.web.api import pages
-from supportbot.web.api_errands import _body, read_errand
+from supportbot.web.api_errands import body_as, read_errand
 from supportbot.web.services import services
 
 
@@ -17,7 +17,7 @@ def quotation_pdf(errand_id: int) -> Response:
 
 @pages.post("/quotations/<id:errand_id>/price")
 def price_quotation(errand_id: int) -> ResponseReturnValue:
-    given = _body(quotation_pricing.Pricing)
+    given = body_as(quotation_pricing.Pricing)
     with services().database.writing() as session:
         sent_id = quotation_pricing.price_and_send(session, errand_id, given, g.staff.username).id
     return read_errand(sent_id)

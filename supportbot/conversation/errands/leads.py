@@ -143,7 +143,7 @@ def _add_answers(draft: Draft, terms: Terms) -> None:
     for name, answer in terms.details.items():
         if name.startswith(ANSWER):
             tell(draft, "lead_answer", question=name.removeprefix(ANSWER), value=answer)
-        elif name in (SIZE, WHEN):
+        elif name == SIZE or (name == WHEN and WANTED_ON not in terms.details):
             tell(draft, "lead_term_size" if name == SIZE else "order_wanted_on", value=answer)
 
 

@@ -31,6 +31,11 @@ _ROW = re.compile(
     re.MULTILINE,
 )
 _ONE_EACH = ("", "ea", "each", "unit", "units", "no", "nos")
+_SEND_PAPERS = re.compile(  # which is no wish for delivery
+    r"\b(?:send|hantar(?:kan)?) (?:\w+ ){0,3}(?:invoice|invois|receipt|resit|confirmation|po)\b|[寄发發送].{0,2}[发發]票",
+    re.IGNORECASE,
+)
+LIKE_OURS = Decimal("0.2")  # of our price
 
 
 @dataclass(frozen=True)
@@ -68,39 +73,48 @@ def take_purchase_order(heard: Heard, pending: Pending) -> tuple[Heard, dict[str
     pending.unmatched, pending.extras = [], {}
     pending.details.pop(WHICH_LINE, None)
     for row in _ROW.finditer(text, head.end(), copies[0].start() if copies else len(text)):
-        if not (rows := _offers_meant(visit, row["code"] or "", row["title"])):
+        price = Decimal(row["price"]) if row["price"] else None
+        if not (rows := _offers_meant(visit, row["code"] or "", row["title"], price)):
             pending.unmatched.append(f"{row['code'] or ''} {row['title']}".strip()[:LONGEST_QUOTED])
             continue
         offers = [visit.desk.catalogue.offers[each] for each in sorted(rows)]
-        lines.append(Line(rows, _amount(row["count"], row["unit"] or "", offers[0])))
-        prices |= {offer.key: Decimal(row["price"]) for offer in offers if row["price"]}
+        lines.append(Line(rows, _amount(row["count"], row["unit"] or "", offers[0], price)))
+        prices |= {offer.key: price for offer in offers if price}
     pending.wants = wants_in(merged(lines), visit.desk.catalogue)
-    message = read_message(visit, _ROW.sub("", _HEAD.sub("", text)), heard.message.facts)
+    message = read_message(visit, _SEND_PAPERS.sub("", _ROW.sub("", _HEAD.sub("", text))), heard.message.facts)
     rest = hear(message, heard.facts, heard.ledger)
     pending.reference = head["number"] or rest.reference or pending.reference
     return replace(rest, reference=pending.reference), prices
 
 
-def _offers_meant(visit: Visit, code: str, title: str) -> Rows:
+def _offers_meant(visit: Visit, code: str, title: str, price: Decimal | None) -> Rows:
     """A code of theirs may happen to be one of ours, so where the words name something else, they are asked."""
     offers, codes = visit.desk.catalogue.offers, {key_of(code), key_of(title)} - {""}
     by_code = frozenset(row for row, offer in enumerate(offers) if offer.code and key_of(offer.code) in codes)
     by_title = frozenset(row for row, offer in enumerate(offers) if offer.title.casefold() == title.casefold())
-    by_words = by_title or _named(visit, title or code)
+    by_words = by_title or _named(visit, title or code, price)
     return (by_code & by_words) or (by_code | by_words)
 
 
-def _named(visit: Visit, words: str) -> Rows:
-    """One shared word is not enough where the line has another that we do not know, as in "hammer handle"."""
+def _named(visit: Visit, words: str, price: Decimal | None) -> Rows:
+    """Beside a word that we do not know, as in "hammer handle", one of ours is enough only if the price is like ours."""
     message = read_message(visit, words, Facts())
     things = [thing for thing in message.request.things if not thing.is_refused]
     known = {position for thing in things for word in thing.words for position in range(word.start, word.end)}
     has_others = any(token.kind in NAMING and n not in known for n, token in enumerate(message.tokens))
     sure = [thing.rows for thing in things if not has_others or is_well_named(message, thing)]
-    return (frozenset.intersection(*sure) or NO_ROWS.union(*sure)) if sure else NO_ROWS
+    if sure:
+        return frozenset.intersection(*sure) or NO_ROWS.union(*sure)
+    offers = visit.desk.catalogue.offers
+    return frozenset(row for thing in things for row in thing.rows if _is_like_ours(price, offers[row]))
 
 
-def _amount(count: str, unit: str, offer: Offer) -> Amount:
+def _is_like_ours(price: Decimal | None, offer: Offer) -> bool:
+    ours = offer.price.amount
+    return bool(price and ours and abs(price - ours) <= LIKE_OURS * ours)
+
+
+def _amount(count: str, unit: str, offer: Offer, price: Decimal | None) -> Amount:
     """A quantity or a unit that we cannot read is kept as one that fits no offer, so that they are asked."""
     if count == "some":
         return Amount(Decimal(1), count)
@@ -110,6 +124,8 @@ def _amount(count: str, unit: str, offer: Offer) -> Amount:
     if word in _ONE_EACH:
         return Amount(Decimal(count))
     theirs = unit_named(word)
+    if not theirs.unit and _is_like_ours(price, offer):  # so it is their word for our unit
+        return Amount(Decimal(count) * sold.value, sold.unit)
     return Amount(Decimal(count) * theirs.value, theirs.unit or word)
 
 

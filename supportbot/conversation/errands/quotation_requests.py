@@ -21,6 +21,9 @@ _ACCEPTS = re.compile(
     r"\b(?:accept(?:ed)?|approved?|agreed?|go ahead|proceed|(?:saya|kami) terima(?! kasih)|setuju|teruskan)\b|"
     r"接受|同意|下单"
 )
+_TAKES = re.compile(
+    r"\b(?:(?:want to|will|i'?ll|we'?ll|i|we|ok|please|place the) (?:order|take)|nak (?:order|pesan|ambil))\b|要了"
+)
 _DECLINES = re.compile(
     r"\b(?:cancel|decline|reject|batal(?:kan)?|(?:tak|x) ?jadi|"
     r"(?:not|cannot|cant|dont|wont|tak|tidak) (?:\w+ )?(?:accept|agree|proceed|setuju|terima))\b|取消|不接受|不同意"
@@ -96,7 +99,7 @@ def _on_a_quotation(heard: Heard) -> str | None:
     is_a_new_list = any(thing.amount for thing in things) and not (names_one and heard.reference)
     # A bare "ok" may mean only that the file has come.
     is_agreed = heard.is_yes and assent.confirms(heard.rest)
-    takes_it = message.says("(?:want|will|i|ok|please|place) (?:to |the )?(?:order|take)") or bool(heard.reference)
+    takes_it = _TAKES.search(text) or heard.reference
     return ACCEPT if (is_agreed or takes_it) and not is_a_new_list else None
 
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 
 from tests.errands import recorded, turn_on
-from tests.quotations import ADDRESS, LEAD, files_sent, lines_of, pages_of, quoted
+from tests.quotations import ADDRESS, LEAD, files_sent, lines_of, pages_of, quoted, with_files
 from tests.shops import FILES, NEIGHBOUR, imported, later, on_sqlite, reprice_hammer
 
 HAMMERS, BULK = ("Tukul Besi", 185), -9.25
@@ -25,7 +25,7 @@ def test_a_lead_is_collected_read_back_and_only_then_sent_as_a_pdf(counter):
     for told in ("Tax at 8%: RM5.92", "The total is RM87.92", "early next year", "loading bay? no", "Rekaan Bina"):
         assert told in read_back
     assert recorded(counter, "quotation") == []
-    assert "Here is quotation QT-0001, for RM87.92. It is valid until 29 Dec 2026." in counter.ask("yes")
+    assert "Here is quotation QT-0001, for RM87.92. It is valid until 29 December 2026" in with_files(counter, "yes")
     [page] = pages_of(files_sent(counter)["QT-0001.pdf"])
     assert "SST 8% 5.92" in page and "Total 87.92" in page and "Rekaan Bina" in page
     assert counter.twilio.sent[-1]["MediaUrl"].endswith("QT-0001.pdf")
@@ -82,8 +82,8 @@ def test_a_part_keeps_its_prices_and_loses_what_depended_on_the_rest(counter, wo
 @on_sqlite
 def test_too_few_for_a_quantitys_price_are_priced_again(counter):
     imported(counter.database, "paku.csv", "Item,1-49,50+\nPaku,3,2\n")
-    assert quoted(counter, "sebut harga 60 paku", asks_where=False, asks_when=False).total == 120
-    counter.ask("setuju, 8 paku sahaja")
+    assert quoted(counter, "sebut harga 60 paku, ambil sendiri", asks_when=False).total == 120
+    assert "RM24" in counter.ask("setuju, 8 paku sahaja")
     counter.ask("ya")
     assert lines_of(*recorded(counter, "order")) == [("Paku", 24)]
 
@@ -94,12 +94,12 @@ def test_a_change_is_the_next_revision_of_the_same_number(counter):
     turn_on(counter, orders={"enabled": True})
     assert "Quotation QT-0001 would become" in counter.ask("please change to 3 drills")
     assert "QT-0001 would become" in counter.ask("I also want 2 cat dinding and 1 water heater")
-    assert "QT-0001 (revision 2)" in counter.ask("yes")
+    assert "QT-0001 (revision 2)" in with_files(counter, "yes")
     first, second = recorded(counter, "quotation")
     assert (first.state, second.state, second.number, second.parent_id) == ("revised", "sent", "QT-0001", first.id)
     assert lines_of(second)[:2] == [HAMMERS, ("Gerudi Tanpa Wayar", 599.7)]
     assert "Revision 2" in pages_of(files_sent(counter)["QT-0001-R2.pdf"])[0]
-    assert "QT-0001 (revision 2)" in counter.ask("please send QT-0001 again")
+    assert "QT-0001 (revision 2)" in with_files(counter, "please send QT-0001 again")
     counter.ask("I do not accept the quotation")
     counter.ask("yes")
     assert [each.state for each in recorded(counter, "quotation")] == ["revised", "cancelled"]
@@ -114,7 +114,7 @@ def test_an_expired_one_says_so_and_is_priced_again(counter):
         assert "The total is RM37" in counter.ask("accept")
     with later(days=2):  # between the read-back and the yes
         reply = counter.ask("yes")
-        assert "expired on 16 Dec 2026, so it has to be priced again" in reply and "The total is RM42" in reply
+        assert "expired on 16 December 2026, so it has to be priced again" in reply and "The total is RM42" in reply
         assert recorded(counter, "order") == []
         counter.ask("yes")
     old, new = recorded(counter, "quotation")
