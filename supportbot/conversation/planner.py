@@ -5,6 +5,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+from routing import assent
 from routing.dangers import is_safety_report
 from routing.language import detect_language
 from routing.particulars import take_reference
@@ -167,8 +168,8 @@ def _is_no_answer(draft: Draft) -> bool:
 
 def _before_all_else(message: Message, turn: Turn) -> Answer | None:
     visit, is_sure = message.visit, message.prediction.confidence >= SURE
-    if turn.facts.pending and len(message.tokens) <= FEW_WORDS:
-        return None  # it answers our question, which triage has not seen; the rules have already looked for danger
+    if turn.facts.pending and len(message.tokens) <= FEW_WORDS and assent.gives_up(message.text):
+        return None  # triage may take "forget it" for an opt-out or for despair
     if len(turn.text) > LONGEST_MESSAGE:
         return Answer.of(respond(visit, [HandOver(Reason.TOO_LONG)]))
     shop = visit.desk.knowledge.shop

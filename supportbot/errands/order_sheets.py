@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from supportbot import spreadsheets
 from supportbot.conversation.errands.model import Payment
-from supportbot.conversation.errands.orders import HOW, WANTED_ON
+from supportbot.conversation.errands.order_details import HOW, WANTED_ON
 from supportbot.errands.finding import address_of
 from supportbot.errands.views import terms_of
 from supportbot.knowledge.base import Knowledge

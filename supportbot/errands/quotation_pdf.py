@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from channels.messages import Enclosure
 from supportbot.conversation.errands.model import Kind, Stage
-from supportbot.conversation.errands.orders import NOT_FOUND, PLACE
+from supportbot.conversation.errands.order_details import NOT_FOUND, PLACE
 from supportbot.conversation.errands.quotation_terms import SST_INCLUDED, goods_among, number_of, title_of, wanted_on
 from supportbot.conversation.wording.delivery import place_name
 from supportbot.conversation.wording.templates import day_name, say

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from supportbot import clock
 from supportbot.accounts.digests import digest_of
 from supportbot.conversation.errands.model import OPEN, Item, Kind, Stage, Terms
-from supportbot.conversation.errands.orders import COLLECT, DELIVER, HOW
+from supportbot.conversation.errands.order_details import COLLECT, DELIVER, HOW
 from supportbot.errands import changes
 from supportbot.errands.placing import Wanted, free_resource, locked_calendar, read_start
 from supportbot.errands.price_list import PriceList

@@ -5,7 +5,7 @@ from dataclasses import replace
 from sqlalchemy.orm import Session
 
 from supportbot.conversation.errands.model import Kind, Stage, Terms
-from supportbot.conversation.errands.orders import COLLECT, HOW
+from supportbot.conversation.errands.order_details import COLLECT, HOW
 from supportbot.conversation.errands.wording import add_booking_terms, gist, moment_name, tell
 from supportbot.conversation.wording.drafts import Draft
 from supportbot.errands.outreach import tell_customer

@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
 from supportbot.conversation.errands.model import OPEN, Kind
-from supportbot.conversation.errands.orders import EXTRA
+from supportbot.conversation.errands.order_details import EXTRA
 from supportbot.errands import finding, staff_entries, staff_work
 from supportbot.errands.views import errands_of, terms_of
 from supportbot.tables import Errand

@@ -6,21 +6,14 @@ from decimal import ROUND_HALF_UP, Decimal
 from routing.text import normalise
 from supportbot.conversation.commands import AskTotal, Destination, Extra
 from supportbot.conversation.desk import Visit
+from supportbot.conversation.errands.approvals import cover
 from supportbot.conversation.errands.heard import Heard
 from supportbot.conversation.errands.lead_details import words_of
 from supportbot.conversation.errands.leads import add_expiry, priced_terms, request_step
 from supportbot.conversation.errands.model import Deed, Known, Step, Terms
-from supportbot.conversation.errands.orders import (
-    COLLECT,
-    DELIVER,
-    HOW,
-    PLACE,
-    WANTED_ON,
-    add_order_terms,
-    pending_from,
-    priced_or_step,
-    take_order_details,
-)
+from supportbot.conversation.errands.order_details import COLLECT, DELIVER, HOW, PLACE, WANTED_ON, take_order_details
+from supportbot.conversation.errands.order_terms import add_order_terms, priced_or_step
+from supportbot.conversation.errands.orders import pending_from
 from supportbot.conversation.errands.pricing import lines_from
 from supportbot.conversation.errands.purchase_orders import has_a_purchase_order
 from supportbot.conversation.errands.quotation_requests import ACCEPT, CHANGES, ONLY, WITHOUT, has_lapsed
@@ -74,7 +67,8 @@ def acceptance_step(heard: Heard, pending: Pending, quotation: Known) -> Step:
         return for_staff_again(heard, pending, quotation)
     is_whole = is_by_staff or _gist(pending) == _gist(pending_from(heard, quotation, ACCEPT))
     draft = Draft(heard.visit.language, focus=pending.wants)
-    priced = None if is_whole and not is_old else _priced_again(heard, pending, quotation)
+    is_discounted = not is_by_staff and bool(_approved_keys(heard, pending))
+    priced = None if is_whole and not (is_old or is_discounted) else _priced_again(heard, pending, quotation)
     if isinstance(priced, Step):
         return priced
     is_a_regular = any(record.is_account for record in heard.visit.records)  # the driver knows their sites
@@ -94,6 +88,13 @@ def acceptance_step(heard: Heard, pending: Pending, quotation: Known) -> Step:
     elif not is_whole:
         draft.add("quotation_part")
     return Step(draft.add("errand_say_yes"), deed=Deed(ACCEPT, terms, quotation.id))
+
+
+def _approved_keys(heard: Heard, pending: Pending) -> set[str]:
+    """Of the lines for which the owner has approved a lower price since."""
+    if not cover.granted_to(heard) or isinstance(today := priced_or_step(heard, pending), Step):
+        return set()
+    return {item.key for approval in cover.covering(heard, pending, today) for item in approval.terms.items}
 
 
 def _gist(pending: Pending) -> object:
@@ -132,8 +133,11 @@ def _priced_again(heard: Heard, pending: Pending, quotation: Known) -> Quotation
     extras = tuple(Extra(charge, pending.extras[charge.key]) for charge in charges if charge.key in pending.extras)
     is_delivered = pending.details.get(HOW) == DELIVER
     to = Destination(pending.details.get(PLACE, ""), heard.facts.floor, heard.facts.has_lift) if is_delivered else None
+    approved = _approved_keys(heard, pending)
     try:
-        parts = tuple(_as_quoted(visit, part, quotation.terms) for part in today.parts)
+        parts = tuple(
+            part if part.offer.key in approved else _as_quoted(visit, part, quotation.terms) for part in today.parts
+        )
         goods = Quotation(parts, sum((part.amount for part in parts), Decimal(0)))
         return with_sst(visit, with_charges(visit, goods, AskTotal((), extras=extras, delivery=to)))
     except NeedsStaff as refusal:

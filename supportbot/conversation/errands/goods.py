@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from routing.facets import NO_ROWS
 from routing.labels import FIGURES
@@ -23,6 +24,8 @@ from supportbot.conversation.updating.memory import state_of, wants_in
 WHICH_LINE = "which line"  # a detail: they gave a quantity, and we cannot tell of what
 SUGGESTED = 3  # offers
 LONGEST_QUOTED = 60  # characters of their own words
+_OF_AMOUNTS = ("", *COUNTERS, "kg", "ton", "m")
+_NO_NAMES = ("order", "buy", "extra", "delivery")
 _SWAPS = re.compile(r"\b(?:instead|meant?|change|switch|swap|actually|tukar|ganti|maksud|silap|salah)\b|改|换|错")
 _REMOVES = re.compile(
     r"\b(?:remove|cancel|drop|delete|take out|minus|skip|no more|"
@@ -254,24 +257,23 @@ def _with_amount(
 
 
 def _unmatched(message: Message) -> Iterator[str]:
-    """The parts of a list that count something, and name nothing of ours."""
+    """The parts of a list that count something, or follow an "and", and name nothing of ours."""
     tokens = message.tokens
     named = {word.start for thing in message.request.things for word in thing.words}
     used = {id(thing.amount) for thing in message.request.things}
     breaks = [n for n, token in enumerate(tokens) if token.kind is Kind.STOP or token.gloss in (*JOINERS, ",")]
     for start, end in zip([0, *breaks], [*breaks, len(tokens)], strict=True):
-        part = [
-            tokens[n]
-            for n in range(start, end)
-            if not is_no_amount(tokens, n) and tokens[n].gloss not in ("order", "buy", "extra")
-        ]
+        said = (tokens[n] for n in range(start, end) if not is_no_amount(tokens, n))
+        part = [token for token in takewhile(_is_of_goods, said) if token.gloss not in _NO_NAMES]
         is_counted = any(
-            t.kind in FIGURES and (t.unit in ("", *COUNTERS, "kg", "ton", "m")) and id(t) not in used for t in part
+            token.kind in FIGURES and token.unit in _OF_AMOUNTS and id(token) not in used for token in part
         )
-        is_joined = (
-            bool(named) and start in breaks and tokens[start].gloss in JOINERS and not has(part, "i|my|you|please|can")
-        )
+        follows_a_thing = bool(named) and start in breaks and tokens[start].gloss in JOINERS
+        is_joined = follows_a_thing and not has(part, "i|my|you|please|can")
         is_a_thing = any(token.kind in (*NAMING, Kind.CODE) for token in part)
-        has_a_topic = any(token.kind is Kind.PLACE or token.gloss in ("delivery", "pickup", "pay") for token in part)
-        if named.isdisjoint(range(start, end)) and is_a_thing and (is_counted or is_joined) and not has_a_topic:
+        if named.isdisjoint(range(start, end)) and is_a_thing and (is_counted or is_joined):
             yield quoted_words(part)
+
+
+def _is_of_goods(token: Token) -> bool:
+    return token.kind is not Kind.PLACE and token.gloss not in ("pickup", "pay")

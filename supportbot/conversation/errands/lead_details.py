@@ -5,11 +5,7 @@ import unicodedata
 
 from routing.text import normalise
 from supportbot.conversation.errands.heard import Heard, hear
-from supportbot.conversation.errands.orders import (
-    COLLECT,
-    HOW,
-    take_order_details,
-)
+from supportbot.conversation.errands.order_details import COLLECT, HOW, take_order_details
 from supportbot.conversation.errands.quotation_terms import (
     ANSWER,
     CHANGE,

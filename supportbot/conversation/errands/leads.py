@@ -9,16 +9,8 @@ from supportbot.conversation.errands.goods import lines_of
 from supportbot.conversation.errands.heard import Heard
 from supportbot.conversation.errands.lead_details import NAME, WHERE, answers_among
 from supportbot.conversation.errands.model import Deed, Item, Known, Step, Terms
-from supportbot.conversation.errands.orders import (
-    COLLECT,
-    HOW,
-    NOT_FOUND,
-    PLACE,
-    WANTED_ON,
-    add_order_terms,
-    priced_or_step,
-    terms_of_order,
-)
+from supportbot.conversation.errands.order_details import COLLECT, HOW, NOT_FOUND, PLACE, WANTED_ON
+from supportbot.conversation.errands.order_terms import add_order_terms, priced_or_step, terms_of_order
 from supportbot.conversation.errands.pricing import in_units_sold
 from supportbot.conversation.errands.quotation_requests import QUOTE, REVISE, has_lapsed
 from supportbot.conversation.errands.quotation_terms import (

@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from supportbot.conversation.desk import Visit
 from supportbot.conversation.errands.model import Item, Terms
-from supportbot.conversation.errands.orders import PLACE, WANTED_ON
+from supportbot.conversation.errands.order_details import PLACE, WANTED_ON
 from supportbot.conversation.errands.pricing import items_of
 from supportbot.conversation.errands.wording import tell
 from supportbot.conversation.resolving.charges import adjustment, is_tax

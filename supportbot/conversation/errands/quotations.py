@@ -11,7 +11,8 @@ from supportbot.conversation.errands.heard import Heard
 from supportbot.conversation.errands.lead_details import answers_among, take_lead_details, words_of
 from supportbot.conversation.errands.leads import lead_step
 from supportbot.conversation.errands.model import Deed, Kind, Known, Stage, Step
-from supportbot.conversation.errands.orders import COLLECT, DELIVER, HOW, PLACE, pending_from
+from supportbot.conversation.errands.order_details import COLLECT, DELIVER, HOW, PLACE
+from supportbot.conversation.errands.orders import pending_from
 from supportbot.conversation.errands.purchase_orders import has_a_purchase_order
 from supportbot.conversation.errands.quotation_requests import (
     ACCEPT,

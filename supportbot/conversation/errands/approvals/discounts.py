@@ -16,7 +16,9 @@ from supportbot.conversation.errands.approvals.notes import USUAL_PRICES, USUAL_
 from supportbot.conversation.errands.goods import take_goods
 from supportbot.conversation.errands.heard import Heard
 from supportbot.conversation.errands.model import Item, Step, Terms
+from supportbot.conversation.errands.order_details import COLLECT, HOW
 from supportbot.conversation.errands.order_requests import CHANGE, ORDER
+from supportbot.conversation.errands.order_terms import add_unmatched, priced_or_step
 from supportbot.conversation.errands.pricing import items_of, lines_from
 from supportbot.conversation.errands.purchase_orders import without_prices
 from supportbot.conversation.errands.wording import tell
@@ -132,13 +134,13 @@ def next_step(heard: Heard, pending: Pending) -> Step:
 
 def _terms_or_step(heard: Heard, pending: Pending) -> Terms | Step:
     draft = Draft(heard.visit.language, focus=pending.wants)
-    collected = replace(pending, details=pending.details | {orders.HOW: orders.COLLECT})  # it is about the goods alone
-    if isinstance(quotation := orders.priced_or_step(heard, collected), Step):
+    collected = replace(pending, details=pending.details | {HOW: COLLECT})  # it is about the goods alone
+    if isinstance(quotation := priced_or_step(heard, collected), Step):
         return quotation
     usual = _by_offer(quotation)
     wished = [(item, price) for item in usual if (price := _wished(pending, item, len(usual))) is not None]
     if not wished:
-        orders.add_unmatched(draft, pending)
+        add_unmatched(draft, pending)
         return Step(draft.add("discount_what_price" if len(usual) == 1 else "discount_what_prices"), asks=PRICE)
     items = tuple(at_price(item, item.count, price) for item, price in wished)
     total, usual_total = (sum_of(each) for each in (items, tuple(item for item, _price in wished)))
