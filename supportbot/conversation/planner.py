@@ -20,6 +20,7 @@ from supportbot.conversation.commands import Chat, Command, HandOver
 from supportbot.conversation.desk import Desk, Visit
 from supportbot.conversation.errands.model import Kind, Ledger, Stage
 from supportbot.conversation.errands.purchase_orders import are_several, has_a_purchase_order
+from supportbot.conversation.errands.side_questions import with_side_answer
 from supportbot.conversation.errands.steps import errand_answer, flows_on, picture_answer
 from supportbot.conversation.plans import Answer, Plan
 from supportbot.conversation.reading.baskets import is_well_named, loose_amounts
@@ -147,7 +148,7 @@ def _answer(message: Message, facts: Facts, turn: Turn) -> Answer:
         return answer
     gesture = gesture_in(message)
     if gesture not in _BEFORE_ERRANDS and (answer := errand_answer(message, facts, turn.ledger)):
-        return answer
+        return with_side_answer(message, answer, turn.threshold)
     if facts.pending:
         facts.pending.is_interrupted = True
     if gesture:
@@ -155,7 +156,7 @@ def _answer(message: Message, facts: Facts, turn: Turn) -> Answer:
     facts.recorded = None
     before = deepcopy(facts) if flows_on(message.visit) else facts
     answer = people.on_their_account(message) or decide(message, facts, turn.threshold)
-    is_unanswered = all(_is_no_answer(option.draft) for option in answer.options) or facts.collecting
+    is_unanswered = _is_no_answer(answer.options[0].draft) or facts.collecting
     if is_unanswered and (errand := errand_answer(message, before, turn.ledger, is_unanswered=True)):
         vars(facts).update(vars(before))
         return errand
@@ -170,6 +171,8 @@ def _before_all_else(message: Message, turn: Turn) -> Answer | None:
     visit, is_sure = message.visit, message.prediction.confidence >= SURE
     if turn.facts.pending and len(message.tokens) <= FEW_WORDS and assent.gives_up(message.text):
         return None  # triage may take "forget it" for an opt-out or for despair
+    if turn.facts.pending and turn.facts.pending.asked == "when" and message.text.casefold().strip(" .!") == "asap":
+        return None  # which is also Malay for smoke
     if len(turn.text) > LONGEST_MESSAGE:
         return Answer.of(respond(visit, [HandOver(Reason.TOO_LONG)]))
     shop = visit.desk.knowledge.shop

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from routing.grounding import Evidence
 from supportbot.conversation.desk import Visit
-from supportbot.conversation.errands.goods import lines_of
+from supportbot.conversation.errands.mentions import lines_of
 from supportbot.conversation.errands.model import Step
 from supportbot.conversation.errands.pricing import in_units_sold
 from supportbot.conversation.reasons import NeedsStaff

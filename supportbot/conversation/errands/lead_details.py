@@ -74,7 +74,8 @@ def _is_an_answer(heard: Heard) -> bool:
 
 def _take_answer(heard: Heard, pending: Pending) -> bool:
     """In their own words, so that "next month" or "not sure" will do."""
-    if not _is_an_answer(heard):
+    is_a_bare_yes = heard.is_yes and len(heard.message.tokens) == 1 and not pending.asked.startswith(ANSWER)
+    if is_a_bare_yes or not _is_an_answer(heard):
         return False
     if pending.asked == NAME:
         pending.name = heard.name or words_of(heard)[:LONGEST_NAME]

@@ -5,9 +5,9 @@ from dataclasses import replace
 from decimal import Decimal
 
 from supportbot.conversation.errands.comparing import comparison
-from supportbot.conversation.errands.goods import lines_of
 from supportbot.conversation.errands.heard import Heard
 from supportbot.conversation.errands.lead_details import NAME, WHERE, answers_among
+from supportbot.conversation.errands.mentions import lines_of
 from supportbot.conversation.errands.model import Deed, Item, Known, Step, Terms
 from supportbot.conversation.errands.order_details import COLLECT, HOW, NOT_FOUND, PLACE, WANTED_ON
 from supportbot.conversation.errands.order_terms import add_order_terms, priced_or_step, terms_of_order
@@ -28,6 +28,7 @@ from supportbot.conversation.errands.quotation_terms import (
 from supportbot.conversation.errands.wording import tell
 from supportbot.conversation.resolving.totals import Quotation, count_of
 from supportbot.conversation.updating.facts import Pending
+from supportbot.conversation.updating.lines import MOST_CHOICES
 from supportbot.conversation.wording.delivery import place_name
 from supportbot.conversation.wording.drafts import Draft
 from supportbot.conversation.wording.templates import day_name
@@ -65,8 +66,9 @@ def _how_many(heard: Heard, pending: Pending, draft: Draft) -> Step | None:
     catalogue = heard.visit.desk.catalogue
     for line in lines_of(pending.wants, heard.visit.desk):
         offer = catalogue.offers[min(line.rows)]
-        if not line.amount and len(line.rows) == 1 and line.rows & catalogue.index.goods:
-            return Step(tell(draft, "lead_how_many", product=offer.title), asks=f"count of {offer.key}")
+        if not line.amount and len(line.rows) <= MOST_CHOICES and line.rows & catalogue.index.goods:
+            titles = " / ".join(catalogue.offers[row].title for row in sorted(line.rows))
+            return Step(tell(draft, "lead_how_many", product=titles), asks=f"count of {offer.key}")
     return None
 
 
@@ -82,7 +84,8 @@ def _next_question(heard: Heard, pending: Pending, draft: Draft) -> Step | None:
     for question in rules.questions:
         if ANSWER + question not in details:
             return Step(draft.add_text(question, question), asks=ANSWER + question)
-    if not (pending.name or heard.ledger.name):
+    account = heard.visit.account
+    if not (pending.name or heard.ledger.name or (account and account.company)):
         return Step(draft.add("lead_name"), asks=NAME)
     return None
 

@@ -6,8 +6,9 @@ from decimal import Decimal
 
 from supportbot.conversation.desk import Visit
 from supportbot.conversation.errands.choosing import WHICH, ask_which, one_meant
-from supportbot.conversation.errands.goods import lines_of, take_goods
+from supportbot.conversation.errands.goods import take_goods
 from supportbot.conversation.errands.heard import Heard
+from supportbot.conversation.errands.mentions import lines_of
 from supportbot.conversation.errands.model import Deed, Kind, Known, Payment, Stage, Step
 from supportbot.conversation.errands.order_details import (
     ASK_COUNTS,

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from routing.facets import NO_ROWS, Rows
-from routing.tokens import NAMING
+from routing.lexicon import Kind
 from supportbot.conversation.desk import Visit
-from supportbot.conversation.errands.goods import LONGEST_QUOTED, WHICH_LINE
+from supportbot.conversation.errands.goods import WHICH_LINE
 from supportbot.conversation.errands.heard import Heard, hear
+from supportbot.conversation.errands.mentions import LONGEST_QUOTED
 from supportbot.conversation.reading.baskets import is_well_named
 from supportbot.conversation.reading.message import read_message
 from supportbot.conversation.resolving.totals import unit_named, unit_sold
@@ -101,11 +102,15 @@ def _named(visit: Visit, words: str, price: Decimal | None) -> Rows:
     message = read_message(visit, words, Facts())
     things = [thing for thing in message.request.things if not thing.is_refused]
     known = {position for thing in things for word in thing.words for position in range(word.start, word.end)}
-    has_others = any(token.kind in NAMING and n not in known for n, token in enumerate(message.tokens))
-    sure = [thing.rows for thing in things if not has_others or is_well_named(message, thing)]
+    others, offers = (
+        [t for n, t in enumerate(message.tokens) if t.terms and n not in known],
+        visit.desk.catalogue.offers,
+    )
+    if any(token.kind in (Kind.MEASURE, Kind.CODE) for token in others):  # another size or model than any of ours
+        things = [thing for thing in things if not all(re.search(r"\d", offers[row].title) for row in thing.rows)]
+    sure = [thing.rows for thing in things if not others or is_well_named(message, thing)]
     if sure:
         return frozenset.intersection(*sure) or NO_ROWS.union(*sure)
-    offers = visit.desk.catalogue.offers
     return frozenset(row for thing in things for row in thing.rows if _is_like_ours(price, offers[row]))
 
 

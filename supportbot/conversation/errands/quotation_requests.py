@@ -44,8 +44,7 @@ def live_quotations(heard: Heard) -> list[Known]:
 
 def has_lapsed(heard: Heard, quotation: Known) -> bool:
     """The sweep may not have marked it yet."""
-    is_past = quotation.expires_at is not None and quotation.expires_at < heard.visit.now
-    return is_past or quotation.state is Stage.EXPIRED
+    return quotation.has_lapsed(heard.visit.now) or quotation.state is Stage.EXPIRED
 
 
 def named_quotations(heard: Heard) -> list[Known]:
@@ -62,6 +61,14 @@ def quotation_in_view(heard: Heard) -> Known | None:
     return latest if latest in live_quotations(heard) else None
 
 
+def awaited_quotation(heard: Heard) -> Known | None:
+    """One that staff have yet to price, if they ask after it."""
+    waiting = heard.ledger.of_kind(Kind.QUOTATION, Stage.REQUESTED)
+    asks_after_it = heard.message.says("when|where|ready|yet|status|still|already|update")
+    is_another = heard.goods.request.things or heard.message.says("new|other")
+    return waiting[-1] if waiting and asks_after_it and not is_another else None
+
+
 def action_asked(heard: Heard) -> str | None:
     names_one = heard.message.says(NAMES_ONE)
     if has_a_purchase_order(heard.message.text):
@@ -73,6 +80,8 @@ def action_asked(heard: Heard) -> str | None:
     is_about_one = quotation_in_view(heard) or (names_one and live_quotations(heard))
     if is_about_one and (action := _on_a_quotation(heard)):
         return action
+    if names_one and awaited_quotation(heard):
+        return RESEND
     return QUOTE if names_one and _asks_for_one(heard) else None
 
 

@@ -6,10 +6,10 @@ from supportbot.conversation.desk import Visit
 from supportbot.conversation.errands import order_requests
 from supportbot.conversation.errands.acceptance import acceptance_step, for_staff_again, take_acceptance
 from supportbot.conversation.errands.choosing import WHICH, ask_which, one_meant
-from supportbot.conversation.errands.goods import lines_of
 from supportbot.conversation.errands.heard import Heard
 from supportbot.conversation.errands.lead_details import answers_among, take_lead_details, words_of
 from supportbot.conversation.errands.leads import lead_step
+from supportbot.conversation.errands.mentions import lines_of
 from supportbot.conversation.errands.model import Deed, Kind, Known, Stage, Step
 from supportbot.conversation.errands.order_details import COLLECT, DELIVER, HOW, PLACE
 from supportbot.conversation.errands.orders import pending_from
@@ -21,6 +21,7 @@ from supportbot.conversation.errands.quotation_requests import (
     RESEND,
     REVISE,
     action_asked,
+    awaited_quotation,
     has_lapsed,
     live_quotations,
     named_quotations,
@@ -49,7 +50,7 @@ def opened_by(heard: Heard) -> Pending | None:
         return None
     if action == QUOTE:
         return _new(heard)
-    meant = next(iter(named_quotations(heard)), None) or quotation_in_view(heard)
+    meant = next(iter(named_quotations(heard)), None) or awaited_quotation(heard) or quotation_in_view(heard)
     meant = meant or one_meant(heard, live_quotations(heard))
     return _about(heard, meant, action) if meant else Pending(action)
 

@@ -17,6 +17,7 @@ from supportbot.conversation.errands import (
     order_requests,
     orders,
     payments,
+    quotation_requests,
     quotations,
 )
 from supportbot.conversation.errands.approvals import deliveries, discounts, estimates, notes, refunds
@@ -41,7 +42,7 @@ FLOWS: tuple[Flow, ...] = (
     bookings,
     orders,
 )
-_CANCELLING = (booking_requests.CANCEL, order_requests.CANCEL)
+_CANCELLING = (booking_requests.CANCEL, order_requests.CANCEL, quotation_requests.CANCEL)
 KEPT_FOR = timedelta(days=2)  # after which a "yes" is too late to be about it
 
 
@@ -68,7 +69,7 @@ def errand_answer(message: Message, facts: Facts, ledger: Ledger, *, is_unanswer
         return _answer(heard, flow, opened, flow.next_step(heard, opened))
     if pending:
         return _go_on(heard, flows[pending.action], pending, is_asked_again=opened is not None)
-    return _to_a_second_yes(heard)
+    return _to_a_second_yes(heard) or _to_a_refusal(heard)
 
 
 def picture_answer(message: Message, facts: Facts, ledger: Ledger) -> Answer | None:
@@ -163,3 +164,15 @@ def _to_a_second_yes(heard: Heard) -> Answer | None:
     draft = tell(Draft(heard.visit.language), "errand_already")
     add_standing(draft, known, heard.visit.desk.knowledge.shop)
     return Answer.of(draft, intent=bookings.TOPIC if known.terms.starts_at else orders.TOPIC)
+
+
+def _to_a_refusal(heard: Heard) -> Answer | None:
+    """ "Too dear, never mind", after a price, needs no person."""
+    message, text = heard.message, heard.message.text
+    follows_a_price = not {"AskOffers", "AskTotal", "AskDelivery"}.isdisjoint(message.facts.last_commands)
+    is_only_that = not (
+        heard.is_question or message.is_long or message.request.things or message.says("cancel|order|book")
+    )
+    if heard.is_unanswered and follows_a_price and is_only_that and (assent.gives_up(text) or assent.puts_off(text)):
+        return Answer.of(Draft(heard.visit.language).add("errand_any_time"))
+    return None

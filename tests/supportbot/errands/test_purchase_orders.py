@@ -180,10 +180,11 @@ def test_the_same_order_by_mail_after_whatsapp_makes_no_second_one(counter):
 @on_sqlite
 def test_a_quantity_or_a_unit_that_is_not_ours_is_asked_about(counter):
     turn_on(counter, orders={"enabled": True})
-    rows = [["Code", "Qty", "Unit"], ["P1", "2", "gross"], ["G1", "TBC", ""]]
-    assert "The Tukul Besi is sold by" in by_whatsapp(counter, document("pdf", rows))
+    rows = [["Code", "Qty", "Unit"], ["P1", "2", "gross"], ["G1", "TBC", ""], ["Cat Dinding Putih 18L", "1", ""]]
+    assert "The Tukul Besi is sold by" in by_whatsapp(counter, document("pdf", rows), "Please find our order attached")
     assert "The Gerudi Tanpa Wayar is sold by" in counter.ask("5")
-    assert "The total is RM300.40" in counter.ask("1")
+    read_back = counter.ask("1")
+    assert "The total is RM300.40" in read_back and "price list: Cat Dinding Putih 18L" in read_back
 
 
 @on_sqlite

@@ -37,14 +37,15 @@ def price(client, counter, number, **body):
 def test_a_lead_in_their_own_words_waits_for_staff_with_its_answers(counter):
     turn_on(counter, quotations={"enabled": True, "questions": ["Landed or flat?"]})
     assert "how large" in counter.ask("Need a quotation for rewiring my kitchen", name="Nurul")
-    for answer in ("about 200 sq ft", "Semenyih", "after Raya"):
+    for answer in ("about 200 sq ft", "Semenyih", "yes", "asap"):
         counter.ask(answer)
     assert "Our staff will price this" in counter.ask("flat")
     assert "Your request is QT-0001" in counter.ask("yes")
     assert "We have this already" in counter.ask("yes")
+    assert "waiting for our staff" in counter.ask("When will the quotation be ready?")
     [lead] = recorded(counter, "quotation")
     assert (lead.state, lead.total, lead.address, files_sent(counter)) == ("requested", None, "Semenyih", {})
-    assert list(lead.details.values()) == [lead.items[0]["title"], "about 200 sq ft", "after Raya", "flat"]
+    assert list(lead.details.values()) == [lead.items[0]["title"], "about 200 sq ft", "asap", "flat"]
 
 
 def test_staff_price_a_lead_in_the_browser_and_the_customer_accepts_it(counter, address, tmp_path):

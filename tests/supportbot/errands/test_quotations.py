@@ -4,6 +4,7 @@ from decimal import Decimal
 
 import pytest
 
+from tests import people
 from tests.errands import recorded, turn_on
 from tests.quotations import ADDRESS, LEAD, files_sent, lines_of, pages_of, quoted, with_files
 from tests.shops import FILES, NEIGHBOUR, imported, later, on_sqlite, reprice_hammer
@@ -104,6 +105,21 @@ def test_a_change_is_the_next_revision_of_the_same_number(counter):
     counter.ask("yes")
     assert [each.state for each in recorded(counter, "quotation")] == ["revised", "cancelled"]
     assert recorded(counter, "order") == []
+
+
+@on_sqlite
+def test_an_approved_discount_and_a_credit_limit_apply_to_the_order(counter, client):
+    people.add_accounts(counter)
+    turn_on(counter, quotations={"enabled": True, "asks_when": False}, approvals={"enabled": True})
+    for words in ("quotation for 8 hammers, self pickup", "yes", "Can I get 8 hammers at RM15 each?", "yes"):
+        counter.ask(words, sender=people.STRETCHED)
+    client.post("/api/approvals/2/approve", json={}, auth=("aina", counter.password))
+    counter.ask("I accept QT-0001", sender=people.STRETCHED)
+    assert "The total is RM120" in counter.messages("bot")[-1].text
+    counter.ask("yes", sender=people.STRETCHED)
+    [order] = recorded(counter, "order")
+    assert (order.total, order.state, order.parent_id) == (120, "requested", 1)
+    assert [each.state for each in recorded(counter, "approval")] == ["done", "requested"]
 
 
 @on_sqlite

@@ -10,6 +10,7 @@ from supportbot.conversation.errands.heard import Heard
 from supportbot.conversation.errands.model import Known, Stage
 from supportbot.conversation.errands.order_requests import CHANGE, ORDER
 from supportbot.conversation.errands.pricing import items_of
+from supportbot.conversation.errands.quotation_requests import ACCEPT
 from supportbot.conversation.resolving.totals import Quotation
 from supportbot.conversation.updating.facts import Pending
 from supportbot.knowledge.model import Price, PriceKind
@@ -33,7 +34,7 @@ def covering(heard: Heard, pending: Pending, quotation: Quotation) -> list[Known
     for item in items_of(quotation):
         counts[item.key] += item.count
     found = []
-    for approval in granted_to(heard, pending.about) if pending.action in (ORDER, CHANGE) else ():
+    for approval in granted_to(heard, pending.about) if pending.action in (ORDER, CHANGE, ACCEPT) else ():
         if all(counts[item.key] == item.count for item in approval.terms.items):
             found.append(approval)
             counts |= {item.key: Decimal(0) for item in approval.terms.items}  # no line has two
