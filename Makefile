@@ -1,5 +1,6 @@
 PYTHON ?= python3
 PORT ?= 8000
+BUSINESS ?= shop
 BIN := .venv/bin
 
 .PHONY: setup demo test lint
@@ -12,8 +13,9 @@ setup: .venv/installed
 	$(BIN)/pip install --no-compile --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
+# BUSINESS is shop, workshop or school.
 demo: setup
-	@exec $(BIN)/supportbot demo --port $(PORT)
+	@exec $(BIN)/supportbot demo --port $(PORT) --business $(BUSINESS)
 
 # Threads that spin as they wait would starve the other processes.
 test: setup

@@ -1,24 +1,26 @@
 """Commands that set up and run the product."""
 
 import logging
+import os
+import sys
 from pathlib import Path
 
 import click
 from sqlalchemy.orm import Session
 
-from supportbot import accounts, audit, clock
+from supportbot import accounts, audit
 from supportbot.accounts import second_factor
 from supportbot.children import exit_with_parent
 from supportbot.cli import serving
 from supportbot.cli.lines import EXISTING_FOLDER, emit, tell
 from supportbot.cli.web_server import stop_signal, web_server
 from supportbot.connections.stored_settings import seal_old_secrets
-from supportbot.conversation.desk import FRESH_FOR
 from supportbot.database import Database, open_database
 from supportbot.errors import UserError
 from supportbot.knowledge import library
 from supportbot.knowledge.folders import load_shop
 from supportbot.models.files import locate_encoder, locate_pair
+from supportbot.operations.demo import Business, Demo, carry_sign_in, load_sample, settings_for
 from supportbot.operations.health import ROLES
 from supportbot.operations.logs import start_logging
 from supportbot.operations.worker import run_worker
@@ -26,7 +28,8 @@ from supportbot.privacy.added_answers import mend_stored_questions
 from supportbot.settings import Settings, load_settings
 from supportbot.web.welcome import welcome_path
 
-SAMPLE_SHOP = Path(__file__).parents[1] / "sample_shop"
+SAMPLE_SHOP = Business.SHOP.folder
+BUSINESSES = [business.value for business in Business]
 log = logging.getLogger(__name__)
 _port = click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
 _host = click.option("--host", default="127.0.0.1", show_default=True)
@@ -105,30 +108,33 @@ def web(host: str, port: int) -> None:
 @click.command()
 @_host
 @_port
-def demo(host: str, port: int) -> None:
-    """Run with an invented sample shop, kept apart from any real one."""
-    settings = load_settings()
-    if settings.database_url or settings.broker_url:
-        raise UserError("The demo uses its own SQLite files. Unset SUPPORTBOT_DATABASE_URL and SUPPORTBOT_BROKER_URL.")
-    if "home" not in settings.model_fields_set:
-        settings.home /= "demo"
-    database = open_database(settings)
-    with database.reading() as session:
-        current = library.files(session, "current")
-        if current and not (settings.home / "is-demo").exists():
-            raise UserError(f"{settings.home} holds a real shop. Set SUPPORTBOT_HOME to another folder for the demo.")
-    (settings.home / "is-demo").touch()
+@click.option("--business", "name", type=click.Choice(BUSINESSES), default=Business.SHOP.value, show_default=True)
+@click.option("--switched", is_flag=True, hidden=True)
+def demo(host: str, port: int, name: str, switched: bool) -> None:
+    """Run with an invented shop, workshop or school, kept apart from any real one."""
+    given, shown = load_settings(), Demo(Business(name))
+    database = open_database(settings := settings_for(given, shown.business))
     _fetch_models(settings)
-    load_shop(database, SAMPLE_SHOP, refresh=any(clock.now() - file.imported_at > FRESH_FOR for file in current))
+    load_sample(database, shown.business)
 
     def announce(address: str) -> None:
+        nonlocal port
+        port = int(address.rpartition(":")[2])  # if it was 0, a switch must still keep the browser's address
         with database.writing() as session:
-            new_password = accounts.issue_password(session, accounts.OWNER, is_owner=True)
+            new_password = "as before" if switched else accounts.issue_password(session, accounts.OWNER, is_owner=True)
         click.echo(
-            f"\nOpen {address}/try\nUsername: {accounts.OWNER}\nPassword: {new_password}\nCtrl-C stops everything.\n"
+            f"\nOpen {address}/try\nUsername: {accounts.OWNER}\nPassword: {new_password}\n"
+            f"This is the {name}. Choose another on that page, or with --business {'|'.join(BUSINESSES)} "
+            "(make demo BUSINESS=school).\nCtrl-C stops everything.\n"
         )
 
-    serving.serve(settings, database, host, port, announce)
+    serving.serve(settings, database, host, port, announce, shown)
+    if shown.following:
+        with database.reading() as old, open_database(settings_for(given, shown.following)).writing() as new:
+            carry_sign_in(old, new)
+        # A new program in this process, so that no thread or open connection goes on serving the old business.
+        flags = ["--host", host, "--port", str(port), "--business", shown.following, "--switched"]
+        os.execv(sys.executable, [sys.executable, "-m", "supportbot", "demo", *flags])
 
 
 @click.command()

@@ -12,6 +12,7 @@ from supportbot.cli.web_server import stop_signal, web_server
 from supportbot.database import Database
 from supportbot.errors import UserError
 from supportbot.models.idle_fit import IdleFit
+from supportbot.operations.demo import Demo
 from supportbot.operations.health import ROLES
 from supportbot.pipeline.queue import check_broker
 from supportbot.settings import Settings
@@ -43,21 +44,30 @@ class _Kept:
             self._start()
 
 
-def serve(settings: Settings, database: Database, host: str, port: int, announce: Callable[[str], None]) -> None:
+def serve(
+    settings: Settings,
+    database: Database,
+    host: str,
+    port: int,
+    announce: Callable[[str], None],
+    demo: Demo | None = None,
+) -> None:
     try:
         with FileLock(settings.home / "serve.lock", timeout=0):
             check_broker(settings)
-            _serve(settings, database, host, port, announce)
+            _serve(settings, database, host, port, announce, demo)
     except Timeout as error:
         raise UserError(
             f"supportbot is already serving from {settings.home}. Stop it, or set SUPPORTBOT_HOME."
         ) from error
 
 
-def _serve(settings: Settings, database: Database, host: str, port: int, announce: Callable[[str], None]) -> None:
+def _serve(
+    settings: Settings, database: Database, host: str, port: int, announce: Callable[[str], None], demo: Demo | None
+) -> None:
     stopping, kept, fit = stop_signal(), list[_Kept](), IdleFit(settings)
     try:
-        with web_server(settings, database, host, port, stopping) as address:
+        with web_server(settings, database, host, port, stopping, demo) as address:
             kept += [_Kept(settings, role) for role in ROLES]
             announce(address)
             while not stopping.wait(RESTART_SECONDS):

@@ -16,6 +16,7 @@ from supportbot.connections.progress import note_connected
 from supportbot.database import Database
 from supportbot.errors import UserError
 from supportbot.knowledge.files.limits import LARGEST_FILE
+from supportbot.operations.demo import Demo
 from supportbot.operations.pulse import Pulse
 from supportbot.operations.watchdog import start_watchdog
 from supportbot.pipeline.runtime import Runtime
@@ -43,14 +44,14 @@ def stop_signal() -> threading.Event:
 
 @contextmanager
 def web_server(
-    settings: Settings, database: Database, host: str, port: int, stopping: threading.Event
+    settings: Settings, database: Database, host: str, port: int, stopping: threading.Event, demo: Demo | None = None
 ) -> Iterator[str]:
     """Yields its address. On leaving, it takes no new connection and finishes the requests that it has."""
     runtime, sockets = Runtime(settings, database), dict[int, Any]()
     note_connected(runtime.settings, database)
     try:
         server = create_server(
-            create_app(settings, database, stopping),
+            create_app(settings, database, stopping, demo),
             sockets,
             host=host,
             port=port,

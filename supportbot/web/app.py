@@ -18,6 +18,7 @@ from supportbot.database import Database
 from supportbot.errors import NotFound, UserError, WrongState
 from supportbot.knowledge import library
 from supportbot.knowledge.files.limits import LARGEST_FILE
+from supportbot.operations.demo import Demo
 from supportbot.pipeline.queue import make_celery
 from supportbot.settings import Settings
 from supportbot.tables import LARGEST_ID
@@ -151,7 +152,9 @@ class _RowId(IntegerConverter):
         super().__init__(url_map, min=1, max=LARGEST_ID)
 
 
-def create_app(settings: Settings, database: Database, stopping: threading.Event | None = None) -> Flask:
+def create_app(
+    settings: Settings, database: Database, stopping: threading.Event | None = None, demo: Demo | None = None
+) -> Flask:
     app = Flask(__name__)
     with database.reading() as session:
         app.secret_key = library.shop_record(session).secret_key
@@ -171,6 +174,7 @@ def create_app(settings: Settings, database: Database, stopping: threading.Event
         make_celery(settings),
         Doorstep(database),
         stopping or threading.Event(),
+        demo,
     )
     app.url_map.converters["id"] = _RowId
     operations.install(app)

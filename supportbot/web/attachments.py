@@ -5,7 +5,7 @@ import mimetypes
 
 from flask import Blueprint, Response, abort, send_file
 
-from supportbot.tables import Attachment
+from supportbot.tables import Attachment, Message
 from supportbot.web.services import services
 from supportbot.web.sign_in import require_staff
 
@@ -33,4 +33,6 @@ def download(attachment_id: int) -> Response:
         media_type = file.type.partition(";")[0]
         if shown_as(media_type):
             return send_file(io.BytesIO(file.content), media_type)
+        if media_type == "application/pdf" and session.get_one(Message, file.message_id).author == "bot":
+            return send_file(io.BytesIO(file.content), media_type, download_name=file.name)  # we drew it ourselves
         return as_download(file.content, file.name or f"attachment{mimetypes.guess_extension(media_type) or ''}")

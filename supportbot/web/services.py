@@ -13,6 +13,7 @@ from supportbot.connections.stored_settings import LiveSettings
 from supportbot.database import Database
 from supportbot.errands.price_list import PriceList, PriceLists
 from supportbot.knowledge.library import KnowledgeCache
+from supportbot.operations.demo import Demo
 from supportbot.pipeline.queue import wake, wake_for_message
 from supportbot.settings import Settings
 from supportbot.tables import Staff
@@ -42,6 +43,7 @@ class Services:
     celery: Celery
     doorstep: Doorstep
     stopping: threading.Event
+    demo: Demo | None = None
     rush: Rush = field(default_factory=Rush)
     knowledge: KnowledgeCache = field(default_factory=KnowledgeCache)
     documents: KnowledgeCache = field(
