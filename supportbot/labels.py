@@ -45,6 +45,7 @@ EVENTS = {
     "contact_merged": N_("Contacts merged"),
     "contact_erased": N_("Customer erased"),
     "tickets_expired": N_("Old tickets erased"),
+    "errands_expired": N_("Old errands erased"),
     "mail_released": N_("Mail moved to the inbox"),
     "exported": N_("Exported"),
     "restored": N_("Backup restored"),

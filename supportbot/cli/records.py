@@ -84,7 +84,7 @@ def verify(expect: str) -> None:
 
 @click.group()
 def customer() -> None:
-    """One customer's data, by their phone number or email address."""
+    """One customer's data, by their phone number or email address, or the number of their booking or order."""
 
 
 @customer.command("export")

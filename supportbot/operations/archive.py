@@ -18,6 +18,7 @@ from sqlalchemy import JSON, Column, Connection, DateTime, LargeBinary, MetaData
 
 from supportbot import clock
 from supportbot.errors import UserError
+from supportbot.operations import errand_numbers
 from supportbot.operations.encryption import encrypting
 
 FORMAT = 1
@@ -31,6 +32,7 @@ class Manifest(BaseModel):
     migration: str
     made_at: datetime
     rows: dict[str, int]
+    last_errand: int = 0  # which an earlier restore may have put beyond the last row
 
 
 def tables_in(connection: Connection) -> list[Table]:
@@ -55,6 +57,7 @@ def write_archive(connection: Connection, target: Path, recipient: str) -> Manif
             ):
                 rows = {table.name: _write_table(connection, table, archive) for table in tables_in(connection)}
                 manifest = Manifest(format=FORMAT, migration=migration, made_at=clock.now(), rows=rows)
+                manifest.last_errand = errand_numbers.last_given(connection)
                 archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))
             file.flush()
             os.fsync(file.fileno())

@@ -17,12 +17,12 @@ from supportbot import audit, clock
 from supportbot.connections import progress
 from supportbot.database import Database, alembic_config
 from supportbot.errors import UserError
-from supportbot.operations import archive, encryption
+from supportbot.operations import archive, encryption, errand_numbers
 from supportbot.operations.archive import Manifest
 from supportbot.pipeline import workers
 from supportbot.preferences import change_preferences, preferences_of
 from supportbot.settings import Settings
-from supportbot.tables import Base, KnowledgeFile, ShopRecord, Staff, Ticket
+from supportbot.tables import Base, Errand, KnowledgeFile, ShopRecord, Staff, Ticket
 from supportbot.translation import N_
 
 CHORE = "backup"
@@ -87,7 +87,7 @@ def _claim_tonight(database: Database, zone: ZoneInfo) -> bool:
 
 def holds_a_shop(database: Database) -> bool:
     with database.reading() as session:
-        return any(session.scalar(select(table.id).limit(1)) for table in (Staff, Ticket, KnowledgeFile))
+        return any(session.scalar(select(table.id).limit(1)) for table in (Staff, Ticket, KnowledgeFile, Errand))
 
 
 def require_stopped(database: Database) -> None:
@@ -104,11 +104,12 @@ def restore(database: Database, source: Path, key: str = "") -> Manifest:
             zipfile.ZipFile(plain) as backup,
             database.changing_tables() as connection,
         ):
-            manifest = archive.read_manifest(backup)
+            manifest, last_errand = archive.read_manifest(backup), errand_numbers.last_given(connection)
             _drop_our_tables(connection)
             command.upgrade(alembic_config(connection), manifest.migration)
             _load(connection, backup, manifest)
             command.upgrade(alembic_config(connection), "head")
+            errand_numbers.skip_given(connection, last_errand, manifest.last_errand, manifest.made_at)
             with Session(connection) as session:
                 _note_restored(session, manifest)
     except CommandError as error:

@@ -5,7 +5,7 @@ import re
 import zipfile
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import IO
+from typing import IO, Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session, undefer
@@ -14,16 +14,23 @@ from channels.mail import mime
 from channels.mail.reading import read_mail
 from channels.mail.smtp import OURS
 from channels.messages import Unreadable
+from supportbot import audit
+from supportbot.conversation.errands.approvals.notes import COVERS, account_key
+from supportbot.conversation.errands.model import Kind as ErrandKind
+from supportbot.errands.outreach_views import outreach_json
+from supportbot.errands.quotation_pdf import pdf_of
+from supportbot.errands.views import errand_json
 from supportbot.errors import NotFound
 from supportbot.knowledge import library
 from supportbot.knowledge.base import Knowledge
-from supportbot.knowledge.model import Record
+from supportbot.knowledge.model import Record, key_of
 from supportbot.knowledge.reading import Kind
-from supportbot.tables import Contact, Message, StoredMail, Ticket
+from supportbot.tables import Contact, Errand, KnowledgeFile, Message, Outreach, StoredMail, Ticket, row_by_id
 from supportbot.tickets import contacts, notes, views
 from supportbot.translation import _
 
 UNUSED_FILES = ("preview", "waiting", "replaced", "undone")
+_ERRAND_NUMBER = re.compile(r"(?:BK|OR|QT)-([0-9]{4,10})")
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,7 @@ class Customer:
 
     contacts: Sequence[Contact]
     addresses: set[str]
+    walk_in: int | None = None  # the errand of someone who gave no phone number
 
     @property
     def name(self) -> str:
@@ -56,22 +64,54 @@ def customer_of(session: Session, contact: Contact) -> Customer:
 
 
 def customer_at(session: Session, knowledge: Knowledge, address: str) -> Customer:
-    """A phone number in any spelling, an email address or a WhatsApp id."""
+    """A phone number in any spelling, an email address, a WhatsApp id, or the number of one of their errands."""
     if contact := contacts.by_address(session, address):
         return customer_of(session, contact)
+    if errand := _numbered(session, address.strip().upper()):
+        return customer_of(session, errand.contact) if errand.contact else Customer([], set(), errand.id)
     stranger = Customer([], {contacts.spellings_of(address)[-1]} - {""})
     if orders_of(knowledge, stranger) or loose_mails(session, stranger).own or order_sheets(session, stranger):
         return stranger
+    if errands_of(session, stranger, approval_keys(session, stranger)):
+        return stranger
     raise NotFound(_("No customer has that phone number or email address."))
+
+
+def _numbered(session: Session, number: str) -> Errand | None:
+    """Not an approval, whose contact may be the rep who raised it."""
+    found = _ERRAND_NUMBER.fullmatch(number)
+    errand = row_by_id(session, Errand, int(found[1])) if found else None
+    return errand if errand and errand.number == number and not errand.erased_at else None
+
+
+def approval_keys(session: Session, customer: Customer) -> set[str]:
+    """The ways in which an approval may name them. They may since have left the customer list."""
+    keys = {key_of(address) for address in customer.addresses}
+    if session.scalar(select(Errand.id).where(Errand.kind == ErrandKind.APPROVAL).limit(1)):
+        rows = (row for file in _sheets(session) for row in library.reading_of(file).records)
+        keys |= {account_key(row) for row in rows if row.is_account and customer.addresses & row.identities}
+    return keys
+
+
+def errands_of(session: Session, customer: Customer, keys: set[str]) -> Sequence[Errand]:
+    """With the approvals that staff raised about them, but not those that their colleagues asked for."""
+    by_staff = select(Errand).where(Errand.kind == ErrandKind.APPROVAL, Errand.created_by != audit.BOT)
+    about_them = [each.id for each in session.scalars(by_staff) if each.details.get(COVERS) in keys]
+    is_theirs = Errand.contact_id.in_(customer.contact_ids) | Errand.id.in_([*about_them, customer.walk_in or 0])
+    return session.scalars(select(Errand).where(is_theirs).order_by(Errand.id)).all()
 
 
 def orders_of(knowledge: Knowledge, customer: Customer) -> list[Record]:
     return [order for order in knowledge.records if customer.addresses & order.identities]
 
 
+def _sheets(session: Session) -> list[KnowledgeFile]:
+    return [file for file in library.files(session, "current", *UNUSED_FILES) if Kind.ORDERS in file.kinds]
+
+
 def order_sheets(session: Session, customer: Customer) -> list[int]:
     """Every version that lists them."""
-    sheets = (file for file in library.files(session, "current", *UNUSED_FILES) if Kind.ORDERS in file.kinds)
+    sheets = _sheets(session)
     return [
         file.id for file in sheets if any(customer.addresses & o.identities for o in library.reading_of(file).records)
     ]
@@ -105,7 +145,7 @@ def _is_own(mail: StoredMail, named: re.Pattern[str]) -> bool:
 
 
 def write_copy(session: Session, knowledge: Knowledge, customer: Customer, target: IO[bytes]) -> None:
-    """A ZIP of data.json, their files and their mails."""
+    """A ZIP of data.json, their files, their mails and their quotations."""
     tickets = []
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
         for ticket in tickets_of(session, customer):
@@ -135,5 +175,22 @@ def write_copy(session: Session, knowledge: Knowledge, customer: Customer, targe
             "opted_out_at": next((each.opted_out_at for each in customer.contacts if each.opted_out_at), None),
             "orders": [asdict(order) for order in orders_of(knowledge, customer)],
             "tickets": tickets,
+            "errands": _copy_errands(session, customer, archive),
+            "outreach": _outreach_to(session, customer),
         }
         archive.writestr("data.json", json.dumps(data, ensure_ascii=False, indent=2, default=str))
+
+
+def _copy_errands(session: Session, customer: Customer, archive: zipfile.ZipFile) -> list[dict[str, Any]]:
+    errands, shop = errands_of(session, customer, approval_keys(session, customer)), library.shop_of(session)
+    for quotation in (each for each in errands if each.kind == ErrandKind.QUOTATION and each.total is not None):
+        pdf = pdf_of(session, quotation)
+        archive.writestr(f"quotations/{pdf.name}", pdf.content or b"")
+    return [errand_json(errand, shop) for errand in errands]
+
+
+def _outreach_to(session: Session, customer: Customer) -> list[dict[str, Any]]:
+    rows = select(Outreach, Message).outerjoin(Message, Message.id == Outreach.message_id).order_by(Outreach.id)
+    theirs = session.execute(rows.where(Outreach.contact_id.in_(customer.contact_ids), Outreach.text != "")).all()
+    shop = library.shop_of(session)
+    return [outreach_json(row, message, shop) | {"variables": row.variables} for row, message in theirs]

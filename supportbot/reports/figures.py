@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session
 
 from supportbot.knowledge.calendar import Calendar, WorkingTime
 from supportbot.preferences import Preferences, preferences_of
-from supportbot.reports import measures
+from supportbot.reports import errand_figures, measures
 from supportbot.reports.measures import Measure
 from supportbot.reports.period import Period
 from supportbot.tables import DecisionRecord, Handover
@@ -34,7 +34,8 @@ def compute(session: Session, period: Period, calendar: Calendar) -> Figures:
     conversations = measures.CONVERSATIONS.count(session, period, "ending", "outcome", "rating")
     endings, outcomes, ratings = (Counter(_totals(conversations, place)) for place in range(3))
     preferences = preferences_of(session)
-    return {
+    whatsapp, first_messages_cost = _whatsapp(session, period, preferences)
+    figures = {
         "from": period.first.isoformat(),
         "to": period.last.isoformat(),
         "timezone": period.zone.key,
@@ -49,8 +50,11 @@ def compute(session: Session, period: Period, calendar: Calendar) -> Figures:
         "fallbacks": _totals(measures.FALLBACKS.count(session, period, "reason"), 0),
         "waits": _waits(session, period, calendar),
         "unanswered": _unanswered(session, period),
-        "whatsapp": _whatsapp(session, period, preferences),
+        "whatsapp": whatsapp,
     }
+    if errand_figures.are_wanted(session, period, calendar.shop):
+        figures["errands"] = errand_figures.compute(session, period, calendar.shop, first_messages_cost)
+    return figures
 
 
 def _totals(counts: Counter[Any], place: int) -> dict[str, int]:
@@ -142,20 +146,29 @@ def _unanswered(session: Session, period: Period) -> list[Figures]:
     ]
 
 
-def _whatsapp(session: Session, period: Period, preferences: Preferences) -> Figures:
+def _whatsapp(session: Session, period: Period, preferences: Preferences) -> tuple[Figures, float | None]:
+    """With the part of the cost that would have been saved by never writing first."""
     months = period.months()
-    counts, earlier = measures.WHATSAPP_MESSAGES.count(session, period, "kind", steps=months), 0
+    counts, earlier = measures.WHATSAPP_MESSAGES.count(session, period, "kind", "cause", steps=months), 0
     if period.first.day > 1 and preferences.free_replies:
         before = replace(period, first=period.first.replace(day=1), last=period.first - timedelta(days=1))
         earlier = measures.WHATSAPP_MESSAGES.count(session, before, "kind")["replies",]
     free = [max(preferences.free_replies - (0 if n else earlier), 0) for n in range(len(months))]
-    billed = sum(max(counts["replies", n] - allowed, 0) for n, allowed in enumerate(free))
     totals = {kind: _totals(counts, 0).get(kind, 0) for kind in ("replies", "templates", "received")}
+    asked_for = Counter({key: count for key, count in counts.items() if key[1] != "first"})
+    cost, otherwise = _cost(counts, free, preferences), _cost(asked_for, free, preferences)
+    if cost is None or otherwise is None:
+        return totals | {"cost_rm": None}, None
+    return totals | {"cost_rm": float(cost)}, float(cost - otherwise)
+
+
+def _cost(counts: Counter[Any], free: Sequence[int], preferences: Preferences) -> Decimal | None:
+    """`counts` are by kind, cause and month, and `free` is each month's free replies."""
+    replies = [counts["replies", "first", n] + counts["replies", "asked", n] for n in range(len(free))]
     charges = [
-        (preferences.reply_rate, billed),
-        (preferences.template_rate, totals["templates"]),
+        (preferences.reply_rate, sum(max(sent - allowed, 0) for sent, allowed in zip(replies, free, strict=True))),
+        (preferences.template_rate, _totals(counts, 0).get("templates", 0)),
         (preferences.twilio_rate, counts.total()),
     ]
     costs = [rate * count for rate, count in charges if rate is not None]
-    cost = float(sum(costs, Decimal(0)).quantize(Decimal("0.01"), ROUND_HALF_UP)) if costs else None
-    return totals | {"cost_rm": cost}
+    return sum(costs, Decimal(0)).quantize(Decimal("0.01"), ROUND_HALF_UP) if costs else None

@@ -10,10 +10,15 @@ from sqlalchemy import ColumnElement, Select, case, func, literal, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from channels.messages import TRIAL_CHANNEL, WHATSAPP
+from supportbot import audit
+from supportbot.conversation.errands.model import Kind
 from supportbot.conversation.planner import SMALL_TALK
 from supportbot.conversation.rules import OPT_IN, OPT_OUT
+from supportbot.errands.dispatch import KEY_PREFIX
+from supportbot.errands.outreach import SENT
+from supportbot.knowledge.rules.reminders import Purpose
 from supportbot.reports.period import Period
-from supportbot.tables import DecisionRecord, Ending, Handover, Message, Ticket
+from supportbot.tables import Base, DecisionRecord, Ending, Errand, Handover, Message, Outreach, Ticket
 from supportbot.tickets.ratings import BAD, GOOD
 from supportbot.tickets.statuses import ARRIVED
 
@@ -64,7 +69,7 @@ def _about(table: type[DecisionRecord | Handover]) -> dict[str, Column]:
     return {"topic": table.topic, "language": table.language, "channel": table.channel}
 
 
-def _any(table: type[DecisionRecord | Handover | Message], *conditions: ColumnElement[bool]) -> ColumnElement[bool]:
+def _any(table: type[Base], *conditions: ColumnElement[bool]) -> ColumnElement[bool]:
     """Not EXISTS, which Postgres answers by reading the whole table, however short the period is."""
     return select(table.id).where(*conditions).correlate_except(table).limit(1).scalar_subquery().is_not(None)
 
@@ -86,9 +91,23 @@ _IS_OPEN = Ticket.ending.in_(("", Ending.ERASED))
 _NEEDED_STAFF = _any(Handover, Handover.ticket_id == Ticket.id) | _any(
     Message, Message.ticket_id == Ticket.id, Message.author == "staff"
 )
+_GOT_IT_DONE = _any(
+    Errand, Errand.ticket_id == Ticket.id, Errand.kind.in_((Kind.BOOKING, Kind.ORDER)), Errand.created_by == audit.BOT
+)
+IS_WRITTEN_FIRST = (Message.author == "bot") & Message.request_key.startswith(KEY_PREFIX)
+# A reminder that fails opens its ticket for staff, though nobody has enquired.
+_IS_AN_ENQUIRY = Ticket.ending.not_in((Ending.COURTESY, Ending.WRITTEN_FIRST)) & (
+    (Ticket.intent != "")
+    | _any(Message, Message.ticket_id == Ticket.id, Message.author == "customer")
+    | ~_any(Message, Message.ticket_id == Ticket.id, IS_WRITTEN_FIRST)
+)
+_ENDING = case(
+    (_IS_OPEN, "open"), ((Ticket.ending == Ending.SILENT) & _GOT_IT_DONE, Ending.RESOLVED.value), else_=Ticket.ending
+)
 _OUTCOME = case(
     (_IS_OPEN, "open"),
     (_NEEDED_STAFF, "with_staff"),
+    (_GOT_IT_DONE & (Ticket.rating != BAD), "settled"),
     (~_any(DecisionRecord, DecisionRecord.ticket_id == Ticket.id, _IS_AN_ANSWER), "no_answer"),
     ((Ticket.rating == BAD) | (Ticket.ending == Ending.CAME_BACK), "unsettled"),
     (Ticket.is_thanked | (Ticket.rating == GOOD), "settled"),
@@ -97,8 +116,8 @@ _OUTCOME = case(
 CONVERSATIONS = Measure(
     Ticket.id,
     Ticket.created_at,
-    [Ticket.ending.not_in((Ending.COURTESY, Ending.WRITTEN_FIRST))],
-    {"ending": case((_IS_OPEN, "open"), else_=Ticket.ending), "outcome": _OUTCOME, "rating": Ticket.rating},
+    [_IS_AN_ENQUIRY],
+    {"ending": _ENDING, "outcome": _OUTCOME, "rating": Ticket.rating},
 )
 BOT_REPLIES = _of_decisions(_IS_A_REPLY, tier=DecisionRecord.tier, grade=DecisionRecord.grade)
 BOT_ANSWERS = _of_decisions(_IS_AN_ANSWER)
@@ -122,7 +141,21 @@ WHATSAPP_MESSAGES = Measure(
     Message.ticket_id,
     Message.created_at,
     [Message.channel == WHATSAPP, Message.status.in_(("received", *ARRIVED))],
-    {"kind": case((Message.author == "customer", "received"), (Message.template != "", "templates"), else_="replies")},
+    {
+        "kind": case(
+            (Message.author == "customer", "received"), (Message.template != "", "templates"), else_="replies"
+        ),
+        "cause": case((IS_WRITTEN_FIRST, "first"), else_="asked"),
+    },
+    is_billed=True,
+)
+_SENT_FIRST = select(Outreach.message_id).where(Outreach.status == SENT)
+_IS_A_REMINDER = Message.id.in_(_SENT_FIRST.where(Outreach.purpose.in_((Purpose.REMINDER, Purpose.EXPIRING))))
+FIRST_MESSAGES = Measure(
+    Message.ticket_id,
+    Message.created_at,
+    [Message.id.in_(_SENT_FIRST), Message.status.in_((*ARRIVED, "failed"))],
+    {"kind": case((Message.status == "failed", "failed"), (_IS_A_REMINDER, "reminders"), else_="others")},
     is_billed=True,
 )
 BY_NAME = {
@@ -136,4 +169,5 @@ BY_NAME = {
     "unanswered": UNANSWERED,
     "to_person": TO_PERSON,
     "whatsapp": WHATSAPP_MESSAGES,
+    "first_messages": FIRST_MESSAGES,
 }

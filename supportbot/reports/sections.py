@@ -1,44 +1,14 @@
 """The figures in words: one layout for the page, the spreadsheets and the weekly mail."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import timedelta
+from collections.abc import Iterator, Mapping
 
 from supportbot.labels import label
+from supportbot.reports.errand_sections import errand_sections
 from supportbot.reports.figures import BREAKDOWNS, ENDINGS, OUTCOMES, TIERS, Figures
-from supportbot.translation import N_, _, span_text
+from supportbot.reports.layout import Row, Section
+from supportbot.translation import N_, _
 
 BY = {"topic": N_("By topic"), "language": N_("By language"), "channel": N_("By channel")}
-
-
-@dataclass(frozen=True)
-class Row:
-    name: str
-    value: float | None
-    tickets: Mapping[str, str]  # "of" names the measure, and the rest narrow it
-    unit: str = ""  # s, min, h, % or RM; none for a count
-    parts: Mapping[str, Sequence["Row"]] = field(default_factory=dict)
-
-    @property
-    def text(self) -> str:
-        if self.value is None:
-            return "–"
-        if self.unit == "min":
-            return span_text(timedelta(minutes=self.value))
-        if self.unit == "h":
-            return _("{hours} h", hours=f"{self.value:,.1f}")
-        if self.unit == "%":
-            return f"{self.value:.0f}%"
-        if self.unit == "s":
-            return _("{seconds} s", seconds=f"{self.value:.1f}")
-        return f"RM{self.value:,.2f}" if self.unit else f"{self.value:,}"
-
-
-@dataclass(frozen=True)
-class Section:
-    title: str
-    definition: str
-    rows: Sequence[Row]
 
 
 def sections(figures: Figures) -> dict[str, Section]:
@@ -90,7 +60,12 @@ def sections(figures: Figures) -> dict[str, Section]:
             ],
         ),
         "whatsapp": _whatsapp(figures),
+        **(errand_sections(figures["errands"]) if "errands" in figures else {}),
     }
+
+
+def _on_errands(figures: Figures, sentence: str) -> str:
+    return f" {sentence}" if "errands" in figures else ""
 
 
 def _outcomes(figures: Figures) -> Section:
@@ -103,7 +78,8 @@ def _outcomes(figures: Figures) -> Section:
             "Of the conversations that have ended. One is settled only if the bot answered, no person was needed, and "
             "the customer said thanks or rated it well and did not come back within 7 days. Silence may be content or "
             "may be a lost customer, so it is counted apart."
-        ),
+        )
+        + _on_errands(figures, _("One in which the bot recorded a booking or an order is settled without thanks.")),
         [
             *(
                 Row(text, percents[name], {"of": "conversations", "outcome": name}, "%")
@@ -150,7 +126,8 @@ def _conversations(figures: Figures) -> Section:
             "Each ticket counts once, on the day that it began. Resolved: staff resolved it, or the customer's last "
             "word was thanks. Gone silent: it was closed for being idle. Came back: the customer opened another "
             "within 7 days of either, which counts as a new conversation. One that was erased stays as it then was."
-        ),
+        )
+        + _on_errands(figures, _("One that went silent after the bot recorded a booking or an order is resolved.")),
         [
             Row(_("All conversations"), counts["total"], {"of": "conversations"}),
             *(Row(label(e, "ending"), counts[e], {"of": "conversations", "ending": e}) for e in ENDINGS),

@@ -29,7 +29,10 @@ GROUPS = {
         N_("Imports and edits"),
         [kind for kind in EVENTS if kind.startswith(("file", "added", "correction")) or kind.endswith("_edited")],
     ),
-    "exports": (N_("Exports and erasures"), ("exported", "restored", "contact_erased", "tickets_expired")),
+    "exports": (
+        N_("Exports and erasures"),
+        ("exported", "restored", "contact_erased", "tickets_expired", "errands_expired"),
+    ),
     "access": (
         N_("Accounts and sign-ins"),
         [kind for kind in EVENTS if kind.startswith(("account", "password", "token", "signed", "second_factor"))],

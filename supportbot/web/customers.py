@@ -63,6 +63,7 @@ def show(contact_id: int) -> str:
             customer=customer,
             contact_id=contact_id or None,
             tickets=holdings.tickets_of(session, customer),
+            errands=holdings.errands_of(session, customer, holdings.approval_keys(session, customer)),
             mails=holdings.loose_mails(session, customer),
             orders=holdings.orders_of(services().knowledge.current(session), customer),
         )

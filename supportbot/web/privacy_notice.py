@@ -12,6 +12,10 @@ pages = Blueprint("privacy_notice", __name__)
 
 def _paragraphs(days: int | None) -> list[str]:
     """The first is the heading."""
+    on_errands = _(
+        "We also keep your bookings, orders and quotations, with any name and address that you give for them, and may "
+        "write to you about them."
+    )
     return [
         _("How {shop} keeps your data", shop=shop().name),
         _(
@@ -23,6 +27,7 @@ def _paragraphs(days: int | None) -> list[str]:
             "them to answer you, to deal with your orders and to check our service. Writing to us is voluntary, but "
             "we cannot reply without them."
         ),
+        *([on_errands] if shop().takes_errands else []),
         _(
             "They are kept on our own server and seen by our staff. They pass through WhatsApp, Twilio or our email "
             "provider, which may be outside Malaysia. The assistant runs on our server, and your messages go to no AI "

@@ -14,11 +14,11 @@ from supportbot.conversation.reading.added import gist_of
 from supportbot.errors import UserError
 from supportbot.knowledge import library
 from supportbot.preferences import change_preferences
-from supportbot.reports import measures, sample
+from supportbot.reports import errand_measures, measures, sample
 from supportbot.reports.figures import TIERS, compute
 from supportbot.reports.period import Period
 from supportbot.reports.sections import as_table, sections
-from supportbot.tables import DecisionRecord, Ticket
+from supportbot.tables import DecisionRecord, Errand, Ticket
 from supportbot.tickets import queue, views
 from supportbot.translation import N_, _
 from supportbot.web.attachments import as_download
@@ -115,6 +115,24 @@ def tickets() -> ResponseReturnValue:
             count=session.scalar(select(func.count(Ticket.id)).where(theirs)),
             tickets=listed,
             latest=views.latest_messages(session, listed),
+            page=page_number(),
+            has_more=len(listed) == queue.PAGE,
+        )
+
+
+@pages.get("/errands")
+def errands() -> ResponseReturnValue:
+    period, group = _period(), errand_measures.BY_GROUP.get(request.args.get("group", ""), {})
+    within = (group.get(request.args.get("figure", "")) or abort(404)).within(period)
+    latest = select(Errand).where(*within).order_by(Errand.id.desc())
+    with services().database.reading() as session:
+        listed = session.scalars(latest.limit(queue.PAGE).offset((page_number() - 1) * queue.PAGE)).all()
+        return render_template(
+            "reports/errands.html",
+            period=period,
+            arguments=_arguments(period),
+            count=session.scalar(select(func.count(Errand.id)).where(*within)),
+            errands=listed,
             page=page_number(),
             has_more=len(listed) == queue.PAGE,
         )

@@ -1,14 +1,18 @@
 import json
 from datetime import timedelta
+from decimal import Decimal
 
 from alembic import command
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 from supportbot import audit, clock
 from supportbot.database import Database, alembic_config
 from supportbot.pipeline.sweep import sweep
-from supportbot.tables import DecisionRecord, Handover, Message, Staff, Ticket
-from tests.shops import NOW
+from supportbot.tables import Base, DecisionRecord, Errand, Handover, Message, Staff, Ticket
+from tests.outreach import entered
+from tests.shops import CUSTOMER, NOW
 
 AT = "'2026-12-15 03:00:00'"
 DECIDED = json.dumps(
@@ -100,4 +104,22 @@ def test_the_first_releases_failed_replies_and_erasures_stop_counting_as_success
         assert (tickets[1].is_indexed, tickets[1].labels, tickets[1].unread) == (False, [], 0)
         staff = session.get_one(Staff, 1)
         assert (staff.has_second_factor, staff.recovery_digests) == (False, [])
+    database.engine.dispose()
+
+
+def test_a_database_from_before_errands_keeps_its_rows_and_gains_their_tables(settings):
+    database = with_first_rows(settings)
+    with database.engine.begin() as connection:
+        command.upgrade(alembic_config(connection), "0004")
+        connection.execute(text(ROWS_AT_0004[0]))
+        command.upgrade(alembic_config(connection), "0007")
+    database.migrate()
+    with database.writing() as session:
+        entered(session, "order", "confirmed", CUSTOMER, total=Decimal("18.50"), ticket_id=1)
+    with database.reading() as session:
+        staff, ticket, message, order = (session.get_one(table, 1) for table in (Staff, Ticket, Message, Errand))
+        assert (staff.phone, ticket.is_with_colleague, message.variables) == ("", False, None)
+        assert (message.text, order.number, order.total) == ("dah bayar", "OR-0001", Decimal("18.50"))
+        differences = compare_metadata(MigrationContext.configure(session.connection()), Base.metadata)
+    assert [what.name for _action, what in differences] == ([] if database.is_sqlite else ["search_terms"])
     database.engine.dispose()

@@ -3,6 +3,7 @@ import subprocess
 import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -15,9 +16,11 @@ from supportbot.errors import UserError
 from supportbot.knowledge.library import load_knowledge
 from supportbot.operations import backups
 from supportbot.settings import Settings
-from supportbot.tables import Base, Message, State, Ticket
+from supportbot.tables import Base, Errand, Message, Picture, State, Ticket
 from supportbot.tickets import intake, notes, queue, search
 from tests import shops
+from tests.busy_shop import BOOKING, ORDER, agree, open_for_everything
+from tests.outreach import entered, write_first
 from tests.shops import HAMMER, NEIGHBOUR, NOW, PERSON, later, on_sqlite
 
 PHOTO = Enclosure("image/png", "a.png", content=bytes(range(256)) * 50)
@@ -51,6 +54,41 @@ def test_a_backup_restores_whole_into_the_other_kind_of_database(counter, other_
         assert audit.verify(session).fault is None
         assert accounts.authenticate(session, "aina", counter.password)
         assert len(queue.list_tickets(session, queue.Filter(query="运费"))) == 1
+
+
+def next_number(database):
+    with database.writing() as session:
+        return entered(session, "order", "confirmed", NEIGHBOUR).number
+
+
+def test_errands_cross_to_the_other_database_and_no_number_is_given_twice(counter, other_database, tmp_path):
+    open_for_everything(counter)
+    agree(counter, BOOKING.format("thursday 3pm"), name="陈喆")
+    agree(counter, ORDER.format(3))
+    with counter.database.writing() as session:
+        session.add(Picture(name="logo", type="image/png", content=PHOTO.content))
+        entered(session, "order", "done", NEIGHBOUR, total=Decimal("9999999999.99"), deposit=Decimal("0.01"))
+    with later(hours=28):
+        write_first(counter)
+    assert counter.messages("bot")[-1].variables["name"] == "陈喆"
+    before = contents(counter.database)
+    backups.back_up(counter.database, target := tmp_path / "a.zip", "aina")
+    assert [next_number(counter.database) for _ in range(2)] == ["OR-0004", "OR-0005"]
+    with later(days=1, hours=1):
+        for database in (counter.database, other_database):
+            backups.restore(database, target)
+            assert contents(database) == before
+    with other_database.reading() as session:
+        assert [each.total for each in session.scalars(select(Errand).order_by(Errand.id))][1:] == [
+            Decimal("55.50"),
+            Decimal("9999999999.99"),
+        ]
+    # The first remembers what it gave. The second cannot know, and leaves room for two days of six.
+    assert [next_number(database) for database in (counter.database, other_database)] == ["OR-0006", "OR-0016"]
+    backups.restore(other_database, target)
+    backups.back_up(other_database, target, "aina")
+    backups.restore(counter.database, target)
+    assert next_number(counter.database) > "OR-0016"
 
 
 def test_a_backup_made_while_messages_arrive_is_one_moment(database, other_database, tmp_path):
@@ -130,6 +168,7 @@ def test_the_first_format_still_restores(settings):
         assert session.get_one(Message, 3).attachments[0].content == PHOTO.content
         assert (session.get_one(Ticket, 1).contact.name, len(load_knowledge(session).offers)) == ("陈喆", 8)
         assert audit.verify(session).fault is None
+    assert next_number(database) == "OR-0001"
     database.engine.dispose()
 
 
