@@ -53,7 +53,7 @@ class _Sheet(FPDF):
         self._language, self._embeds_font = quotation.language, embeds_font
         self._number = number_of(quotation.language, quotation.number, quotation.revision)
         self._bold = "" if embeds_font else "B"  # the embedded font has one weight
-        self.str_alias_nb_pages = None  # or else "{nb}" in anyone's text would become the number of pages
+        self.alias_nb_pages("")  # or else "{nb}" in anyone's text would become the number of pages
         self.core_fonts_encoding = "windows-1252"
         if embeds_font:
             with resources.as_file(resources.files(FONT_PACKAGE) / FONT_FILE) as path:
@@ -146,7 +146,11 @@ class _Sheet(FPDF):
     def _lines(self) -> None:
         terms, goods = self._terms, goods_among(self._terms.items)
         charges = [(title_of(self._language, item, terms), item.amount) for item in terms.items if item not in goods]
-        subtotal = [(self._say("subtotal"), sum((item.amount or 0 for item in goods), Decimal(0)))] if charges else []
+        subtotal = (
+            [(self._say("subtotal"), sum((item.amount for item in goods if item.amount), Decimal(0)))]
+            if charges
+            else []
+        )
         strong = FontFace(emphasis=self._bold, fill_color=SHADE)
         with self.table(
             col_widths=COLUMNS,

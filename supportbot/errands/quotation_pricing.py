@@ -92,7 +92,7 @@ def enclosed(session: Session, draft: Draft, quotation: Errand, *, takes_files: 
 
 def _priced(terms: Terms, pricing: Pricing, shop: Shop) -> Terms:
     items, rules = _items(pricing.lines, terms.items), shop.quotations
-    total = sum((item.amount or 0 for item in items), Decimal(0))
+    total = sum((item.amount for item in items if item.amount), Decimal(0))
     if not 0 < total < 10**10:
         raise UserError(_("The total must be above zero and below RM10 billion."))
     is_included = rules.sst_included or SST_INCLUDED in terms.details

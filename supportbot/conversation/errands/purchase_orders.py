@@ -33,7 +33,8 @@ _ROW = re.compile(
 )
 _ONE_EACH = ("", "ea", "each", "unit", "units", "no", "nos")
 _SEND_PAPERS = re.compile(  # which is no wish for delivery
-    r"\b(?:send|hantar(?:kan)?) (?:\w+ ){0,3}(?:invoice|invois|receipt|resit|confirmation|po)\b|[寄发發送].{0,2}[发發]票",
+    r"\b(?:send|hantar(?:kan)?) (?:\w+ ){0,3}(?:invoice|invois|receipt|resit|confirmation|po)\b|"
+    r"[寄发發送].{0,2}[发發]票",
     re.IGNORECASE,
 )
 LIKE_OURS = Decimal("0.2")  # of our price
@@ -54,7 +55,7 @@ def written(number: str, rows: Sequence[OrderRow], notes: Sequence[str]) -> str:
     for row in rows:
         code = row.code and f"[{row.code.replace(']', '')}]"
         parts = (plain(row.count) if row.count else "some", row.unit.replace(" ", ""), "x", code, row.title)
-        lines.append(" ".join(filter(None, [*parts, row.price and f"@ {plain(row.price)}"])) + ",")
+        lines.append(" ".join(filter(None, [*parts, f"@ {plain(row.price)}" if row.price else ""])) + ",")
     return "\n".join([*lines, *notes])
 
 
@@ -69,7 +70,8 @@ def are_several(text: str) -> bool:
 
 def take_purchase_order(heard: Heard, pending: Pending) -> tuple[Heard, dict[str, Decimal]]:
     """Its rows become the whole list. Returns the rest of the message, and their price for each offer."""
-    visit, text, lines, prices = heard.visit, heard.message.text, [], {}
+    visit, text, lines = heard.visit, heard.message.text, []
+    prices: dict[str, Decimal] = {}
     head, *copies = _HEAD.finditer(text)
     pending.unmatched, pending.extras = [], {}
     pending.details.pop(WHICH_LINE, None)
@@ -98,7 +100,7 @@ def _offers_meant(visit: Visit, code: str, title: str, price: Decimal | None) ->
 
 
 def _named(visit: Visit, words: str, price: Decimal | None) -> Rows:
-    """Beside a word that we do not know, as in "hammer handle", one of ours is enough only if the price is like ours."""
+    """Beside an unknown word, as in "hammer handle", one of ours is enough only if the price is like ours."""
     message = read_message(visit, words, Facts())
     things = [thing for thing in message.request.things if not thing.is_refused]
     known = {position for thing in things for word in thing.words for position in range(word.start, word.end)}
