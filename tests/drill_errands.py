@@ -70,6 +70,8 @@ def place_orders(address, twilio, count, seconds):
                     time.sleep(3)
             while len(_sent_to(twilio.sent, buyer(number))) <= turn and time.monotonic() < deadline:
                 time.sleep(0.5)
+            if time.monotonic() >= deadline:
+                return
 
     with ThreadPoolExecutor(count) as customers:
         list(customers.map(talk, range(count)))

@@ -45,7 +45,7 @@ def deadline_of(errand: Errand) -> datetime | None:
 def warning_key(errand: Errand) -> str | None:
     """It names the time, so each time that a booking has gets one reminder."""
     deadline = deadline_of(errand)
-    return deadline and f"{warning_purpose(errand)} {errand.id} {deadline.timestamp():.0f}"
+    return f"{warning_purpose(errand)} {errand.id} {deadline.timestamp():.0f}" if deadline else None
 
 
 def warning_purpose(errand: Errand) -> Purpose:
