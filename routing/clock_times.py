@@ -15,9 +15,9 @@ class DayPart(StrEnum):
 
 
 _PARTS = {
-    DayPart.MORNING: r"morning|pagi|pg|上午|早上|早晨|(?<=[明今])早",
-    DayPart.AFTERNOON: r"afternoon|after lunch|noon|petang|ptg|tengah ?hari|tg?h ?hari|下午|中午",
-    DayPart.EVENING: r"evening|night|tonight|after work|malam|mlm|傍晚|晚上|(?<=[明今])晚",
+    DayPart.MORNING: r"mornings?|pagi|pg|上午|早上|早晨|(?<=[明今])早",
+    DayPart.AFTERNOON: r"afternoons?|after lunch|noon|petang|ptg|tengah ?hari|tg?h ?hari|下午|中午",
+    DayPart.EVENING: r"evenings?|night|tonight|after work|malam|mlm|傍晚|晚上|(?<=[明今])晚",
 }
 _PART = "|".join(_PARTS.values())
 _GREETING = re.compile(r"good (?:morning|afternoon|evening)|selamat (?:pagi|petang|malam)|[早晚]上好|下午好")
@@ -61,7 +61,7 @@ def _part_pattern(part: DayPart) -> re.Pattern[str]:
 
 
 def without_day_parts(normalised: str) -> str:
-    return re.sub(rf"(?<![a-z])(?:{_PART})(?![a-z])", " ", normalised)
+    return re.sub(rf"(?<![a-z])(?:{_PART})(?![a-z])(?:(?<=[a-z])2\b)?", " ", normalised)  # "pagi2" is "pagi-pagi"
 
 
 def clock_times(normalised: str) -> list[ClockTime]:

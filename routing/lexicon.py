@@ -73,7 +73,8 @@ class Lexicon:
         self._english_stems: dict[Form, Concept] = {}
         self._malay_skeletons: dict[str, list[str]] = defaultdict(list)
         for form, senses in self.senses.items():
-            if "en" in senses and senses["en"].kind is Kind.WORD:
+            is_a_short_day = "en" in senses and senses["en"].gloss in WEEKDAYS and form[0] not in WEEKDAYS
+            if "en" in senses and senses["en"].kind is Kind.WORD and not is_a_short_day:  # "fried" is not "Fri"
                 self._english_stems.setdefault((*form[:-1], stem(form[-1])), senses["en"])
             if "ms" in senses and len(form) == 1:
                 self._malay_skeletons[skeleton_of(form[0])].append(form[0])

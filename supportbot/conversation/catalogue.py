@@ -20,19 +20,18 @@ class Catalogue:
         for number, offer in enumerate(offers):
             self._by_title[offer.title].append(number)
         self.rows_of = lru_cache(maxsize=1_024)(self._rows_of)
+        self.rows_called = lru_cache(maxsize=1_024)(self._rows_called)
 
     def namesakes(self, row: int) -> Rows:
         return frozenset(self._by_title[self.offers[row].title])
 
-    def rows_called(self, goods: str) -> Rows:
-        """As `rows_of`, but a translation counts only for a kind that no offer has in her own spelling."""
+    def _rows_called(self, goods: str) -> Rows:
+        """The offers that have one of those kinds in her own spelling. A translation counts only where none does."""
         found = NO_ROWS
-        for kind in goods.split(","):
-            rows, spelling = self.rows_of(kind), kind.strip().casefold()
-            spelt = frozenset(
-                row for row in rows if any(spelling in f.value.casefold() for f in self.offers[row].facets)
-            )
-            found |= spelt or rows
+        for kind in filter(None, map(str.strip, goods.split(","))):
+            spelling = re.compile(rf"(?<![a-z]){re.escape(kind)}", re.IGNORECASE)
+            labels = (" ".join(facet.value for facet in offer.facets) for offer in self.offers)
+            found |= frozenset(row for row, label in enumerate(labels) if spelling.search(label)) or self.rows_of(kind)
         return found
 
     def _rows_of(self, goods: str) -> Rows:

@@ -21,9 +21,10 @@ from supportbot.conversation.errands.booking_requests import (
 )
 from supportbot.conversation.errands.choosing import WHICH, ask_which, one_meant
 from supportbot.conversation.errands.diary import Diary, Need
-from supportbot.conversation.errands.goods import lines_of, quoted_words, take_services
 from supportbot.conversation.errands.heard import Heard
+from supportbot.conversation.errands.mentions import lines_of, quoted_words
 from supportbot.conversation.errands.model import Deed, Item, Known, Step, Terms
+from supportbot.conversation.errands.service_details import take_services
 from supportbot.conversation.errands.services import Work, service_item, work_for
 from supportbot.conversation.errands.slots import settle_time, shift_asked, take_when, with_bare_time
 from supportbot.conversation.errands.wording import add_booking_terms, add_standing, moment_name, tell

@@ -17,6 +17,7 @@ from supportbot.conversation.desk import Visit
 from supportbot.conversation.errands.days import take_days
 from supportbot.conversation.errands.model import Known, Ledger
 from supportbot.conversation.reading.message import Message, read_message
+from supportbot.conversation.resolving.totals import unit_sold
 from supportbot.conversation.updating.facts import Facts
 from supportbot.knowledge.rules.booking import Resource
 
@@ -49,7 +50,14 @@ class Heard:
     @cached_property
     def goods(self) -> Message:
         """What is left, read for the things that it names."""
-        return replace(read_message(self.visit, self.rest, self.message.facts), triage=self.message.triage)
+        message = replace(read_message(self.visit, self.rest, self.message.facts), triage=self.message.triage)
+        offers = [self.visit.desk.catalogue.offers[min(line.rows)] for line in message.before.lines]
+        units, request = {unit_sold(offer).unit for offer in offers} - {""}, message.request
+        # After a price for each kilo, "1 kg" is an amount of that, and not whatever comes in a 1 kg bag.
+        sizes = [t for t in request.things if all(message.tokens[word.start].unit in units for word in t.words)]
+        amounts = [*request.amounts, *(message.tokens[thing.words[0].start] for thing in sizes)]
+        things = [thing for thing in request.things if thing not in sizes]
+        return replace(message, request=replace(request, things=things, amounts=amounts))
 
     @cached_property
     def is_yes(self) -> bool:
@@ -74,6 +82,8 @@ class Heard:
         tokens = self.goods.tokens
         said = [token for token in tokens if token.terms and token.gloss not in ("number", "slot", "method", "book")]
         said = [token for token in said if len(said) == 1 or token.text != "one"]
+        if len(said) == 2 and not self.goods.request.things:  # "the usual, 1"
+            said = [token for token in said if token.text.isdigit() and token.text in re.split(" ?[,.] ?", self.rest)]
         if len(said) != 1 or said[0].kind is Kind.MEASURE or self.has_a_when:
             return None
         return _PLACES.get(said[0].gloss.removesuffix(" unit"))

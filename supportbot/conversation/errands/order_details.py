@@ -14,7 +14,7 @@ HOW, PLACE, WANTED_ON, NOT_FOUND = "how", "place", "wanted on", "not found"
 THEIR_PRICE, EXTRA = "their price of ", "extra "  # each is followed by a key
 NO_EARLIER, ASK_COUNTS = "no earlier", "ask counts"  # her sheet may not say how many they had
 COLLECT, DELIVER = "collect", "deliver"
-_COLLECTS = "pickup|(?:self|get|will) take|take (?:self|at)"
+_COLLECTS = "pickup|(?:self|get|will) (?:to |get )?take|take (?:self|at)"
 
 
 def take_order_details(heard: Heard, pending: Pending) -> bool:

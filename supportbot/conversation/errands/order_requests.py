@@ -27,9 +27,9 @@ _TAKES = re.compile(
     r"\b(?:(?:ill|will|i|ok|okay|just|wanna|to) take|"
     r"(?:nak|saya|sy|ok) (?:ambil|amik|ambik)(?! sendiri))\b|就要|我拿|来一?[个份包]"
 )
-_GIVE_ME = re.compile(r"\b(?:(?:give|get) (?:me|us)|can i (?:get|have)|bagi|prepare|sediakan)\b|给我|帮我")
+_GIVE_ME = re.compile(r"\b(?:(?:give|get) (?:me|us)|gimme|can i (?:get|have)|bagi|prepare|sediakan)\b|给我|帮我")
 _WANTS_TO_ORDER = r"(?:want|like|can|please|get) (?:i |to |the |get |do |\w+ the )*order"
-_WISHES = r"want|must|delivery|book|reserve|pickup"
+_WISHES = r"want|must|delivery|book|reserve|pickup|self (?:to |get )?take"
 _OF_RULES = r"if|minimum|discount|how (?!much)|how long|when|where|warranty|return|refund|bought"
 _OF_AN_OLD_ONE = r"my order|order i(?! want| will)|status|already|arrive|tracking|ready|yesterday|missing|damage|wrong"
 
@@ -85,6 +85,10 @@ def _places_one(heard: Heard) -> bool:
         return not message.says("if|cancel")
     if message.says("cancel|quotation|not (?:want|buy|order)") or (message.says(_OF_AN_OLD_ONE) and not counted):
         return False
+    if not counted and (assent.gives_up(message.text) or assent.puts_off(message.text)):
+        return False
+    if counted and heard.is_unanswered and message.says("want") and not message.says(f"{_OF_RULES}|{_OF_AN_OLD_ONE}"):
+        return True
     if heard.is_question and message.says(_OF_RULES):
         return False
     is_in_view = bool(facts.focus) and facts.recorded is None and not facts.pending

@@ -6,8 +6,9 @@ from routing.tokens import read_own
 from supportbot.conversation.commands import Destination
 from supportbot.conversation.desk import Visit
 from supportbot.conversation.errands.approvals import cover
-from supportbot.conversation.errands.goods import WHICH_LINE, lines_of
+from supportbot.conversation.errands.goods import TAKEN_FOR, WHICH_LINE
 from supportbot.conversation.errands.heard import Heard
+from supportbot.conversation.errands.mentions import lines_of
 from supportbot.conversation.errands.model import Step, Terms
 from supportbot.conversation.errands.order_details import (
     ASK_COUNTS,
@@ -123,6 +124,8 @@ def add_order_terms(visit: Visit, draft: Draft, pending: Pending, quotation: Quo
         theirs = pending.details.get(THEIR_PRICE + part.offer.key)
         if theirs and Decimal(theirs) not in (part.price.amount, part.amount):
             tell(draft, "order_other_price", product=part.offer.title, price=part.price.amount)
+        if word := pending.details.get(TAKEN_FOR + part.offer.key):
+            tell(draft, "order_guessed", word=word, product=part.offer.title)
         if is_sold_out(visit, part.offer) and (others := _in_stock_instead(visit, part.offer)):
             tell(draft, "order_instead", things=say(draft.language, "list_separator").join(others))
     add_unmatched(draft, pending)

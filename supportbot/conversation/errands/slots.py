@@ -7,6 +7,7 @@ from datetime import date, datetime, timedelta
 from itertools import chain, islice
 
 from routing.clock_times import DayPart, clock_times
+from routing.lexicon import WEEKDAYS
 from supportbot.conversation.errands.diary import Diary, Need, Obstacle
 from supportbot.conversation.errands.heard import Heard
 from supportbot.conversation.errands.model import Step
@@ -32,7 +33,7 @@ def with_bare_time(heard: Heard, pending: Pending) -> Heard:
     is_a_pick = pending.asked == "when" and (heard.place_in_list or OFFERED + 1) <= len(pending.offered)
     is_expected = bool(heard.days or pending.read_back) or pending.asked == "when"
     message, found = heard.goods, _BARE_TIME.search(heard.rest)
-    if heard.times or is_a_pick or not is_expected or not found:
+    if heard.times or is_a_pick or not is_expected or not found or message.says(r"not \d+"):
         return heard
     facets = {message.tokens[word.start].text for thing in message.request.things for word in thing.words}
     times = (
@@ -65,7 +66,7 @@ def take_when(heard: Heard, pending: Pending, leaving: datetime | None = None) -
     days = [day for day in heard.days if day not in old_days] or heard.days
     times = [each for each in heard.times if old_times.isdisjoint(each)] or heard.times
     if days:
-        pending.day = days[-1]
+        pending.day = _in_the_same_week(heard, days[-1], pending.day)
     if times:
         pending.times = list(times[-1])
         # "10.30 then" picks the day on which we offered that time.
@@ -75,6 +76,14 @@ def take_when(heard: Heard, pending: Pending, leaving: datetime | None = None) -
     elif heard.day_part:
         pending.times, pending.day_part = [], heard.day_part
     return heard.has_a_when
+
+
+def _in_the_same_week(heard: Heard, day: date, earlier: date | None) -> date:
+    """Once they have asked about next week, a bare "Tuesday" is in that week."""
+    is_bare = heard.message.says("|".join(WEEKDAYS)) and not heard.message.says("this|today|tomorrow")
+    monday = earlier - timedelta(days=earlier.weekday()) if earlier else day
+    has_no_date = not any(token.value == day.day for token in heard.message.tokens)
+    return monday + timedelta(days=day.weekday()) if is_bare and has_no_date and day < monday else day
 
 
 def settle_time(heard: Heard, pending: Pending, need: Need, draft: Draft) -> datetime | Step:

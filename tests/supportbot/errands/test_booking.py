@@ -185,3 +185,20 @@ def test_nobody_can_see_or_cancel_anothers_booking(counter):
 
 def test_of_two_who_say_yes_at_once_one_gets_the_time(counter):
     assert races.race(counter.database, counter.triage, 8) == {(1, 1, 1, 1): 8}
+
+
+@on_sqlite
+def test_a_rule_finds_a_service_that_is_named_in_words_of_trade(counter):
+    shops.imported(counter.database, "services.csv", SERVICES + "Locksmith home visit,90\n")
+    turn_on(counter, booking={"services": [{"services": "home visit", "home_visit": True}]})
+    assert "full address" in counter.ask("book a home visit on Thursday 10am")
+
+
+@on_sqlite
+def test_figures_and_days_keep_their_meaning_from_turn_to_turn(counter):
+    shops.imported(counter.database, "services.csv", SERVICES)
+    turn_on(counter, booking={})
+    assert "21 Disember" in counter.ask("nak tempah key cutting minggu depan, petang2 sikit")
+    assert "Servis: Key cutting\n- Masa: Selasa, 22 Disember, 3.00" in counter.ask("selasa pukul 3")
+    assert "2 x Key cutting" in counter.ask("2 unit")
+    assert "Servis: Key cutting\n- Masa: Selasa, 22 Disember, 3.00" in counter.ask("eh bukan 2, sorang je")

@@ -126,3 +126,22 @@ def test_an_order_changes_only_on_a_yes_to_a_read_back_of_its_total(counter, tex
             assert f"The total is RM{changed.total:,}".removesuffix(".00") in read_back
             assert sum(Decimal(item["amount"]) for item in changed.items) == changed.total
         read_back = reply if "Reply YES" in reply else "" if totals(counter) != before else read_back
+
+
+@on_sqlite
+def test_no_line_or_quantity_is_lost_on_the_way(counter):
+    shops.imported(counter.database, "food.csv", "Item,Unit,Price (RM)\nFries 1kg,pack,10\nPrawn,kg,40\n")
+    turn_on(counter, orders=ON)
+    assert "RM47" in counter.ask("order\n1. hammer 2\n2. fries 1\nself collect")
+    say(counter, "never mind", "I want to order hammers")
+    assert "RM112.50" in counter.ask("5 pcs, and 2 fries. self collect")
+    assert "RM40" in counter.ask("how much is prawn", sender=NEIGHBOUR)
+    assert "Prawn (kg): RM40" in counter.ask("ok I'll take 1kg, self collect", sender=NEIGHBOUR)
+
+
+@on_sqlite
+def test_declining_after_a_price_opens_no_order(counter):
+    turn_on(counter, orders=ON)
+    reply = say(counter, shops.HAMMER, "delivery is too dear, never mind")
+    assert "Reply YES" not in reply and "?" not in reply
+    assert counter.ticket.facts["pending"] is None

@@ -1,0 +1,104 @@
+"""The things of the price list that a message names for an errand, and those of its words that name none."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+
+from routing.labels import FIGURES
+from routing.lexicon import Kind
+from routing.mentions import JOINERS, Mention, is_no_amount
+from routing.tokens import COUNTERS, NAMING, Token, has
+from supportbot.conversation.desk import Desk
+from supportbot.conversation.errands.heard import Heard
+from supportbot.conversation.reading.baskets import is_well_named
+from supportbot.conversation.reading.likeness import Likeness
+from supportbot.conversation.reading.message import Message
+from supportbot.conversation.updating.facts import Facts, Want
+from supportbot.conversation.updating.lines import MOST_CHOICES, Amount, Line, State, lines_named
+from supportbot.conversation.updating.memory import state_of
+
+SUGGESTED = 3  # offers
+LONGEST_QUOTED = 60  # characters of their own words
+_OF_AMOUNTS = ("", *COUNTERS, "kg", "ton", "m")
+_NO_NAMES = ("order", "buy", "extra", "delivery")
+ADDS = re.compile(r"\b(?:add|also|plus|too|tambah|lagi|sekali|juga)\b|加|还要|再")
+
+
+def lines_of(wants: Sequence[Want], desk: Desk) -> list[Line]:
+    return list(state_of(Facts(focus=list(wants)), desk.catalogue).lines)
+
+
+def quoted_words(tokens: Sequence[Token]) -> str:
+    """Their words for a thing, to be said back. A price among them is left out, since it is not ours."""
+    kept = [token.spelling for token in tokens if token.terms and token.kind is not Kind.MONEY]
+    return " ".join(kept)[:LONGEST_QUOTED]
+
+
+def things_wanted(message: Message) -> list[Mention]:
+    """Not what they mention in passing, beside things that they count."""
+    things = [thing for thing in message.request.things if not thing.is_refused]
+    if message.before.lines or len(things) > 1:
+        things = [thing for thing in things if thing.amount or not all(word.is_guess for word in thing.words)]
+    if any(thing.amount for thing in things):
+        return [thing for thing in things if thing.amount or thing.follows_joiner or is_well_named(message, thing)]
+    return things
+
+
+def lines_for(heard: Heard, things: Sequence[Mention], old: Sequence[Line]) -> list[Line]:
+    message = heard.goods
+    state = State(tuple(old), message.before.earlier, message.before.clues)
+    lines = lines_named(state, message.request, things, message.desk.catalogue) if things else []
+    return lines or [Line(thing.rows, Amount.of(thing.amount)) for thing in things]
+
+
+def lines_picked(heard: Heard, old: list[Line]) -> list[Line] | None:
+    """An answer to "which of these?", by its number or as "the big one"."""
+    unclear = next((line for line in old if len(line.rows) > 1), None)
+    choices = sorted(unclear.rows)[:MOST_CHOICES] if unclear else []
+    place, message = heard.place_in_list, heard.goods
+    if not place and not message.request.things and message.says("big|small|cheap"):
+        offers = heard.visit.desk.catalogue.offers
+        by_price = sorted(choices, key=lambda row: offers[row].price.amount or 0)
+        place = choices.index(by_price[-1 if message.says("big") else 0]) + 1 if choices else None
+    if not place or place > len(choices):
+        return None
+    return [Line(frozenset([choices[place - 1]]), line.amount) if line is unclear else line for line in old]
+
+
+def lines_alike(heard: Heard) -> list[Line]:
+    """The offers that the encoder finds nearest, to choose among, where their words do not name one of ours."""
+    message = heard.goods
+    has_a_name = bool(message.request.qualifiers) or any(
+        message.tokens[n].kind in NAMING for n in message.request.unread
+    )
+    rows = Likeness(message).closest(SUGGESTED) if has_a_name else []
+    return [Line(frozenset(rows))] if len(rows) > 1 else []
+
+
+def is_refused_amount(message: Message, amount: Token) -> bool:
+    """The 5 of "not 5, make it 8"."""
+    position = next(n for n, token in enumerate(message.tokens) if token is amount)
+    return has(message.tokens[max(position - 1, 0) : position], "not|originally|from")
+
+
+def unmatched_in(message: Message) -> Iterator[str]:
+    """The parts of a list that count something, or follow an "and", and name nothing of ours."""
+    tokens = message.tokens
+    named = {word.start for thing in message.request.things for word in thing.words}
+    used = {id(thing.amount) for thing in message.request.things}
+    breaks = [n for n, token in enumerate(tokens) if token.kind is Kind.STOP or token.gloss in (*JOINERS, ",")]
+    for start, end in zip([0, *breaks], [*breaks, len(tokens)], strict=True):
+        said = (tokens[n] for n in range(start, end) if not is_no_amount(tokens, n))
+        part = [token for token in takewhile(_is_of_goods, said) if token.gloss not in _NO_NAMES]
+        is_counted = any(
+            token.kind in FIGURES and token.unit in _OF_AMOUNTS and id(token) not in used for token in part
+        )
+        follows_a_thing = bool(named) and start in breaks and tokens[start].gloss in JOINERS
+        is_joined = follows_a_thing and not has(part, "i|my|you|please|can")
+        is_a_thing = any(token.kind in (*NAMING, Kind.CODE) for token in part)
+        if named.isdisjoint(range(start, end)) and is_a_thing and (is_counted or is_joined):
+            yield quoted_words(part)
+
+
+def _is_of_goods(token: Token) -> bool:
+    return token.kind is not Kind.PLACE and token.gloss not in ("pickup", "pay")

@@ -1,0 +1,67 @@
+"""Takes from a message which services a booking is for."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from routing.lexicon import Kind
+from supportbot.conversation.errands.heard import Heard
+from supportbot.conversation.errands.mentions import (
+    ADDS,
+    is_refused_amount,
+    lines_alike,
+    lines_for,
+    lines_of,
+    lines_picked,
+)
+from supportbot.conversation.reading.baskets import is_well_named
+from supportbot.conversation.updating.facts import Pending
+from supportbot.conversation.updating.lines import Amount, Line
+from supportbot.conversation.updating.memory import wants_in
+
+
+def take_services(heard: Heard, pending: Pending) -> bool:
+    """What they name narrows the service, is added to it with "also", or else takes its place."""
+    old = lines_of(pending.wants, heard.visit.desk)
+    picked = lines_picked(heard, old) if pending.asked == "service" else None
+    if not (lines := picked or _services(heard, pending, old) or _recounted(heard, old)):
+        return False
+    pending.wants = wants_in(lines, heard.visit.desk.catalogue)
+    return True
+
+
+def _services(heard: Heard, pending: Pending, old: list[Line]) -> list[Line]:
+    message, is_under_way = heard.goods, bool(pending.asked or pending.read_back)
+    things = [thing for thing in message.request.things if not thing.is_refused]
+    well_named = [thing for thing in things if is_well_named(message, thing)]
+    is_a_list = any(thing.follows_joiner for thing in things[1:])
+    if not well_named and (
+        (heard.is_yes and is_under_way) or (old and pending.asked != "service" and len(message.request.unread) > 1)
+    ):
+        return []
+    if not well_named and not old and (len(things) != 1 or len(things[0].rows) > 1) and (alike := lines_alike(heard)):
+        return alike
+    if not things and not old:
+        return _by_common_words(heard)
+    named = lines_for(heard, things if is_a_list else well_named or things, old)
+    if is_under_way and named and all(any(line.rows & new.rows for line in old) for new in named):
+        return [_narrowed(line, named) for line in old]
+    return [*old, *named] if named and is_under_way and ADDS.search(heard.rest) else named
+
+
+def _by_common_words(heard: Heard) -> list[Line]:
+    """Words of trade name nothing by themselves, but two of them in one label do: "home visit"."""
+    words = heard.goods.words
+    pairs = (first.rows & second.rows for first, second in pairwise(words) if first.end == second.start)
+    return [Line(rows) for rows in pairs if rows][:1]
+
+
+def _recounted(heard: Heard, old: Sequence[Line]) -> list[Line]:
+    """ "Two units", or "only one person"."""
+    message = heard.goods
+    counts = [token for token in message.tokens if token.kind is Kind.COUNT and not is_refused_amount(message, token)]
+    return [Line(old[0].rows, Amount.of(counts[-1]))] if counts and len(old) == 1 else []
+
+
+def _narrowed(line: Line, named: Sequence[Line]) -> Line:
+    new = next((new for new in named if new.rows & line.rows), line)
+    return Line(line.rows & new.rows, new.amount or line.amount)
