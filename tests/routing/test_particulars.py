@@ -28,6 +28,7 @@ def times_in(text):
         ("selamat pagi, pukul 4 boleh?", ["16:00"]),
         ("from 1030am to 12pm", ["10:30", "12:00"]),
         ("便宜一点", []),
+        ("同一时间", []),
         ("200 bags @ 21.30, or RM3.30 each", []),
         ("2 nights for 3 people", []),
         ("at 25:00", []),

@@ -7,7 +7,7 @@ from dataclasses import replace
 from routing.facets import NO_ROWS
 from routing.labels import FIGURES
 from routing.mentions import Mention, is_no_amount
-from routing.tokens import Token
+from routing.tokens import Token, read
 from supportbot.conversation.choosing.deciding import LIKELY, weigh
 from supportbot.conversation.commands import AskOffers, AskTotal
 from supportbot.conversation.desk import Desk
@@ -23,12 +23,15 @@ from supportbot.conversation.errands.mentions import (
     unmatched_in,
 )
 from supportbot.conversation.reading.baskets import is_well_named, loose_amounts
-from supportbot.conversation.reading.message import Message
-from supportbot.conversation.updating.facts import Pending
+from supportbot.conversation.reading.likeness import Likeness
+from supportbot.conversation.reading.message import Message, read_message
+from supportbot.conversation.updating.facts import Facts, Pending
 from supportbot.conversation.updating.lines import Amount, Line, adds, merged
 from supportbot.conversation.updating.memory import wants_in
 
 TAKEN_FOR = "their word for "  # a detail, followed by an offer's key
+MAY_MEAN = "may mean "  # a detail, followed by their words
+MOST_SUGGESTED = 4
 WHICH_LINE = "which line"  # a detail: they gave a quantity, and we cannot tell of what
 _SWAPS = re.compile(r"\b(?:instead|meant?|change|switch|swap|actually|tukar|ganti|maksud|silap|salah)\b|改|换|错")
 _REMOVES = re.compile(
@@ -67,8 +70,29 @@ def take_goods(heard: Heard, pending: Pending) -> bool:
         return WHICH_LINE in pending.details
     pending.details |= _guesses(message)
     pending.unmatched = list(dict.fromkeys([*(pending.unmatched if old else ()), *unmatched]))
-    pending.wants = wants_in(merged(old if lines is None else lines), desk.catalogue)
+    _note_likely(heard, pending, unmatched)
+    pending.wants = wants_in(merged(_with_likely(desk, pending, old if lines is None else lines)), desk.catalogue)
     return True
+
+
+def _note_likely(heard: Heard, pending: Pending, unmatched: Sequence[str]) -> None:
+    """The offer that the encoder finds nearest to each is only suggested, and stays out until they name it."""
+    for words in unmatched[:MOST_SUGGESTED]:
+        for row in Likeness(read_message(heard.visit, words, Facts())).closest(1):
+            pending.details[MAY_MEAN + words] = heard.visit.desk.catalogue.offers[row].key
+
+
+def _with_likely(desk: Desk, pending: Pending, lines: Sequence[Line]) -> list[Line]:
+    """A suggested offer that they have now named takes the place of their first words for it, and their count."""
+    lines, known = list(lines), {key for want in pending.wants for key in want.keys}
+    for words in list(pending.unmatched) if pending.wants else ():
+        key = pending.details.get(MAY_MEAN + words, "")
+        for position, line in enumerate(lines):
+            if key not in known and line.rows == {desk.catalogue.numbers.get(key)}:
+                count = next((token for token in read(words) if token.kind in FIGURES), None)
+                lines[position] = Line(line.rows, line.amount or Amount.of(count))
+                pending.unmatched.remove(words)
+    return lines
 
 
 def _guesses(message: Message) -> dict[str, str]:

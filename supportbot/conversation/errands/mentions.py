@@ -7,6 +7,7 @@ from itertools import takewhile
 from routing.labels import FIGURES
 from routing.lexicon import Kind
 from routing.mentions import JOINERS, Mention, is_no_amount
+from routing.text import HAN
 from routing.tokens import COUNTERS, NAMING, Token, has
 from supportbot.conversation.desk import Desk
 from supportbot.conversation.errands.heard import Heard
@@ -31,7 +32,7 @@ def lines_of(wants: Sequence[Want], desk: Desk) -> list[Line]:
 def quoted_words(tokens: Sequence[Token]) -> str:
     """Their words for a thing, to be said back. A price among them is left out, since it is not ours."""
     kept = [token.spelling for token in tokens if token.terms and token.kind is not Kind.MONEY]
-    return " ".join(kept)[:LONGEST_QUOTED]
+    return re.sub(f"(?<=[{HAN}]) (?=[{HAN}])", "", " ".join(kept))[:LONGEST_QUOTED]
 
 
 def things_wanted(message: Message) -> list[Mention]:

@@ -6,7 +6,7 @@ from routing.tokens import read_own
 from supportbot.conversation.commands import Destination
 from supportbot.conversation.desk import Visit
 from supportbot.conversation.errands.approvals import cover
-from supportbot.conversation.errands.goods import TAKEN_FOR, WHICH_LINE
+from supportbot.conversation.errands.goods import MAY_MEAN, TAKEN_FOR, WHICH_LINE
 from supportbot.conversation.errands.heard import Heard
 from supportbot.conversation.errands.mentions import lines_of
 from supportbot.conversation.errands.model import Step, Terms
@@ -79,6 +79,7 @@ def _settled_lines(heard: Heard, pending: Pending, draft: Draft) -> list[Line] |
         if pending.details.pop(NO_EARLIER, None):
             draft.add("order_no_earlier")
         add_unmatched(draft, pending)
+        _add_suggestions(visit, draft, pending)
         return Step(draft.add("order_what"), asks="goods")
     if WHICH_LINE in pending.details:
         return Step(draft.add("order_which_line"), asks="goods")
@@ -129,6 +130,7 @@ def add_order_terms(visit: Visit, draft: Draft, pending: Pending, quotation: Quo
         if is_sold_out(visit, part.offer) and (others := _in_stock_instead(visit, part.offer)):
             tell(draft, "order_instead", things=say(draft.language, "list_separator").join(others))
     add_unmatched(draft, pending)
+    _add_suggestions(visit, draft, pending)
     if pending.details.get(HOW) == COLLECT:
         draft.add("order_collects")
     shown = {
@@ -146,6 +148,15 @@ def add_order_terms(visit: Visit, draft: Draft, pending: Pending, quotation: Quo
 def add_unmatched(draft: Draft, pending: Pending) -> None:
     if pending.unmatched:
         tell(draft, "order_unmatched", things=say(draft.language, "list_separator").join(pending.unmatched))
+
+
+def _add_suggestions(visit: Visit, draft: Draft, pending: Pending) -> None:
+    catalogue, listed = visit.desk.catalogue, {key for want in pending.wants for key in want.keys}
+    keys = [pending.details.get(MAY_MEAN + words, "") for words in pending.unmatched]
+    rows = [catalogue.numbers[key] for key in dict.fromkeys(keys) if key in catalogue.numbers and key not in listed]
+    if rows:
+        titles = say(draft.language, "list_separator").join(catalogue.offers[row].title for row in rows)
+        tell(draft, "order_nearest", things=titles)
 
 
 def _in_stock_instead(visit: Visit, offer: Offer) -> list[str]:

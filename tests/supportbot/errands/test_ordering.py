@@ -130,7 +130,9 @@ def test_an_order_changes_only_on_a_yes_to_a_read_back_of_its_total(counter, tex
 
 @on_sqlite
 def test_no_line_or_quantity_is_lost_on_the_way(counter):
-    shops.imported(counter.database, "food.csv", "Item,Unit,Price (RM)\nFries 1kg,pack,10\nPrawn,kg,40\n")
+    shops.imported(
+        counter.database, "food.csv", "Item,Unit,Price (RM)\nFries 1kg,pack,10\nPrawn,kg,40\nHammer,pc,18.50\n"
+    )
     turn_on(counter, orders=ON)
     assert "RM47" in counter.ask("order\n1. hammer 2\n2. fries 1\nself collect")
     say(counter, "never mind", "I want to order hammers")
