@@ -167,7 +167,7 @@ _LABELS = {
         "open": N_("Still open"),
     },
     "outcome": {
-        "settled": N_("Settled, and the customer said so"),
+        "settled": N_("Settled, with thanks or an errand done"),
         "silent": N_("Answered, and then silence"),
         "unsettled": N_("Came back, or rated it badly"),
         "no_answer": N_("Nothing was answered"),

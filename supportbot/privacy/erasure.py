@@ -222,9 +222,11 @@ def _expire_outreach(session: Session, limit: datetime) -> bool:
 
 def _forget_if_done(session: Session, contact_ids: set[int]) -> None:
     """Someone whose booking is still to come must still be reachable."""
-    has_more = exists().where(Ticket.contact_id == Contact.id, Ticket.erased_at.is_(None))
-    has_more |= exists().where(Errand.contact_id == Contact.id)
-    has_more |= exists().where(Outreach.contact_id == Contact.id, Outreach.status == DUE)
+    has_more = (
+        exists().where(Ticket.contact_id == Contact.id, Ticket.erased_at.is_(None))
+        | exists().where(Errand.contact_id == Contact.id)
+        | exists().where(Outreach.contact_id == Contact.id, Outreach.status == DUE)
+    )
     done = select(Contact).where(Contact.id.in_(contact_ids), ~has_more)
     for contact in session.scalars(done.with_for_update(skip_locked=True)).all():
         contact.name = ""
