@@ -120,8 +120,8 @@ def test_what_a_rep_raised_goes_with_its_customer_but_not_what_a_colleague_of_he
     agree(counter, "Can I get 9 hammers at RM15 each? jklm", sender=BUILDERS_CLERK)
     counter.ask("012-000 0977 nak 8 tukul RM15, boleh? qwyx", sender=REP)
     write_first(counter)
-    counter.ask("Bina Rekaan minta diskaun 3 gerudi", sender=REP)
-    assert BUILDER in str(counter.ticket.facts)  # it has asked him at what price
+    counter.ask("Bina Rekaan wants a delivery exception", sender=REP)
+    assert BUILDER in str(counter.ticket.facts)  # it has asked him on which day
     shops.imported(counter.database, "akaun.csv", "No Akaun,Syarikat,No Tel,Had Kredit\nA-02,Lim,012-000 0803,10\n")
     assert [each["number"] for each in copy_of(owner, BUILDER)[1]["errands"]] == ["AP-0001"]
     erase(owner, BUILDER)
