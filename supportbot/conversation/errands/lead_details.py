@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from routing.text import normalise
+from supportbot.conversation.errands.days import take_days
 from supportbot.conversation.errands.heard import Heard, hear
 from supportbot.conversation.errands.order_details import COLLECT, HOW, take_order_details
 from supportbot.conversation.errands.quotation_terms import (
@@ -26,6 +27,11 @@ _COMPANY = re.compile(
 _SAYS_WHAT_FOR = re.compile(
     r"(?:quot\w+|proposal|sebut ?harga) (?:for|on|to|untuk|utk) (?!me\b|us\b|saya\b)\w|..的报价"
 )
+# It is the quotation that is to be sent, so this is no wish for delivery.
+_SENDS_IT = re.compile(
+    r"\b(?:send|hantar(?:kan)?)\b(?=(?: \w+){0,4} (?:quot|proposal|sebut ?harga))|[发寄送](?=.{0,4}报价)", re.IGNORECASE
+)
+_TO_A_PLACE = re.compile(r"^(?:(?:deliver|send|hantar) (?:to|ke) |(?:in|at|di) |送[到去]|在)", re.IGNORECASE)
 # "No need" may be the answer to a question of hers.
 _GIVES_UP = re.compile(r"^\W*(?:cancel|never ?mind|forget it|batal(?:kan)?|tak jadi|算了|取消)")
 
@@ -44,8 +50,8 @@ def take_lead_details(heard: Heard, pending: Pending) -> bool:
     text = unicodedata.normalize("NFKC", heard.message.text)
     if company := _COMPANY.search(text):
         pending.name = (company["name"] or company["chinese"])[:LONGEST_NAME]
-        message = read_message(heard.visit, _COMPANY.sub(" ", text), heard.message.facts)
-        heard = hear(message, heard.facts, heard.ledger)
+    if (rest := _SENDS_IT.sub(" ", _COMPANY.sub(" ", text))) != text:
+        heard = hear(read_message(heard.visit, rest, heard.message.facts), heard.facts, heard.ledger)
     has_details = take_order_details(heard, pending) or company is not None
     if pending.wants:
         return has_details
@@ -82,9 +88,18 @@ def _take_answer(heard: Heard, pending: Pending) -> bool:
     elif pending.asked == WHERE and heard.message.says("pickup"):
         pending.details[HOW] = COLLECT
     elif pending.asked == WHERE:
-        pending.address = words_of(heard)
+        _take_place(heard, pending)
     elif pending.asked == WHEN and heard.days:
         pending.day = heard.days[-1]
     else:
         pending.details[pending.asked] = words_of(heard)
     return True
+
+
+def _take_place(heard: Heard, pending: Pending) -> None:
+    """They may say when in the same breath. A house number can look like a date, so only a last clause is one."""
+    *clauses, last = re.split("[,，] ?", _TO_A_PLACE.sub("", words_of(heard)))
+    days, rest = take_days(heard.visit, normalise(last))
+    if clauses and days and len(rest.split()) < 2:
+        pending.day, last = days[-1], ""
+    pending.address = ", ".join(filter(None, [*clauses, last]))

@@ -48,6 +48,13 @@ def test_a_lead_in_their_own_words_waits_for_staff_with_its_answers(counter):
     assert list(lead.details.values()) == [lead.items[0]["title"], "about 200 sq ft", "asap", "flat"]
 
 
+def test_a_day_beside_the_place_is_when_it_is_wanted(counter):
+    turn_on(counter, quotations={"enabled": True})
+    counter.ask("请发给我6台洒水器的报价单", name="Mei")
+    read_back = counter.ask("送到蒲种，下个星期")
+    assert "地址：蒲种\n- 需要日期：2026年12月21日" in read_back
+
+
 def test_staff_price_a_lead_in_the_browser_and_the_customer_accepts_it(counter, address, tmp_path):
     requested(counter)
     with browsing() as page:

@@ -15,7 +15,7 @@ HAMMERS, BULK = ("Tukul Besi", 185), -9.25
 @on_sqlite
 def test_a_lead_is_collected_read_back_and_only_then_sent_as_a_pdf(counter):
     turn_on(counter, quotations={"enabled": True, "sst_percent": 8, "questions": ["Is there a loading bay?"]})
-    assert "What would you like a quotation for" in counter.ask("Can I get a quotation?")
+    assert "What would you like a quotation for" in counter.ask("Can you send me a quotation?")
     assert "How many of the Tukul Besi" in counter.ask("hammers")
     assert "collect it, or shall we deliver" in counter.ask("4")
     assert "When do you need it" in counter.ask("deliver to Bangi")
