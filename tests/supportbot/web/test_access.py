@@ -18,8 +18,9 @@ PUBLIC = {"static", "sign_in", "welcome", "hooks", "probes", "contact", "privacy
 PUBLIC |= {"feed"}
 STAFF = {"account", "inbox", "ticket", "attachments", "saved_replies", "ask", "trial", "push"}
 STAFF |= {"corrections.form", "corrections.propose", "mails.show", "mails.download"}
-STAFF |= {"errands", "calendar", "orders"}
+STAFF |= {"errands", "calendar", "orders", "payments"}
 CHOICES = {"ticket.change": actions.NAMES, "api.change": actions.NAMES, "rules.switch": ("stop", "start")}
+CHOICES |= dict.fromkeys(("payments.change", "api.change_payment"), ("confirm", "deny"))
 PARTS = {"kind": "csv", "probe": "healthz", "verdict": "good", "session_id": 99}
 MARKUP = "<script>alert(1)</script><img src=x onerror=alert(1)>\"'{{7*7}}"
 
