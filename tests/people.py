@@ -1,6 +1,7 @@
 """Invented account customers, staff and a job sheet for the test shop."""
 
 from supportbot import accounts
+from supportbot.tickets import staff_phones
 from tests import shops
 
 BUILDER, BUILDERS_CLERK, STRETCHED = "+60120000801", "+60120000802", "+60120000803"
@@ -31,4 +32,4 @@ def add_staff(counter):
         if not accounts.find(session, "kumar"):
             accounts.issue_password(session, "kumar")
         for username, phone in (("aina", OWNER), ("kumar", REP)):
-            accounts.set_phone(session, accounts.find(session, username), phone, "aina")
+            staff_phones.set_phone(session, accounts.find(session, username), phone, "aina")

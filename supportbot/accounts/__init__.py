@@ -105,24 +105,6 @@ def set_email(session: Session, staff: Staff, email: str, actor: str) -> None:
         audit.record(session, "account_changed", actor, username=staff.username, changed="email")
 
 
-def set_phone(session: Session, staff: Staff, phone: str, actor: str) -> None:
-    numbers = parse_phones(phone[:40])
-    if phone.strip() and len(numbers) != 1:
-        raise UserError(_("“{text}” is not a phone number. Write it like 012-345 6789.", text=phone[:40]))
-    if (phone := next(iter(numbers), "")) != staff.phone:
-        if phone and (other := session.scalar(select(Staff).where(Staff.phone == phone))):
-            raise UserError(_("That number belongs to {name} already.", name=other.username))
-        staff.phone = phone
-        audit.record(session, "account_changed", actor, username=staff.username, changed="phone")
-
-
-def colleague_behind(session: Session, ticket: Ticket) -> Staff | None:
-    """On WhatsApp only: the sender of a mail is too easily forged for what staff may do."""
-    phones = select(Identity.value).where(Identity.contact_id == ticket.contact_id, Identity.kind == "phone")
-    known_by_phone = select(Staff).where(Staff.is_active, Staff.phone.in_(phones))
-    return session.scalar(known_by_phone) if ticket.channel == WHATSAPP else None
-
-
 @cache
 def _decoy_hash() -> str:
     return _hasher.hash(secrets.token_hex())

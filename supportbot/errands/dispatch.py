@@ -28,6 +28,7 @@ AWAKE_FOR = timedelta(hours=1)  # after they wrote, so that an answer to that ne
 BUSY_FOR = timedelta(minutes=10)  # after the last step of another errand, which a reminder would break into
 LONGEST_VARIABLE = 600  # WhatsApp refuses a template that comes to over 1,024 characters
 KEY_PREFIX = "outreach "  # of the request key of each message, before the row's id
+IS_WRITTEN_FIRST = (Message.author == "bot") & Message.request_key.startswith(KEY_PREFIX)
 NO_TEMPLATE = N_("WhatsApp's 24 hours had passed, and there is no approved template for this purpose and language")
 NO_ADDRESS = N_("The customer has no phone number or email address")
 OPTED_OUT = N_("The customer has asked for no more messages")

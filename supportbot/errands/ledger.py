@@ -52,4 +52,5 @@ def taken_between(
         Errand.ends_at > start,
         (~Errand.is_trial | (Errand.contact_id == trier)) if trier else ~Errand.is_trial,
     )
-    return [Taken(*row) for row in session.execute(query.where(Errand.starts_at < end) if end else query)]
+    rows = session.execute(query.where(Errand.starts_at < end) if end else query)
+    return [Taken(row.id, row.starts_at, row.ends_at, row.resource) for row in rows]

@@ -16,7 +16,8 @@ _ITEMS = TypeAdapter(tuple[Item, ...])
 
 def terms_of(errand: Errand) -> Terms:
     stored = {each.name: getattr(errand, each.name) for each in fields(Terms)}
-    return Terms(**stored | {"items": _ITEMS.validate_python(errand.items)})
+    stored["items"] = _ITEMS.validate_python(errand.items)
+    return Terms(**stored)
 
 
 def keep_terms(errand: Errand, terms: Terms) -> None:

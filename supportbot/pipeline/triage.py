@@ -14,7 +14,7 @@ from routing.dangers import is_safety_report
 from routing.encoding import Encoder
 from routing.intents import IntentClassifier
 from routing.tiers import Tier
-from supportbot import accounts, clock
+from supportbot import clock
 from supportbot.conversation.desk import Desk
 from supportbot.conversation.planner import Turn, plan_reply
 from supportbot.conversation.plans import COMPARISON, Decision, Plan
@@ -26,7 +26,7 @@ from supportbot.pipeline import colleagues, leases, replies, restraint
 from supportbot.pipeline.desks import Desks
 from supportbot.preferences import THRESHOLDS, Mode, preferences_of
 from supportbot.tables import Attachment, Message, State, Ticket
-from supportbot.tickets import states
+from supportbot.tickets import staff_phones, states
 from supportbot.tickets.letters import is_reply_subject
 
 PLAN = TypeAdapter(Plan)
@@ -76,7 +76,7 @@ class Triage:
             is_verified = all(message.is_verified for message in messages if message.is_pending)
             ledger = ledger_for(session, ticket, desk.knowledge.shop, is_verified=is_verified)
             turn = replace(turn, threshold=THRESHOLDS[preferences_of(session).caution], ledger=ledger)
-            colleague = accounts.colleague_behind(session, ticket)
+            colleague = staff_phones.colleague_behind(session, ticket)
             ticket.is_with_colleague |= colleague is not None
         if colleague and not colleagues.is_as_anyone(turn):
             colleagues.answer(self._database, desk, lease, turn, colleague)

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from supportbot import audit, clock
 from supportbot.database import Database
 from supportbot.errands import changes
+from supportbot.errands.dispatch import IS_WRITTEN_FIRST
 from supportbot.errands.outreach import DUE
 from supportbot.knowledge import library
 from supportbot.knowledge.reading import Kind
@@ -16,7 +17,6 @@ from supportbot.preferences import preferences_of
 from supportbot.privacy import errands, holdings, staff_chats
 from supportbot.privacy.added_answers import erase_from_answers
 from supportbot.privacy.holdings import UNUSED_FILES, Customer
-from supportbot.reports.measures import IS_WRITTEN_FIRST
 from supportbot.tables import (
     Arrival,
     Attachment,

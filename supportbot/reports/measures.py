@@ -14,7 +14,7 @@ from supportbot import audit
 from supportbot.conversation.errands.model import Kind
 from supportbot.conversation.planner import SMALL_TALK
 from supportbot.conversation.rules import OPT_IN, OPT_OUT
-from supportbot.errands.dispatch import KEY_PREFIX
+from supportbot.errands.dispatch import IS_WRITTEN_FIRST
 from supportbot.errands.outreach import SENT
 from supportbot.knowledge.rules.reminders import Purpose
 from supportbot.reports.period import Period
@@ -94,7 +94,6 @@ _NEEDED_STAFF = _any(Handover, Handover.ticket_id == Ticket.id) | _any(
 _GOT_IT_DONE = _any(
     Errand, Errand.ticket_id == Ticket.id, Errand.kind.in_((Kind.BOOKING, Kind.ORDER)), Errand.created_by == audit.BOT
 )
-IS_WRITTEN_FIRST = (Message.author == "bot") & Message.request_key.startswith(KEY_PREFIX)
 # A reminder that fails opens its ticket for staff, though nobody has enquired.
 _IS_AN_ENQUIRY = Ticket.ending.not_in((Ending.COURTESY, Ending.WRITTEN_FIRST)) & (
     (Ticket.intent != "")

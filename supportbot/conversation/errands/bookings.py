@@ -53,7 +53,7 @@ def opened_by(heard: Heard) -> Pending | None:
     if action == BOOK:
         return _opened(heard)
     meant = one_meant(heard, coming_bookings(heard))
-    opened = Pending(action, about=meant.id if meant else earlier and earlier.about)
+    opened = Pending(action, about=meant.id if meant else earlier.about if earlier else None)
     if earlier and earlier.action == BOOK:  # what they had just asked for is where the old one goes
         opened.day, opened.times = earlier.day, earlier.times
     return opened

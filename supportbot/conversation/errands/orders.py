@@ -61,7 +61,9 @@ def opened_by(heard: Heard) -> Pending | None:
     orders = open_orders(heard)
     just_placed = [order for order in orders if order.id == heard.facts.recorded and not heard.numbers]
     meant = one_meant(heard, just_placed or orders)
-    return pending_from(heard, meant, action) if meant and action == CHANGE else Pending(action, meant and meant.id)
+    if meant and action == CHANGE:
+        return pending_from(heard, meant, action)
+    return Pending(action, meant.id if meant else None)
 
 
 def _new(heard: Heard) -> Pending:

@@ -14,6 +14,7 @@ from supportbot.knowledge.model import Record
 from supportbot.knowledge.rules.people import ListedSupplier, PeopleRules
 from supportbot.knowledge.shop import Shop
 from supportbot.tables import Message, Staff, Ticket
+from supportbot.tickets import staff_phones
 from supportbot.translation import N_
 from supportbot.web.forms import field, save
 from supportbot.web.services import services
@@ -44,7 +45,7 @@ def writer_of(ticket: Ticket) -> Writer:
         knowledge = services().knowledge.current(session)
         theirs = (each for each in knowledge.records if each.is_account and not each.identities.isdisjoint(identities))
         return Writer(
-            accounts.colleague_behind(session, ticket),
+            staff_phones.colleague_behind(session, ticket),
             knowledge.supplier_at(identities),
             next(theirs, None),
             session.scalar(latest.order_by(Message.id.desc()).limit(1)) is not False,

@@ -9,7 +9,7 @@ from supportbot import accounts, audit
 from supportbot.accounts import second_factor, sessions
 from supportbot.errors import UserError
 from supportbot.tables import Staff, State, Ticket
-from supportbot.tickets import states
+from supportbot.tickets import staff_phones, states
 from supportbot.translation import N_, _
 from supportbot.web.forms import field, found, reveal, save
 from supportbot.web.services import services
@@ -33,7 +33,7 @@ def add() -> ResponseReturnValue:
         password = accounts.new_password()
         staff = accounts.add(session, field("username"), password, me().username, is_owner="is_owner" in request.form)
         accounts.set_email(session, staff, field("email"), me().username)
-        accounts.set_phone(session, staff, field("phone"), me().username)
+        staff_phones.set_phone(session, staff, field("phone"), me().username)
         return _("The password for {name}", name=staff.username), password
 
     return reveal(change, show)
@@ -44,7 +44,7 @@ def change(staff_id: int) -> ResponseReturnValue:
     def change(session: Session) -> None:
         staff, actor = found(session, Staff, staff_id), me().username
         accounts.set_email(session, staff, field("email"), actor)
-        accounts.set_phone(session, staff, field("phone"), actor)
+        staff_phones.set_phone(session, staff, field("phone"), actor)
         accounts.set_access(
             session, staff, actor, is_owner="is_owner" in request.form, is_active="is_active" in request.form
         )
