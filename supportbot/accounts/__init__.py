@@ -10,13 +10,11 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from channels.mail.mime import is_address
-from channels.messages import WHATSAPP
 from supportbot import audit
 from supportbot.accounts import sessions
 from supportbot.accounts.digests import digest_of
 from supportbot.errors import UserError
-from supportbot.knowledge.values.phones import parse_phones
-from supportbot.tables import ApiToken, Identity, Staff, Ticket
+from supportbot.tables import ApiToken, Staff
 from supportbot.translation import _
 
 OWNER = "owner"
