@@ -56,10 +56,8 @@ def service_item(desk: Desk, line: Line) -> Item | None:
     Offers that share a name and need the same are one service to the diary: which price applies can wait.
     """
     offers = [desk.catalogue.offers[row] for row in sorted(line.rows)]
-    is_counted = (
-        line.amount is not None and line.amount.unit in ("", "unit") and line.amount.value in range(1, MOST + 1)
-    )
-    count = line.amount.value if line.amount and is_counted else Decimal(1)
+    said = line.amount.value if line.amount and line.amount.unit in ("", "unit") else Decimal(1)
+    count = said if said in range(1, MOST + 1) else Decimal(1)
     if len(offers) == 1:
         return Item(offers[0].title, offers[0].key, count)
     spellings = [set(offer.title.split()) for offer in offers]

@@ -18,7 +18,8 @@ PUBLIC = {"static", "sign_in", "welcome", "hooks", "probes", "contact", "privacy
 PUBLIC |= {"feed"}
 STAFF = {"account", "inbox", "ticket", "attachments", "saved_replies", "ask", "trial", "push"}
 STAFF |= {"corrections.form", "corrections.propose", "mails.show", "mails.download"}
-STAFF |= {"errands", "calendar", "orders", "payments"}
+STAFF |= {"errands", "calendar", "orders", "payments", "quotations"}
+STAFF |= {"approvals.show", "approvals.use"}
 CHOICES = {"ticket.change": actions.NAMES, "api.change": actions.NAMES, "rules.switch": ("stop", "start")}
 CHOICES |= dict.fromkeys(("payments.change", "api.change_payment"), ("confirm", "deny"))
 PARTS = {"kind": "csv", "probe": "healthz", "verdict": "good", "session_id": 99}
@@ -27,8 +28,9 @@ MARKUP = "<script>alert(1)</script><img src=x onerror=alert(1)>\"'{{7*7}}"
 
 def routes(app):
     for rule in sorted(app.url_map.iter_rules(), key=lambda rule: rule.endpoint == "sign_in.sign_out"):
+        chosen = {"verdict": "refuse"} if "/approvals/" in rule.rule else {}
         for action in CHOICES.get(rule.endpoint, [None]):
-            values = {name: (PARTS | {"action": action}).get(name, 1) for name in rule.arguments}
+            values = {name: (PARTS | chosen | {"action": action}).get(name, 1) for name in rule.arguments}
             for method in rule.methods - {"HEAD", "OPTIONS"}:
                 yield rule.endpoint, method, rule.build(values)[1]
 
