@@ -133,13 +133,14 @@ def _priced_again(heard: Heard, pending: Pending, quotation: Known) -> Quotation
     extras = tuple(Extra(charge, pending.extras[charge.key]) for charge in charges if charge.key in pending.extras)
     is_delivered = pending.details.get(HOW) == DELIVER
     to = Destination(pending.details.get(PLACE, ""), heard.facts.floor, heard.facts.has_lift) if is_delivered else None
-    approved = _approved_keys(heard, pending)
+    covered = cover.with_approved(heard, pending, today) or visit
     try:
         parts = tuple(
-            part if part.offer.key in approved else _as_quoted(visit, part, quotation.terms) for part in today.parts
+            part if part.offer.key in covered.approved else _as_quoted(visit, part, quotation.terms)
+            for part in today.parts
         )
         goods = Quotation(parts, sum((part.amount for part in parts), Decimal(0)))
-        return with_sst(visit, with_charges(visit, goods, AskTotal((), extras=extras, delivery=to)))
+        return with_sst(visit, with_charges(covered, goods, AskTotal((), extras=extras, delivery=to)))
     except NeedsStaff as refusal:
         return Step(Draft(visit.language).hand_over(refusal.reason, "quote_for_staff"))
 

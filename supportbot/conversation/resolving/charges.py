@@ -68,7 +68,7 @@ def resolve_total(visit: Visit, command: AskTotal) -> Quotation:
 def with_charges(visit: Visit, quotation: Quotation, command: AskTotal) -> Quotation:
     """To goods that are priced already. Raises NeedsStaff."""
     desk = visit.desk
-    quotation = _with(quotation, _discounts(desk, quotation))
+    quotation = _with(quotation, _discounts(visit, quotation))
     goods = quotation.total
     bases = (goods if extra.charge.basis is Basis.PERCENT else extra.count for extra in command.extras)
     quotation = _with(quotation, map(adjustment, (extra.charge for extra in command.extras), bases))
@@ -88,7 +88,10 @@ def with_charges(visit: Visit, quotation: Quotation, command: AskTotal) -> Quota
     return quotation
 
 
-def _discounts(desk: Desk, quotation: Quotation) -> Iterator[Adjustment]:
+def _discounts(visit: Visit, quotation: Quotation) -> Iterator[Adjustment]:
+    desk, approved = visit.desk, [part for part in quotation.parts if part.offer.key in visit.approved]
+    if len(approved) == len(quotation.parts):  # the owner's price stands in place of her usual discounts
+        return
     discounts = [charge for charge in desk.knowledge.charges if is_by_size(charge)]
     by_count = [charge for charge in discounts if charge.when.from_quantity]
     earned = []
@@ -103,7 +106,7 @@ def _discounts(desk: Desk, quotation: Quotation) -> Iterator[Adjustment]:
     yield from earned
     by_spend = [c for c in discounts if c.when.from_subtotal and quotation.total >= c.when.from_subtotal]
     if best := max(by_spend, key=lambda charge: charge.when.from_subtotal or 0, default=None):
-        if earned or desk.catalogue.rows_of(best.when.goods) or has(read_own(best.quote), "member"):
+        if earned or approved or desk.catalogue.rows_of(best.when.goods) or has(read_own(best.quote), "member"):
             raise NeedsStaff(Reason.DISCOUNT)
         yield adjustment(best, quotation.total)
 

@@ -90,6 +90,18 @@ def test_a_reps_approval_covers_that_company_offer_and_quantity_until_it_expires
 
 
 @on_sqlite
+def test_her_usual_discount_is_not_taken_off_a_price_that_she_approved(shop, api):
+    shops.imported(shop.database, "offer.md", "# Offer\n\nWe give a 5% discount on orders above RM100.\n")
+    turn_on(shop, quotations={"enabled": True, "asks_when": False})
+    assert "RM140.60" in agree(shop, "quotation for 8 hammers, self pickup", BUILDER)
+    agree(shop, BID, BUILDER)
+    api("approvals/2/approve")
+    assert "The total is RM120" in shop.ask(ORDER.format(8), sender=BUILDERS_CLERK)
+    shop.ask("I accept QT-0001", sender=BUILDER)  # the reply waits behind the PDF
+    assert "The total is RM120" in shop.messages("bot")[-1].text
+
+
+@on_sqlite
 def test_two_phones_of_one_company_cannot_both_use_an_approval(shop, api):
     agree(shop, BID, BUILDER)
     api("approvals/1/approve")

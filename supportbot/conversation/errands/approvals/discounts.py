@@ -93,8 +93,9 @@ def _taken_up(heard: Heard) -> Pending | None:
     is_a_yes = heard.is_yes and assent.confirms(heard.rest)
     is_an_order = heard.message.says("order|buy") and not heard.message.says("not|cancel|status")
     for approval in granted_to(heard):
-        is_named = approval.number in heard.numbers
-        if (is_named or approval.id == heard.facts.recorded) and (is_a_yes or is_an_order):
+        # "I accept QT-0001" is about that quotation, whatever we spoke of last.
+        is_meant = approval.number in heard.numbers if heard.numbers else approval.id == heard.facts.recorded
+        if is_meant and (is_a_yes or is_an_order):
             lines = lines_from(heard.visit, approval.terms.items)
             return Pending(ORDER, wants=wants_in(lines, heard.visit.desk.catalogue))
     return None
