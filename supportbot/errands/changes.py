@@ -123,9 +123,11 @@ def rename_resource(session: Session, old: str, new: str) -> None:
 def note_change(session: Session, errand: Errand, event: str, actor: str) -> None:
     """Staff are told of what they did not do themselves. What was about to be said of the errand is now out of date."""
     errand.changed_at, errand.is_announced = clock.now(), actor != audit.BOT or errand.is_trial
-    unsent = (Outreach.errand_id == errand.id) & (Outreach.status == "due")
-    unsent &= ~Outreach.purpose.startswith("payment")  # what became of their money stays true
-    session.execute(update(Outreach).where(unsent).values(status="withdrawn"))
+    # These leave news of a move or a confirmation true, and nothing would be sent in its place.
+    if not (event.startswith("payment") or event == Stage.PREPARING):
+        unsent = (Outreach.errand_id == errand.id) & (Outreach.status == "due")
+        unsent &= ~Outreach.purpose.startswith("payment")  # what became of their money stays true
+        session.execute(update(Outreach).where(unsent).values(status="withdrawn"))
     about = {"errand": errand.id, "number": errand.number, "state": errand.state}
     audit.record(session, f"{errand.kind}_{event}", actor, errand.ticket_id, **about)
     if not errand.is_trial:

@@ -70,6 +70,15 @@ def test_an_order_is_billed_and_only_staff_say_that_the_money_has_arrived(shop, 
     assert "received" not in shop.ask("I have paid for the other thing too")
 
 
+def test_a_payment_does_not_withdraw_news_that_has_yet_to_go(shop, owner):
+    order(shop)
+    submit(owner, "/errands/1/state", {"state": "ready"})
+    submit(owner, "/errands/1/payment/confirm", {"amount": "37.00"})
+    with later(seconds=10):
+        told = write_first(shop)
+    assert "ready to collect" in told and "received your payment" in told
+
+
 def test_a_picture_is_a_claim_only_after_a_bill_and_we_ask_which(shop):
     shop.ask("", attachments=SLIP, sender=NEIGHBOUR)
     assert shop.ticket.handover_reason == "attachment"
