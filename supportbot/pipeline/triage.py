@@ -60,7 +60,9 @@ class Triage:
                 return self._answer(ticket_id)
             except Outdated:
                 with self._database.writing() as session:
-                    states.revoke_work(states.lock(session, ticket_id))
+                    woken_at = (ticket := states.lock(session, ticket_id)).woken_at
+                    states.revoke_work(ticket)
+                    ticket.woken_at = woken_at  # so that a yes which can never be recorded goes to a person in the end
         return False  # the sweep has it read again
 
     def _answer(self, ticket_id: int) -> bool:

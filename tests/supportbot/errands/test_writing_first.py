@@ -1,11 +1,13 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 
 from channels.messages import Inbound
-from supportbot.errands import dispatch, outreach, ready_rows
+from supportbot.errands import deeds, dispatch, outreach, ready_rows
+from supportbot.errands.doing import Outdated
 from supportbot.pipeline.sweep import sweep
 from supportbot.reports.figures import compute
 from supportbot.reports.period import Period
@@ -111,6 +113,18 @@ def test_a_yes_after_news_does_not_agree_to_an_older_read_back(booked):
     assert write_first(booked) == "News."
     booked.ask("yes")
     assert recorded(booked, "booking")[0].state == "confirmed"
+
+
+@on_sqlite
+def test_a_yes_that_can_never_be_recorded_goes_to_a_person(booked, monkeypatch):
+    booked.ask("cancel my booking")
+    monkeypatch.setattr(deeds, "perform", Mock(side_effect=Outdated))
+    booked.receive("yes")
+    for minutes in (1, 12):
+        with later(minutes=minutes):
+            booked.triage.run(booked.ticket_id)
+            sweep(booked.database)
+    assert booked.ticket.handover_reason == "repeated failure"
 
 
 @on_sqlite
