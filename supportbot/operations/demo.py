@@ -52,10 +52,10 @@ class Business(StrEnum):
             for language, messages in errand["messages"].items()
         ]
 
-    def next_message(self, sent: Sequence[str]) -> str | None:
-        """None at a script's end, and once the visitor has written something else."""
-        scripts = (script.messages for script in self.scripts() if len(script.messages) > len(sent) > 0)
-        return next((messages[len(sent)] for messages in scripts if messages[: len(sent)] == tuple(sent)), None)
+    def still_to_send(self, sent: Sequence[str]) -> tuple[str, ...] | None:
+        """The rest of the script that begins so. None once the visitor has written something else."""
+        begun = (each.messages for each in self.scripts() if each.messages[: len(sent)] == tuple(sent))
+        return next((messages[len(sent) :] for messages in begun if sent), None)
 
 
 @dataclass

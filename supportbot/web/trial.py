@@ -40,10 +40,12 @@ def _visitor() -> str:
 def _so_far(database: Session, ticket: Ticket) -> dict[str, Any]:
     shown, demo = conversation(database, ticket, as_customer=True), services().demo
     sent = [message.text for message in shown["messages"] if message.author == "customer"]
+    rest = demo.business.still_to_send(sent) if demo else None
     return shown | {
         "errands": errands_of(database, ticket.contact_id, MOST_ERRANDS),
         # Not before the reply, or a yes could be sent ahead of its read-back.
-        "suggested": demo.business.next_message(sent) if demo and not ticket.due_at else None,
+        "suggested": rest[0] if rest and not ticket.due_at else None,
+        "folds_reasons": rest is not None,  # on a phone they would push the read-back out of sight
     }
 
 

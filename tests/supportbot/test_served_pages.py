@@ -6,6 +6,7 @@ import re
 import requests
 from playwright.sync_api import expect
 
+from supportbot.operations.demo import Business
 from tests.browser import browsing, check_layout, press
 from tests.deployments import NO_MODELS, running, supportbot
 
@@ -48,6 +49,24 @@ def test_the_demo_in_a_browser_at_phone_width(tmp_path, real_model, classifier):
         for path in ("", "/files/3", "/products", "/answers", "/rules"):
             assert page.goto(f"{address}/knowledge{path}").ok
             check_layout(page, "knowledge" + path.replace("/", "-"), tmp_path)
+        order_and_change_business(page, address, tmp_path)
+
+
+def order_and_change_business(page, address, folder):
+    """With taps alone, from the first message to the customer hearing back."""
+    page.goto(f"{address}/try")
+    for message in Business.SHOP.scripts()[0].messages:
+        expect(page.get_by_role("button", name=message, exact=True)).to_be_visible()
+        press(page, message)
+    expect(page.get_by_alt_text("Attached photo")).to_have_count(1)  # the QR
+    check_layout(page, "demo-errand", folder)
+    page.get_by_role("link", name="OR-0001").click()
+    press(page, "Ready")
+    page.goto(f"{address}/try")
+    expect(page.locator(".bubble").last).to_contain_text(re.compile("OR-0001.*ready", re.DOTALL))
+    page.get_by_role("button", name="Music school").click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("invented school")
+    expect(page.get_by_role("button", name=Business.SCHOOL.scripts()[0].messages[0])).to_be_visible()
 
 
 def test_an_owner_goes_from_the_first_command_to_a_right_answer(tmp_path, shop_folder):
