@@ -26,7 +26,7 @@ _FOR_SEVERAL = re.compile(
 # After the first kind of cue, any word is a name. After the second, only one that looks like a name.
 _SURE_CUE = re.compile(
     r"\b(?:(?:my |his |her |the |under (?:the )?|atas )?(?:name|nama(?:nya)?)"
-    r"(?: (?:is|saya|sy|dia|anak|ialah|to|ke|kepada))*(?:'s)?)\b[ :：-]*",
+    rf"(?! (?:bukan|not|is not))(?: (?:{_RELATIVE}|is|saya|sy|dia|anak|ialah|to|ke|kepada))*(?:'s)?)\b[ :：-]*",
     re.IGNORECASE,
 )
 _LIKELY_CUE = re.compile(

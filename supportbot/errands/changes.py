@@ -124,7 +124,8 @@ def note_change(session: Session, errand: Errand, event: str, actor: str) -> Non
     """Staff are told of what they did not do themselves. What was about to be said of the errand is now out of date."""
     errand.changed_at, errand.is_announced = clock.now(), actor != audit.BOT or errand.is_trial
     # These leave news of a move or a confirmation true, and nothing would be sent in its place.
-    if not (event.startswith("payment") or event == Stage.PREPARING):
+    is_carried_out = errand.kind == Kind.APPROVAL and event == Stage.DONE
+    if not (event.startswith("payment") or event == Stage.PREPARING or is_carried_out):
         unsent = (Outreach.errand_id == errand.id) & (Outreach.status == "due")
         unsent &= ~Outreach.purpose.startswith("payment")  # what became of their money stays true
         session.execute(update(Outreach).where(unsent).values(status="withdrawn"))

@@ -15,7 +15,7 @@ from channels.mail.reading import read_mail
 from channels.mail.smtp import OURS
 from channels.messages import Unreadable
 from supportbot import audit
-from supportbot.conversation.errands.approvals.notes import COVERS, account_key
+from supportbot.conversation.errands.approvals.notes import COVERS, account_key, identity_key
 from supportbot.conversation.errands.model import Kind as ErrandKind
 from supportbot.errands.outreach_views import outreach_json
 from supportbot.errands.quotation_pdf import pdf_of
@@ -23,7 +23,7 @@ from supportbot.errands.views import errand_json
 from supportbot.errors import NotFound
 from supportbot.knowledge import library
 from supportbot.knowledge.base import Knowledge
-from supportbot.knowledge.model import Record, key_of
+from supportbot.knowledge.model import Record
 from supportbot.knowledge.reading import Kind
 from supportbot.tables import Contact, Errand, KnowledgeFile, Message, Outreach, StoredMail, Ticket, row_by_id
 from supportbot.tickets import contacts, notes, views
@@ -86,7 +86,7 @@ def _numbered(session: Session, number: str) -> Errand | None:
 
 def approval_keys(session: Session, customer: Customer) -> set[str]:
     """The ways in which an approval may name them. They may since have left the customer list."""
-    keys = {key_of(address) for address in customer.addresses}
+    keys = {identity_key(address) for address in customer.addresses}
     if session.scalar(select(Errand.id).where(Errand.kind == ErrandKind.APPROVAL).limit(1)):
         rows = (row for file in _sheets(session) for row in library.reading_of(file).records)
         keys |= {account_key(row) for row in rows if row.is_account and customer.addresses & row.identities}

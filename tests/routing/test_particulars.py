@@ -83,6 +83,8 @@ def test_what_is_no_yes(text):
         ("nama saya siti binti omar", "Siti binti Omar"),
         ("for my son Adam tomorrow", "Adam"),
         ("我姓陈", "陈"),
+        ("letak nama mak sy Puan Rohani", "Puan Rohani"),
+        ("nama bukan Ali, nama Abu", "Abu"),
         ("Kelvin here, any slot?", "Kelvin"),
         ("I'm free on Friday", ""),
         ("book for Zenko", ""),

@@ -29,10 +29,11 @@ _WEEKDAY = "|".join(
     f"(?P<{name}>{latin}|(?:星期|礼拜|周|拜){chinese})"
     for name, latin, chinese in zip(WEEKDAYS, _LATIN_WEEKDAYS, _CHINESE_WEEKDAYS, strict=True)
 )
+_EDGE = r"(?:(?<![a-z])|(?![a-z]))"  # of a word; Chinese may touch a Latin word with no space between
 _DAY = re.compile(
-    rf"(?<![a-z])(?:(?:(?P<next>next |下个?)|this |on |hari |这个?)?(?:{_WEEKDAY})(?: (?P<after>depan|dpn)| i?ni)?|"
+    rf"{_EDGE}(?:(?:(?P<next>next |下个?)|this |on |hari |这个?)?(?:{_WEEKDAY})(?: (?P<after>depan|dpn)| i?ni)?|"
     rf"{'|'.join(f'(?P<in{days}>{words})' for days, words in _OFFSETS.items())}|"
-    rf"(?:the )?(?<!\d)(?P<number>\d\d?) ?(?:hb|haribulan|st|nd|rd|th|[号日]))(?![a-z])(?! (?:one|floor|option))"
+    rf"(?:the )?(?<!\d)(?P<number>\d\d?) ?(?:hb|haribulan|st|nd|rd|th|[号日])){_EDGE}(?! (?:one|floor|option))"
 )
 _NEXT_WEEK = re.compile(r"next week|minggu (?:depan|dpn|hadapan)|下个?(?:星期|礼拜|周)(?![一二三四五六日天])")
 _WEEKEND = re.compile(r"weekend|hujung minggu|周末")

@@ -23,6 +23,9 @@ LONGEST_QUOTED = 60  # characters of their own words
 _OF_AMOUNTS = ("", *COUNTERS, "kg", "ton", "m")
 _NO_NAMES = ("order", "buy", "extra", "delivery")
 ADDS = re.compile(r"\b(?:add|also|plus|too|tambah|lagi|sekali|juga)\b|加|还要|再")
+SWAPS = re.compile(r"\b(?:instead|meant?|change|switch|swap|actually|tukar|ganti|maksud|silap|salah)\b|改|换|错")
+SETS = re.compile(r"\b(?:make (?:it|that|the)|change (?:\w+ ){0,3}to|jadi(?:kan)?|(?:up|down) to)\b|改[成为]|[加减]到")
+_NONE = re.compile(r"(?:no|nope|none|neither|bukan|semua bukan)\b|都?不是|都不对")
 
 
 def lines_of(wants: Sequence[Want], desk: Desk) -> list[Line]:
@@ -36,13 +39,33 @@ def quoted_words(tokens: Sequence[Token]) -> str:
 
 
 def things_wanted(message: Message) -> list[Mention]:
-    """Not what they mention in passing, beside things that they count."""
-    things = [thing for thing in message.request.things if not thing.is_refused]
+    """Not what they mention in passing: in a story before they ask, or beside things that they count."""
+    things = [_with_its_count(message, thing) for thing in message.request.things if not thing.is_refused]
+    start = _start_of_request(message)
+    if any(thing.words[0].start >= start for thing in things):
+        things = [thing for thing in things if thing.amount or thing.words[0].start >= start]
     if message.before.lines or len(things) > 1:
         things = [thing for thing in things if thing.amount or not all(word.is_guess for word in thing.words)]
     if any(thing.amount for thing in things):
         return [thing for thing in things if thing.amount or thing.follows_joiner or is_well_named(message, thing)]
     return things
+
+
+def _start_of_request(message: Message) -> int:
+    """The position of the first sentence that asks to buy."""
+    asking = min(message.where("buy|order"), default=0)
+    stops = [position for position, token in enumerate(message.tokens[:asking]) if token.kind is Kind.STOP]
+    return stops[-1] if stops and not has(message.tokens[: stops[-1]], "want|must") else 0
+
+
+def _with_its_count(message: Message, thing: Mention) -> Mention:
+    """In a list, a count of pieces belongs to the only thing in its stretch, even if a label has that figure too."""
+    is_alone = sum(other.part == thing.part for other in message.request.things) == 1
+    sizes = {position for word in thing.words if not word.is_weak for position in range(word.start, word.end)}
+    counts = [message.tokens[n] for n in thing.part if message.tokens[n].kind is Kind.COUNT and n not in sizes]
+    if not thing.amount and len(counts) == 1 and (is_alone or not thing.is_leftover):
+        thing.amount = counts[0] if all(other.amount is not counts[0] for other in message.request.things) else None
+    return thing
 
 
 def lines_for(heard: Heard, things: Sequence[Mention], old: Sequence[Line]) -> list[Line]:
@@ -57,6 +80,9 @@ def lines_picked(heard: Heard, old: list[Line]) -> list[Line] | None:
     unclear = next((line for line in old if len(line.rows) > 1), None)
     choices = sorted(unclear.rows)[:MOST_CHOICES] if unclear else []
     place, message = heard.place_in_list, heard.goods
+    if unclear and re.fullmatch(r"[1-6](?: ?(?:,|and|dan|&|\+|和|跟) ?[1-6])+", heard.rest):
+        several = [choices[int(n) - 1] for n in dict.fromkeys(re.findall(r"\d", heard.rest)) if int(n) <= len(choices)]
+        return [*(line for line in old if line is not unclear), *(Line(frozenset([row])) for row in several)]
     if not place and not message.request.things and message.says("big|small|cheap"):
         offers = heard.visit.desk.catalogue.offers
         by_price = sorted(choices, key=lambda row: offers[row].price.amount or 0)
@@ -66,13 +92,15 @@ def lines_picked(heard: Heard, old: list[Line]) -> list[Line] | None:
     return [Line(frozenset([choices[place - 1]]), line.amount) if line is unclear else line for line in old]
 
 
+def is_none_of_them(heard: Heard) -> bool:
+    return bool(_NONE.match(heard.rest))
+
+
 def lines_alike(heard: Heard) -> list[Line]:
     """The offers that the encoder finds nearest, to choose among, where their words do not name one of ours."""
     message = heard.goods
-    has_a_name = bool(message.request.qualifiers) or any(
-        message.tokens[n].kind in NAMING for n in message.request.unread
-    )
-    rows = Likeness(message).closest(SUGGESTED) if has_a_name else []
+    has_a_name = any(message.tokens[position].kind in NAMING for position in message.request.unread)
+    rows = Likeness(message).closest(SUGGESTED) if has_a_name or message.request.qualifiers else []
     return [Line(frozenset(rows))] if len(rows) > 1 else []
 
 
@@ -90,15 +118,20 @@ def unmatched_in(message: Message) -> Iterator[str]:
     breaks = [n for n, token in enumerate(tokens) if token.kind is Kind.STOP or token.gloss in (*JOINERS, ",")]
     for start, end in zip([0, *breaks], [*breaks, len(tokens)], strict=True):
         said = (tokens[n] for n in range(start, end) if not is_no_amount(tokens, n))
-        part = [token for token in takewhile(_is_of_goods, said) if token.gloss not in _NO_NAMES]
+        part = [token for token in takewhile(_is_of_goods, said) if _may_be_a_name(token)]
         is_counted = any(
             token.kind in FIGURES and token.unit in _OF_AMOUNTS and id(token) not in used for token in part
         )
-        follows_a_thing = bool(named) and start in breaks and tokens[start].gloss in JOINERS
+        follows_a_thing = any(position < start for position in named) and tokens[start].gloss in JOINERS
         is_joined = follows_a_thing and not has(part, "i|my|you|please|can")
         is_a_thing = any(token.kind in (*NAMING, Kind.CODE) for token in part)
         if named.isdisjoint(range(start, end)) and is_a_thing and (is_counted or is_joined):
             yield quoted_words(part)
+
+
+def _may_be_a_name(token: Token) -> bool:
+    is_an_edit = any(pattern.match(token.spelling) for pattern in (SWAPS, SETS)) or ADDS.fullmatch(token.spelling)
+    return token.gloss not in _NO_NAMES and not is_an_edit
 
 
 def _is_of_goods(token: Token) -> bool:

@@ -6,7 +6,8 @@ from routing.tokens import read_own
 from supportbot.conversation.commands import Destination
 from supportbot.conversation.desk import Visit
 from supportbot.conversation.errands.approvals import cover
-from supportbot.conversation.errands.goods import MAY_MEAN, TAKEN_FOR, WHICH_LINE
+from supportbot.conversation.errands.edits import WHICH_LINE
+from supportbot.conversation.errands.goods import MAY_MEAN, TAKEN_FOR
 from supportbot.conversation.errands.heard import Heard
 from supportbot.conversation.errands.mentions import lines_of
 from supportbot.conversation.errands.model import Step, Terms

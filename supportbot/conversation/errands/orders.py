@@ -132,7 +132,9 @@ def next_step(heard: Heard, pending: Pending) -> Step:
     if (old := heard.ledger.numbered(pending.about)) is None:
         return ask_which(heard, open_orders(heard))
     is_begun = old.state not in (Stage.REQUESTED, Stage.CONFIRMED)
-    if is_begun or (old.payment is not Payment.NONE and pending.action == CHANGE):
+    # One that came from a quotation has that quotation's prices and tax, which the price list would not give again.
+    is_settled = old.payment is not Payment.NONE or old.parent_id is not None
+    if is_begun or (is_settled and pending.action == CHANGE):
         add_standing(draft, old, shop)
         return Step(draft.hand_over(Reason.ORDER_CHANGE, "errand_for_staff"))
     if pending.action == CHANGE:

@@ -8,7 +8,7 @@ from decimal import Decimal
 from routing.facets import NO_ROWS, Rows
 from routing.lexicon import Kind
 from supportbot.conversation.desk import Visit
-from supportbot.conversation.errands.goods import WHICH_LINE
+from supportbot.conversation.errands.edits import WHICH_LINE
 from supportbot.conversation.errands.heard import Heard, hear
 from supportbot.conversation.errands.mentions import LONGEST_QUOTED
 from supportbot.conversation.reading.baskets import is_well_named

@@ -7,6 +7,7 @@ from routing.lexicon import Kind
 from supportbot.conversation.errands.heard import Heard
 from supportbot.conversation.errands.mentions import (
     ADDS,
+    SWAPS,
     is_refused_amount,
     lines_alike,
     lines_for,
@@ -34,16 +35,17 @@ def _services(heard: Heard, pending: Pending, old: list[Line]) -> list[Line]:
     things = [thing for thing in message.request.things if not thing.is_refused]
     well_named = [thing for thing in things if is_well_named(message, thing)]
     is_a_list = any(thing.follows_joiner for thing in things[1:])
-    if not well_named and (
-        (heard.is_yes and is_under_way) or (old and pending.asked != "service" and len(message.request.unread) > 1)
-    ):
+    is_a_swap = is_under_way and bool(SWAPS.search(heard.rest)) and not heard.has_a_when
+    is_a_remark = bool(old) and pending.asked != "service" and len(message.request.unread) > 1 and not is_a_swap
+    if not well_named and ((heard.is_yes and is_under_way) or is_a_remark):
         return []
-    if not well_named and not old and (len(things) != 1 or len(things[0].rows) > 1) and (alike := lines_alike(heard)):
+    is_vague = not well_named and (len(things) != 1 or len(things[0].rows) > 1)
+    if is_vague and (not old or is_a_swap) and (alike := lines_alike(heard)):
         return alike
     if not things and not old:
         return _by_common_words(heard)
     named = lines_for(heard, things if is_a_list else well_named or things, old)
-    if is_under_way and named and all(any(line.rows & new.rows for line in old) for new in named):
+    if is_under_way and 0 < len(named) <= len(old) and all(any(line.rows & new.rows for line in old) for new in named):
         return [_narrowed(line, named) for line in old]
     return [*old, *named] if named and is_under_way and ADDS.search(heard.rest) else named
 

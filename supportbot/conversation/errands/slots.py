@@ -116,7 +116,7 @@ def settle_time(heard: Heard, pending: Pending, need: Need, draft: Draft) -> dat
 
 
 def _add_obstacle(draft: Draft, obstacle: Obstacle, when: str, resource: str) -> None:
-    key = "booking_away" if obstacle is Obstacle.NOBODY and resource else f"booking_{obstacle}"
+    key = "booking_away" if obstacle in (Obstacle.NOBODY, Obstacle.FULL) and resource else f"booking_{obstacle}"
     tell(draft, key, when=when, who=resource)
 
 

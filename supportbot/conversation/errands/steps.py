@@ -94,7 +94,7 @@ def _go_on(heard: Heard, flow: Flow, pending: Pending, *, is_asked_again: bool) 
     elif _gives_up(heard, pending):
         facts.pending, facts.focus, facts.quoted = None, [], []
         return Answer.of(Draft(language).add("errand_dropped"), intent=flow.TOPIC)
-    elif assent.puts_off(text) and not heard.is_question:
+    elif assent.puts_off(text) and not heard.is_question and not heard.goods.request.things:
         pending.is_interrupted = True
         return Answer.of(Draft(language).add("errand_take_your_time"), intent=flow.TOPIC)
     elif assent.is_no(text, heard.message.tokens):

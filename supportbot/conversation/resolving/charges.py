@@ -69,6 +69,8 @@ def with_charges(visit: Visit, quotation: Quotation, command: AskTotal) -> Quota
     """To goods that are priced already. Raises NeedsStaff."""
     desk = visit.desk
     quotation = _with(quotation, _discounts(visit, quotation))
+    if visit.approved and any(extra.charge.is_deduction for extra in command.extras):
+        raise NeedsStaff(Reason.DISCOUNT)  # she approved a price, and not a further discount on it
     goods = quotation.total
     bases = (goods if extra.charge.basis is Basis.PERCENT else extra.count for extra in command.extras)
     quotation = _with(quotation, map(adjustment, (extra.charge for extra in command.extras), bases))

@@ -60,6 +60,7 @@ def test_a_booking_is_read_back_made_once_moved_and_cancelled(counter):
         ("nak tempah key cutting lusa 3.30 ptg", "17 15:30"),
         ("我要预约 key cutting，下星期四上午十点半", "24 10:30"),
         ("can I come for key cutting sat 11", "19 11:00"),
+        ("key cutting 我要book拜六早上10点", "19 10:00"),
         ("book key cutting 21hb pukul 2", "21 14:00"),
     ],
 )
@@ -105,7 +106,7 @@ def test_the_roster_and_each_services_length_decide_what_is_free(counter):
     assert "nobody who does this" in counter.ask("thursday 10.30am")  # it would run into his break
     assert "Mei Ling does not do" in counter.ask("thursday 9am with Mei Ling")
     counter.ask("yes")
-    assert "fully booked" in counter.ask("book key cutting thursday 10.30am with Razak", sender=NEIGHBOUR)
+    assert "Razak is not available" in counter.ask("book key cutting thursday 10.30am with Razak", sender=NEIGHBOUR)
     say(counter, "anyone is fine", "yes", sender=NEIGHBOUR)
     assert standing(counter) == ["17 09:00 Encik Razak", "17 10:30 Mei Ling"]
 

@@ -147,3 +147,17 @@ def test_declining_after_a_price_opens_no_order(counter):
     reply = say(counter, shops.HAMMER, "delivery is too dear, never mind")
     assert "Reply YES" not in reply and "?" not in reply
     assert counter.ticket.facts["pending"] is None
+
+
+@on_sqlite
+def test_corrections_reach_the_line_that_they_are_about(counter):
+    goods = "Item,Price (RM),Stock\nClay pot 10 inch,5,90\nClay pot 12 inch,8,90\nGloves,6,90\nLime tree,20,9\n"
+    shops.imported(counter.database, "garden.csv", goods)
+    turn_on(counter, orders=ON)
+    reply = counter.ask("My lime tree has outgrown its home. I would like to buy clay pot 10 inch 10 pcs, self collect")
+    assert "The total is RM50." in reply and "Lime" not in reply
+    reply = counter.ask("改成12个")
+    assert "RM60" in reply and "找不到" not in reply
+    assert "RM66" in say(counter, "add 1 pair of gloves please", "only 1 pair of gloves")
+    assert "Which of these" in counter.ask("order 2 clay pots, self collect", sender=NEIGHBOUR)
+    assert "could not find it in our price list: terrarium" in counter.ask("no, a terrarium", sender=NEIGHBOUR)

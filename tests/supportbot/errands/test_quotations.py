@@ -57,6 +57,8 @@ def test_accepting_makes_one_order_at_the_quoted_prices_though_ordering_is_off(c
     assert (order.parent_id, order.items, order.total) == (quotation.id, quotation.items, Decimal("621.59"))
     assert (order.name, order.address) == ("Rekaan Bina Sdn Bhd", ADDRESS)
     assert recorded(counter, "quotation")[0].state == "accepted"
+    turn_on(counter, orders={"enabled": True})  # the price list would now give other prices, and no SST
+    assert "Only our staff" in counter.ask("change OR-0002 to 12 hammers")
 
 
 @on_sqlite

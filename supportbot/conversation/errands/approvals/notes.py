@@ -1,5 +1,6 @@
 """What an approval holds, and how it is put in words for the asker and for the owner."""
 
+import hashlib
 from decimal import Decimal
 from enum import StrEnum
 
@@ -46,12 +47,21 @@ def is_on(visit: Visit) -> bool:
 
 def account_key(account: Record) -> str:
     """It outlasts a new upload of the list, and is the same for each of the company's phones."""
-    return key_of(account.number or account.company or min(account.identities, default=""))
+    name = account.number or account.company
+    return key_of(name) if name else identity_key(min(account.identities, default=""))
+
+
+def identity_key(identity: str) -> str:
+    """Punctuation counts: "a-b@example.com" is not "ab@example.com"."""
+    return hashlib.sha256(identity.encode()).hexdigest()[:16]
 
 
 def keys_of(visit: Visit) -> list[str]:
     """The ways in which an approval may name this customer, the broadest first."""
-    return [*([account_key(visit.account)] if visit.account else []), *map(key_of, filter(None, visit.identities))]
+    return [
+        *([account_key(visit.account)] if visit.account else []),
+        *map(identity_key, filter(None, visit.identities)),
+    ]
 
 
 def clause_on(desk: Desk, subject: Subject, words: str = "") -> str:

@@ -1,0 +1,126 @@
+"""How a message changes a list of goods: it adds, removes or swaps a line, or gives a quantity."""
+
+import re
+from collections.abc import Sequence
+
+from routing.facets import NO_ROWS
+from routing.labels import FIGURES
+from routing.mentions import Mention, is_no_amount
+from routing.tokens import Token
+from supportbot.conversation.desk import Desk
+from supportbot.conversation.errands.heard import Heard
+from supportbot.conversation.errands.mentions import (
+    ADDS,
+    SETS,
+    SWAPS,
+    is_refused_amount,
+    lines_for,
+    things_wanted,
+    unmatched_in,
+)
+from supportbot.conversation.reading.baskets import is_well_named
+from supportbot.conversation.reading.message import Message
+from supportbot.conversation.updating.facts import Pending
+from supportbot.conversation.updating.lines import Amount, Line, adds
+
+WHICH_LINE = "which line"  # a detail: they gave a quantity, and we cannot tell of what
+_REMOVES = re.compile(
+    r"\b(?:remove|cancel|drop|delete|take out|minus|skip|no more|nvm|never ?mind|forget|"
+    r"buang|batal(?:kan)?|keluarkan|(?:tak|x) ?jadi)\b|取消|去掉|删|不要"
+)
+
+
+def edited(heard: Heard, pending: Pending, old: list[Line]) -> list[Line] | None:
+    """None if the message changes nothing."""
+    message = heard.goods
+    things = message.request.things
+    removed = [thing for thing in things if thing.is_refused or is_removed(message, thing)]
+    wanted = [thing for thing in things_wanted(message) if thing not in removed]
+    if heard.is_yes and not any(is_well_named(message, thing) for thing in wanted):
+        return None
+    gone = [line for line in old if any(_is_named_by(line, thing, old) for thing in removed)]
+    lines = [line for line in old if line not in gone]
+    unwanted = NO_ROWS.union(*(line.rows for line in gone))
+    for new in lines_for(heard, wanted, old):
+        lines = _with_line(heard, lines, Line(new.rows - unwanted or new.rows, new.amount), gone)
+    counts_what_we_lack = bool(pending.read_back) and any(unmatched_in(message))
+    figures = [] if counts_what_we_lack else message.request.amounts or _bare_figures(message)
+    amounts = [token for token in figures if not is_refused_amount(message, token)]
+    amounts = [token for token in amounts if all(thing.amount is not token for thing in wanted)]
+    if amounts and not any(thing.amount for thing in wanted):
+        return _with_amount(heard, pending, lines, amounts[-1], wanted)
+    uncounted = [line for line in lines if line in old and not line.amount]
+    if amounts and len(uncounted) == 1:  # "5 packs, and 2 of the other"
+        return [Line(line.rows, Amount.of(amounts[0])) if line is uncounted[0] else line for line in lines]
+    return lines if gone or wanted else None
+
+
+def is_removed(message: Message, thing: Mention) -> bool:
+    return bool(_REMOVES.search(" ".join(token.spelling for token in message.part(thing.part))))
+
+
+def _is_named_by(line: Line, thing: Mention, lines: Sequence[Line]) -> bool:
+    """A word that fits several of their lines removes none."""
+    return bool(line.rows & thing.rows) and sum(bool(each.rows & thing.rows) for each in lines) == 1
+
+
+def _bare_figures(message: Message) -> list[Token]:
+    """In a short message that names nothing else."""
+    tokens = message.tokens
+    figures = [token for n, token in enumerate(tokens) if token.kind in FIGURES and not is_no_amount(tokens, n)]
+    return figures if len(message.telling) <= len(figures) + 2 and not message.request.things else []
+
+
+def _is_more(heard: Heard) -> bool:
+    """ "Make it five, the spare also" gives a new count, and adds nothing."""
+    return (adds(heard.goods.request) or bool(ADDS.search(heard.rest))) and not SETS.search(heard.rest)
+
+
+def _with_line(heard: Heard, lines: list[Line], new: Line, gone: Sequence[Line]) -> list[Line]:
+    same = [line for line in lines if line.rows & new.rows]
+    is_more = _is_more(heard)
+    if new in same and new.amount and new.amount.unit == "pair" and not is_more:
+        new = Line(new.rows, Amount(new.amount.value))  # said again, so the price must be for a pair
+    if len(same) == 1 and is_more and new.amount and same[0].rows <= new.rows:
+        return [*lines, Line(same[0].rows, new.amount)]
+    if len(same) == 1 and not (is_more and len(new.rows) > 1):
+        return [Line(line.rows & new.rows, new.amount or line.amount) if line is same[0] else line for line in lines]
+    if gone:
+        return [*lines, Line(new.rows, new.amount or gone[0].amount)]
+    unclear = next((line for line in lines if len(line.rows) > 1), None)
+    if unclear and not is_more and len(heard.goods.request.things) == 1:  # it was none of those that we listed
+        return [Line(new.rows, new.amount or line.amount) if line is unclear else line for line in lines]
+    swapped = _most_like(heard.visit.desk, lines, new) if SWAPS.search(heard.rest) and not is_more else None
+    if swapped:
+        return [Line(new.rows, new.amount or line.amount) if line is swapped else line for line in lines]
+    return [*lines, new]
+
+
+def _most_like(desk: Desk, lines: Sequence[Line], new: Line) -> Line | None:
+    def terms(line: Line) -> set[str]:
+        return {term for label in desk.catalogue.index.labels[min(line.rows)] for term in label.terms}
+
+    best = max(lines, key=lambda line: len(terms(line) & terms(new)), default=None)
+    return best if best and (len(lines) == 1 or terms(best) & terms(new)) else None
+
+
+def _with_amount(
+    heard: Heard, pending: Pending, lines: list[Line], token: Token, named: Sequence[Mention]
+) -> list[Line] | None:
+    """A quantity that stands apart goes to the line that we asked about, that they named, or that has its unit."""
+    asked = heard.visit.desk.catalogue.numbers.get(pending.asked.removeprefix("count of "))
+    ways = (
+        [line for line in lines if asked in line.rows],
+        [line for line in lines if any(line.rows & thing.rows for thing in named)],
+        lines,
+        [line for line in lines if line.amount and line.amount.unit == token.unit],
+        [line for line in lines if not line.amount],
+    )
+    if (taker := next((fitting[0] for fitting in ways if len(fitting) == 1), None)) is None:
+        pending.details[WHICH_LINE] = "yes"
+        return lines
+    keeps_unit = taker.amount and not token.unit and asked not in taker.rows
+    amount = Amount(token.value, taker.amount.unit if taker.amount and keeps_unit else token.unit)
+    if _is_more(heard):
+        return [*lines, Line(taker.rows, amount)]
+    return [Line(line.rows, amount) if line is taker else line for line in lines]
