@@ -1,10 +1,13 @@
 """Bookings as customers make them. Today is Tuesday 15 December, at 11:00."""
 
 from datetime import date
+from types import SimpleNamespace
 
 import pytest
 
 from channels.messages import Enclosure
+from supportbot.models.files import Pair
+from supportbot.pipeline.replay import replay_case
 from supportbot.tables import Notice, State
 from supportbot.tickets import webhooks
 from tests import races, shops
@@ -203,3 +206,17 @@ def test_figures_and_days_keep_their_meaning_from_turn_to_turn(counter):
     assert "Servis: Key cutting\n- Masa: Selasa, 22 Disember, 3.00" in counter.ask("selasa pukul 3")
     assert "2 x Key cutting" in counter.ask("2 unit")
     assert "Servis: Key cutting\n- Masa: Selasa, 22 Disember, 3.00" in counter.ask("eh bukan 2, sorang je")
+
+
+@on_sqlite
+def test_replay_prints_the_records_that_each_case_leaves(counter):
+    turn_on(counter, booking={}, orders={"enabled": True})
+    runtime = SimpleNamespace(
+        database=counter.database, triage=counter.triage, pair=Pair(None, None, ()), load_models=list
+    )
+    cases = [[THURSDAY, "yes"], [THURSDAY, "yes"], ["order 2 hammers, self collect", "yes"]]
+    assert [replay_case(runtime, NEIGHBOUR, turns)["records"] for turns in cases] == [
+        [{"kind": "booking", "state": "confirmed", "start": "2026-12-17T10:00:00+08:00"}],
+        [],
+        [{"kind": "order", "state": "confirmed", "total": "37.00"}],
+    ]
