@@ -93,14 +93,14 @@ def slot_of(booking):
 
 def test_the_shop_takes_an_order_and_a_quotation_that_becomes_one(visit, triage_for):
     triage = triage_for(shop := visit(Business.SHOP))
-    for language in LANGUAGES:
+    for language in reversed(LANGUAGES):
         [order] = shop.tap_through(triage, "order", language)
         assert (order.state, order.total, order.address) == ("confirmed", 195, "12 Jalan Rekaan 3, 43000 Kajang")
         quotation, order = shop.tap_through(triage, "quotation", language)
         assert (quotation.state, order.state, order.total) == ("accepted", "confirmed", 532.5)  # 5% off
         pdf, qr = shop.files()
         assert (pdf.mimetype, pdf.data[:4], qr.mimetype) == ("application/pdf", b"%PDF", "image/png")
-    assert re.search(f"{order.number}.*准备好", shop.heard_on(order, "ready"), re.DOTALL)
+    assert re.search(f"{order.number}.*ready", shop.heard_on(order, "ready"), re.DOTALL)
 
 
 def test_the_workshop_holds_a_bay_until_staff_see_the_deposit(visit, triage_for):
