@@ -12,7 +12,6 @@ import requests
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from py_vapid import Vapid
-from pywebpush import WebPushException, webpush
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
@@ -82,6 +81,8 @@ def queue_push(session: Session, staff: Staff, alert: Mapping[str, Any]) -> None
 
 def send(subscription: Mapping[str, Any], body: str, key: str, public_url: str) -> None:
     """An error with the outcome "failed" means that the subscription is no good any more."""
+    from pywebpush import WebPushException, webpush  # it is slow to load, and only one worker sends
+
     contact = f"https://{urlsplit(public_url).hostname or 'localhost'}"  # push services ask whom to tell of trouble
     try:
         webpush(
