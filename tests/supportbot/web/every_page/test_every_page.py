@@ -1,4 +1,4 @@
-"""No page has any English on it in Malay or Chinese.
+"""No page has any English on it in Malay or Chinese, and each fits its screen.
 
 No part of a page is trusted for being marked as someone's own words. Each word must be one that was really typed, a
 name, or (in Malay) a word of the translations, which are checked in turn.
@@ -6,30 +6,34 @@ name, or (in Malay) a word of the translations, which are checked in turn.
 
 import itertools
 import re
+from dataclasses import replace
 from urllib.parse import parse_qs, urlsplit
 
 import pyotp
 import pytest
-from babel.dates import get_month_names
+from babel.dates import get_day_names, get_month_names
 from flask import Flask
 from lxml import html
 
+from supportbot.conversation.errands.model import Stage
 from supportbot.conversation.wording.templates import WRITTEN, templates
 from supportbot.database import open_database
 from supportbot.knowledge import library
 from supportbot.knowledge.shop import STATES
 from supportbot.models.status import update_status
+from supportbot.operations.demo import Business, Demo
 from supportbot.settings import Settings
-from supportbot.tables import Attachment, AuditEvent, KnowledgeFile, Staff, StoredMail, Suggestion, Ticket
+from supportbot.tables import Attachment, AuditEvent, Errand, KnowledgeFile, Staff, StoredMail, Suggestion, Ticket
 from supportbot.tickets.queue import PAGE
 from supportbot.translation import catalogue
 from supportbot.web.app import create_app
 from supportbot.web.welcome import welcome_path
 from tests.shops import NOW
+from tests.supportbot.web.every_page.layout import layout_faults
 
 NAMES = """supportbot WhatsApp Twilio Meta Google Gmail Microsoft Excel Markdown iPhone Redis Caddy Cloudflare
 Qwen SmolLM Webhook RM kB MB GB AI API PDPA CSV XLSX XLS ODS DOCX ZIP PDF JPEG PNG
-UTF QR HTTP HTTPS POST IMAP SMTP SPF DKIM AC HX ID"""
+Kajang SST DuitNow Outlook Chrome Linux UTF QR HTTP HTTPS POST IMAP SMTP SPF DKIM AC HX ID"""
 # Labels that she must find in another product, and things to type, which are exempt only as whole phrases.
 QUOTED = (
     *("When a message comes in", "Content Template Builder", "Content SID", "Account SID", "Auth Token"),
@@ -37,16 +41,20 @@ QUOTED = (
     *("INBOX", "dalam Sent", "Sent 里"),  # the mail server's folders
     *("“bot”", "“customer”", "9am-1pm, 2pm-6pm", "MessageSid 或 From", "MessageSid atau From", "Asia/Kuala_Lumpur"),
 )
-ALSO_MALAY = """audit bot broker cache data domain folder format formula import internet kg label log Malaysia
-manual median menu min minimum model port program ringgit sandbox spam status tab Tamil token unit web"""
+ALSO_MALAY = """audit bank bot broker cache data deposit domain folder format formula import internet kg km label log
+logo Malaysia manual median menu min minimum model port program ringgit sandbox spam status tab Tamil token unit web"""
 ADDRESSES = r"[!-~]*(?:://|@|\w\.[a-z]{2,})[!-~]*|(?:Qwen|HuggingFaceTB)/[!-~]+|SUPPORTBOT_\w+|\{\w+}"
+ERRAND_NUMBERS = r"\b(?:AP|BK|OR|QT)-\d{4}"
+# Still in English: the refusal of a change of state, which the API shares, names each state as it is stored.
+API_STATES = r"(?:ialah |menjadi: |状态是|改为：)(?:(?:" + "|".join(Stage) + r")\b(?:, )?)+"
 WORD = re.compile(r"(?<![A-Za-z0-9])[A-Za-z]{2,}(?![A-Za-z0-9])")
-NOT_WORDS = re.compile("|".join([*QUOTED, ADDRESSES]), re.ASCII)
+NOT_WORDS = re.compile("|".join([*QUOTED, ADDRESSES, ERRAND_NUMBERS, API_STATES]), re.ASCII)
 SPOKEN_ATTRIBUTES = ("aria-label", "placeholder", "alt", "title", "label")
 LANGUAGES = ("ms", "zh")
 FOR_PROGRAMS = ("static", "api", "hooks", "probes")
 TYPED_FIELDS = ".//textarea/@name | .//input[not(@type='hidden' or @type='file' or @type='checkbox')]/@name"
 JUNK = "?" * 400
+DEMO_MALAY = [script.messages[0] for script in Business.SHOP.scripts() if script.language == "ms"]
 FIT_STATES = [
     ("waiting", "It needs 9 GB of free memory."),
     ("stopped", "The fit needs 4.2 GB of free disk in /2026 while it runs."),
@@ -79,8 +87,9 @@ class Reader:
         self.client, self.language = client, language
         self.english, self.seen, self._forms, self._links = {}, set(), {}, {}
         replies = [versions[WRITTEN.index("ms")] for versions in templates().values()]
-        months = get_month_names("abbreviated", locale="ms").values()
-        malay = [*catalogue("ms").values(), *months] if language == "ms" else ()
+        days = [name for width in ("abbreviated", "wide") for name in get_day_names(width, locale="ms").values()]
+        months = [name for width in ("abbreviated", "wide") for name in get_month_names(width, locale="ms").values()]
+        malay = [*catalogue("ms").values(), *months, *days] if language == "ms" else ()
         self._known = words_in(" ".join([NAMES, *STATES, *written, *replies, *malay]).replace(",", " "))
         self._token = re.search(r'name="csrf_token" value="([^"]+)"', client.get("/login").text)[1]
 
@@ -155,6 +164,8 @@ def visit_every_page(history, reader):
         "mail_id": ids(history, StoredMail),
         "attachment_id": ids(history, Attachment),
         "suggestion_id": [row.id for row in history.counter.rows(Suggestion) if row.asker_id],
+        "errand_id": ids(history, Errand),
+        "secret": [history.feed_secret],
         "message_id": [history.reply_id],
         "reference": [history.rating_reference, "luput"],
     }
@@ -164,11 +175,24 @@ def visit_every_page(history, reader):
     reader.follow_links()
     for path in ("/tiada", "/audit?from=2026-12-15&to=2026-12-01", "/reports?from=1", "/?from=1&q=gerudi", "/?q=1"):
         reader.get(path)
+    for path in ("/calendar?view=week", "/calendar?day=2026-12-17", "/calendar?day=2026-12-20", "/calendar?day=1"):
+        reader.get(path)
+    for who in ("Ravi", "Aminah", ""):
+        assert reader.get(f"/calendar/move-day?day=2026-12-16&resource={who}").status_code == 200
     for number in range(len(ids(history, AuditEvent)) // PAGE):
         reader.get(f"/audit?page={number + 2}")
     for state, note in FIT_STATES:
         update_status(history.settings, state=state, note=note)
         reader.get("/models")
+
+
+def visit_the_demo(app, reader):
+    """Its try-it page also offers other businesses, and messages that are marked with their own language."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(app.extensions, "supportbot", replace(app.extensions["supportbot"], demo=Demo(Business.SHOP)))
+        reader.get("/try")
+        reader.get("/try/business")
+        assert reader.post("/try/business").status_code == 400
 
 
 def send_every_form(app, reader):
@@ -180,12 +204,21 @@ def send_every_form(app, reader):
     reader.post("/account", {"csrf_token": ""})
 
 
-def test_no_page_of_a_busy_shop_has_english_on_it(history):
+def test_every_page_of_a_busy_shop(history, address, tmp_path, subtests):
+    """Filling the shop is slow, so both checks share it. The one that sends forms goes last."""
+    with subtests.test("the pages fit, and axe finds nothing"):
+        faults = layout_faults(history, address, tmp_path)
+        assert not faults, "\n".join(faults)
+    check_for_english(history)
+
+
+def check_for_english(history):
     owner, app = history.owner, history.owner.application
-    readers = [Reader(owner, language, history.written) for language in LANGUAGES]
+    readers = [Reader(owner, language, [*history.written, *DEMO_MALAY]) for language in LANGUAGES]
     for reader in readers:
         reader.post("/account", {"language": reader.language})
         visit_every_page(history, reader)
+        visit_the_demo(app, reader)
     code = pyotp.TOTP(history.counter.rows(Staff)[0].totp_secret).at(NOW)
     assert reader.post("/account/second-factor/on", {"code": code}).status_code == 200
     for language in LANGUAGES:
@@ -199,7 +232,7 @@ def test_no_page_of_a_busy_shop_has_english_on_it(history):
         reader.post("/account", {"language": reader.language})
         send_every_form(app, reader)
 
-    english = [place for reader in readers for place in reader.english.values()]
+    english = [f"[{words}] {place}" for reader in readers for words, place in reader.english.items()]
     assert not english, "\n".join(english)
     seen = {endpoint for reader in readers for endpoint in reader.seen}
     assert {endpoint for endpoint, _path in routes(app, "GET", {})} - seen == {"welcome.form"}
