@@ -5,9 +5,6 @@ from sqlalchemy.orm import Session
 from channels.messages import Enclosure
 from supportbot.conversation.errands.model import Kind
 from supportbot.errands.letterhead import logo_of
-from supportbot.errands.quotation_layout import (
-    draw,
-)
 from supportbot.errors import NotFound
 from supportbot.knowledge import library
 from supportbot.tables import Errand
@@ -17,6 +14,7 @@ from supportbot.translation import _
 def pdf_of(session: Session, quotation: Errand) -> Enclosure:
     if quotation.kind != Kind.QUOTATION or quotation.total is None:
         raise NotFound(_("Only a quotation that has been priced has a PDF."))
+    from supportbot.errands.quotation_layout import draw  # fpdf is slow to load, and most processes never draw
 
     content = draw(quotation, library.shop_of(session), logo_of(session))
     revision = f"-R{quotation.revision}" if quotation.revision > 1 else ""

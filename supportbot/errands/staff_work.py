@@ -10,6 +10,7 @@ from supportbot.errands import changes
 from supportbot.errands.telling import tell_of_state
 from supportbot.errors import WrongState
 from supportbot.knowledge import library
+from supportbot.labels import label
 from supportbot.tables import Errand
 from supportbot.translation import _
 
@@ -48,7 +49,7 @@ def change_state(session: Session, errand_id: int, state: str, actor: str, seen:
 
 
 def _refusal(errand: Errand) -> str:
-    standing = {"number": errand.number, "state": errand.state}
-    if possible := next_states(errand):
+    standing = {"number": errand.number, "state": label(errand.state, "stage")}
+    if possible := [label(state, "stage") for state in next_states(errand)]:
         return _("{number} is {state}, and can only become: {states}.", **standing, states=", ".join(possible))
     return _("{number} is {state}, and that cannot be changed here.", **standing)

@@ -74,7 +74,7 @@ def test_accepting_a_request_holds_it_for_its_deposit_and_only_as_staff_saw_it(c
         assert (told.count("We are holding this time as BK-0001"), "RM50" in told) == (1, True)
         submit(clerk, "/errands/1/state", {"state": "confirmed"})
         assert recorded(counter, "booking")[0].expires_at is None
-        assert "can only become: done, cancelled" in refusal(submit(clerk, "/errands/1/state", {"state": "missed"}))
+        assert "can only become: Done, Cancelled" in refusal(submit(clerk, "/errands/1/state", {"state": "missed"}))
         submit(clerk, "/errands/1/move", {"start": f"{THURSDAY}T09:30"})
         assert re.search(r"We have moved your booking BK-0001 from .*3:00 pm.*9:30 am", write_first(counter), re.S)
         page = submit(clerk, "/errands/1/state", {"state": "cancelled"})

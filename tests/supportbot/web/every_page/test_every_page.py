@@ -15,7 +15,6 @@ from babel.dates import get_day_names, get_month_names
 from flask import Flask
 from lxml import html
 
-from supportbot.conversation.errands.model import Stage
 from supportbot.conversation.wording.templates import WRITTEN, templates
 from supportbot.database import open_database
 from supportbot.knowledge import library
@@ -45,10 +44,8 @@ ALSO_MALAY = """audit bank bot broker cache data deposit domain folder format fo
 logo Malaysia manual median menu min minimum model port program ringgit sandbox spam status tab Tamil token unit web"""
 ADDRESSES = r"[!-~]*(?:://|@|\w\.[a-z]{2,})[!-~]*|(?:Qwen|HuggingFaceTB)/[!-~]+|SUPPORTBOT_\w+|\{\w+}"
 ERRAND_NUMBERS = r"\b(?:AP|BK|OR|QT)-\d{4}"
-# Still in English: the refusal of a change of state, which the API shares, names each state as it is stored.
-API_STATES = r"(?:ialah |menjadi: |状态是|改为：)(?:(?:" + "|".join(Stage) + r")\b(?:, )?)+"
 WORD = re.compile(r"(?<![A-Za-z0-9])[A-Za-z]{2,}(?![A-Za-z0-9])")
-NOT_WORDS = re.compile("|".join([*QUOTED, ADDRESSES, ERRAND_NUMBERS, API_STATES]), re.ASCII)
+NOT_WORDS = re.compile("|".join([*QUOTED, ADDRESSES, ERRAND_NUMBERS]), re.ASCII)
 SPOKEN_ATTRIBUTES = ("aria-label", "placeholder", "alt", "title", "label")
 LANGUAGES = ("ms", "zh")
 FOR_PROGRAMS = ("static", "api", "hooks", "probes")
