@@ -164,7 +164,7 @@ def _answer(message: Message, facts: Facts, turn: Turn) -> Answer:
 
 
 def _is_no_answer(draft: Draft) -> bool:
-    return draft.reason in _UNANSWERED or (draft.commands == [Chat.__name__] and draft.outcome in ("ask", "decline"))
+    return draft.reason in _UNANSWERED or (draft.commands == [Chat.__name__] and draft.outcome == "ask")
 
 
 def _before_all_else(message: Message, turn: Turn) -> Answer | None:

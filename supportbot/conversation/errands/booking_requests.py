@@ -29,9 +29,10 @@ _CANNOT_COME = re.compile(
 _ANOTHER = re.compile(
     r"\b(?:another|one more|also|too|second|lagi satu|satu lagi|juga|jugak|sekali)\b|再[约订帮]|另外|还要|也"
 )
+_OF_OTHER_THINGS = "open|close|already|ready|paid|delivery|refund|return|bought"
 _OF_RULES = (
-    r"if|deposit|refund|charge|how long|why|(?:must|have) (?:i |to )?(?:get )?(?:the )?book|"
-    r"how (?!much)(?:\w+ ){0,2}(?:book|cancel)"
+    r"if|deposit|refund|charge|pay|percent|how long|why|(?:must|have) (?:i |to )?(?:get )?(?:the )?book|"
+    r"(?:not|without|no need) (?:do |the |get )*book|how (?!much)(?:\w+ ){0,2}(?:book|cancel)"
 )
 
 
@@ -111,7 +112,7 @@ def _asks_for_one(heard: Heard, names_a_booking: bool) -> bool:
         return False
     if names_a_booking:
         return heard.has_a_when or Ask.PRICE not in message.asks
-    if message.asks & {Ask.PRICE, Ask.WARRANTY, Ask.DURATION} or message.says("open|close|already|ready|paid|delivery"):
+    if message.asks & {Ask.PRICE, Ask.WARRANTY, Ask.DURATION} or message.says(_OF_OTHER_THINGS):
         return False
     is_about_coming = message.is_about("appointment")
     wants_a_service = bool(lines) and not is_buying and message.says("want|must") and not heard.is_question

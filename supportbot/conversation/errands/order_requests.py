@@ -24,12 +24,15 @@ _CHANGES = re.compile(
     r"tambah|tukar|ubah|buang|kurang(?:kan)?|jadikan)\b|加|改|换|去掉|减"
 )
 _TAKES = re.compile(
-    r"\b(?:(?:ill|will|i|ok|okay|just|wanna|to) take|"
+    r"\b(?:(?:ill|will|i|ok|okay|just|wanna|(?:want|like) to) take|"
     r"(?:nak|saya|sy|ok) (?:ambil|amik|ambik)(?! sendiri))\b|就要|我拿|来一?[个份包]"
 )
-_GIVE_ME = re.compile(r"\b(?:(?:give|get) (?:me|us)|gimme|can i (?:get|have)|bagi|prepare|sediakan)\b|给我|帮我")
+_GIVE_ME = re.compile(
+    r"\b(?:(?:give|get) (?:me|us)|gimme|can i (?:get|have)|bagi|prepare|sediakan)\b|给我|帮我(?:准备|留|拿|送)"
+)
 _WANTS_TO_ORDER = r"(?:want|like|can|please|get) (?:i |to |the |get |do |\w+ the )*order"
 _WISHES = r"want|must|delivery|book|reserve|pickup|self (?:to |get )?take"
+_OF_NO_ORDER = r"cancel|quotation|refund|return|not (?:want|buy|order)"
 _OF_RULES = r"if|minimum|discount|how (?!much)|how long|when|where|warranty|return|refund|bought"
 _OF_AN_OLD_ONE = r"my order|order i(?! want| will)|status|already|arrive|tracking|ready|yesterday|missing|damage|wrong"
 
@@ -83,7 +86,7 @@ def _places_one(heard: Heard) -> bool:
     counted = [thing for thing in things if thing.amount]
     if counted and (heard.reference or message.says(_WANTS_TO_ORDER)):
         return not message.says("if|cancel")
-    if message.says("cancel|quotation|not (?:want|buy|order)") or (message.says(_OF_AN_OLD_ONE) and not counted):
+    if message.says(_OF_NO_ORDER) or (message.says(_OF_AN_OLD_ONE) and not counted):
         return False
     if not counted and (assent.gives_up(message.text) or assent.puts_off(message.text)):
         return False
@@ -96,12 +99,15 @@ def _places_one(heard: Heard) -> bool:
         # "Ok" after a price may mean only that they have read it.
         return message.says("decide|order|take|want") or (bool(facts.quoted) and assent.confirms(heard.rest))
     asks_of_goods = bool(message.asks & {Ask.PRICE, Ask.STOCK, Ask.TOTAL, Ask.CHEAPEST, Ask.DIFFERENCE})
-    if message.says("recommend") or (asks_of_goods and not message.says("order")):
+    if message.says("recommend") or (asks_of_goods and not message.says(_WANTS_TO_ORDER)):
         return False
     if message.says("order|buy") or _TAKES.search(normalise(message.text)):
         is_a_wish = message.says(_WANTS_TO_ORDER) and not message.is_about("order_status")
         return bool(things) or is_in_view or is_a_wish
-    is_a_statement = not heard.is_question or message.says("can (?:i |you )?(?:get|have|delivery|book|reserve|take)")
+    # "Can I get six today?" asks about stock, unless they go on to say who will collect them.
+    is_arranging = heard.is_unanswered or bool(heard.name or heard.address) or message.says("pickup")
+    is_a_request = is_arranging and message.says("can (?:i |you )?(?:get|have|delivery|book|reserve|take)")
+    is_a_statement = not heard.is_question or is_a_request
     if not is_a_statement or message.says(_OF_AN_OLD_ONE):
         return False
     has_an_amount = bool(counted) or (is_in_view and bool(loose_amounts(heard.goods)))

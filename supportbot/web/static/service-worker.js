@@ -1,11 +1,17 @@
 // Shows what is pushed, opens its ticket, and has a page for when there is no connection. It keeps no customer's data.
 const CACHE = "offline";
-const OFFLINE = `/offline${location.search}`; // which names the language
+const OFFLINE = "/offline";
 const STYLES = ["style", "controls", "inbox", "thread", "report", "sheet", "errands", "dark"].map((name) => `/static/${name}.css`);
 
-addEventListener("install", (event) => {
-  event.waitUntil(caches.open(CACHE).then((cache) => cache.addAll([OFFLINE, ...STYLES])).then(() => skipWaiting()));
-});
+// It does not skip waiting: Chromium can lose a navigation that is under way while one worker takes over from another.
+// The older one goes on, and serves the page that this one has stored.
+async function store() {
+  const cache = await caches.open(CACHE);
+  await cache.put(OFFLINE, await fetch(OFFLINE + location.search)); // which names the language
+  await cache.addAll(STYLES);
+}
+
+addEventListener("install", (event) => event.waitUntil(store()));
 addEventListener("activate", (event) => event.waitUntil(clients.claim()));
 
 addEventListener("fetch", (event) => {

@@ -61,7 +61,7 @@ def test_another_system_books_orders_and_changes_states(counter, client):
     assert [each["number"] for each in call("/errands?state=open").json["errands"]] == ["BK-0001"]
     assert [each["id"] for each in call("/errands?kind=order&from=2026-12-15").json["errands"]] == [2]
     refused = [
-        ("/errands/2/state", {"state": "cancelled"}, 409, "OR-0002 is done"),
+        ("/errands/2/state", {"state": "cancelled"}, 409, "OR-0002 is Done"),
         ("/errands/2/state", {"state": "gone"}, 400, "state: Input should be"),
         ("/errands/2/move", {"start": f"{WEDNESDAY}T10:00"}, 409, "not a booking"),
         ("/errands/9", None, 404, "no errand 9"),

@@ -155,9 +155,25 @@ def test_corrections_reach_the_line_that_they_are_about(counter):
     shops.imported(counter.database, "garden.csv", goods)
     turn_on(counter, orders=ON)
     reply = counter.ask("My lime tree has outgrown its home. I would like to buy clay pot 10 inch 10 pcs, self collect")
-    assert "The total is RM50." in reply and "Lime" not in reply
+    assert "The total is RM47.50." in reply and "Lime" not in reply
     reply = counter.ask("改成12个")
-    assert "RM60" in reply and "找不到" not in reply
-    assert "RM66" in say(counter, "add 1 pair of gloves please", "only 1 pair of gloves")
+    assert "RM57" in reply and "找不到" not in reply
+    assert "RM63" in say(counter, "add 1 pair of gloves please", "only 1 pair of gloves")
     assert "Which of these" in counter.ask("order 2 clay pots, self collect", sender=NEIGHBOUR)
     assert "could not find it in our price list: terrarium" in counter.ask("no, a terrarium", sender=NEIGHBOUR)
+
+
+@on_sqlite
+def test_a_message_that_only_shares_words_with_an_errand_opens_none(counter):
+    turn_on(counter, orders=ON, booking={})
+    texts = [
+        "is it safe for my son to take the drill? how many hours a day",
+        "the hammer i got last week is useless, i want my money back today",
+        "nak tempah kena bayar berapa peratus dulu",
+        "帮我写一篇作文",
+        "bought 2 hammers and I want a refund",
+        "tak buat appointment boleh walk in je ke",
+    ]
+    for number, text in enumerate(texts):
+        counter.ask(text, sender=f"+6012000110{number}")
+        assert counter.ticket.facts["pending"] is None, text

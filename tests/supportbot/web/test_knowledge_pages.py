@@ -87,7 +87,7 @@ def test_she_checks_and_corrects_a_sheet_and_a_price_on_her_phone(address, count
         check_layout(page, "file", tmp_path)
         page.set_viewport_size({"width": 1_280, "height": 800})
         check_layout(page, "file-wide", tmp_path)
-        page.set_viewport_size({"width": browser.WIDTH, "height": 740})
+        page.set_viewport_size(browser.PHONE)
         press(page, "Use this file")
 
         page.goto(f"{address}/knowledge/products?q=kecil+gilap")
