@@ -7,16 +7,21 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 from torch import Tensor
-from transformers import AutoModelForCausalLM
 
 from kvtransfer.cache import KVCache
-from kvtransfer.engine.decoder import FAMILIES, Decoder, Span
-from kvtransfer.engine.linear import Engine
+from kvtransfer.engine.attention import WIDEST_HEAD
+from kvtransfer.engine.checkpoint import Checkpoint, read_config
+from kvtransfer.engine.choice import Engine
+from kvtransfer.engine.decoder import FAMILIES, Decoder, Geometry
+from kvtransfer.engine.packing import stored_weights
+from kvtransfer.engine.spans import Span
+from kvtransfer.engine.weights import Weights
 from kvtransfer.errors import DeadlinePassed, ModelError
 
 # Small enough for a layer's activations to stay in the processor's cache.
-CHUNK_TOKENS = 128
+CHUNK_TOKENS = 256
 
 
 def check_deadline(deadline: float) -> None:
@@ -29,30 +34,40 @@ def chunks(count: int) -> Iterator[slice]:
     return (slice(start, min(start + CHUNK_TOKENS, count)) for start in range(0, count, CHUNK_TOKENS))
 
 
+def _check_family(config: Any, name: str) -> None:
+    if config.model_type not in FAMILIES or config.hidden_act != "silu" or Geometry.of(config).head_dim > WIDEST_HEAD:
+        raise ModelError(f"{name} is a {config.model_type} model. Choose a Llama, Qwen3 or Mistral model.")
+
+
+def _context_tokens(config: Any) -> int:
+    """Within its window, a sliding-window model is like any other. So is Ministral 3, until it scales its queries."""
+    rope = config.rope_parameters
+    unscaled = rope["original_max_position_embeddings"] if rope.get("llama_4_scaling_beta") else None
+    limits = (config.max_position_embeddings, getattr(config, "sliding_window", None), unscaled)
+    return int(min(filter(None, limits)))
+
+
 class LanguageModel:
-    def __init__(self, network: Any, *, name: str, revision: str, engine: Engine = Engine()) -> None:  # noqa: B008
-        config = network.config
-        if config.model_type not in FAMILIES or config.hidden_act != "silu":
-            raise ModelError(f"{name} is a {config.model_type} model. Choose a Llama, Qwen3 or Mistral model.")
+    def __init__(self, config: Any, weights: Weights, *, name: str, revision: str) -> None:
+        _check_family(config, name)
         self.name = name
         self.revision = revision
-        self.engine = engine
-        self.decoder = Decoder(network, engine)
+        self.engine = weights.engine
+        self.decoder = Decoder(config, weights)
         self.geometry = self.decoder.geometry
-        # Within its window, a sliding-window model is like any other.
-        window = getattr(config, "sliding_window", None) or config.max_position_embeddings
-        self.context_tokens: int = min(window, config.max_position_embeddings)
+        self.context_tokens = _context_tokens(config)
         self.token_cost = sum(layer.cost for layer in self.decoder.layers)  # multiplications
         self.tokens_processed = 0
 
     @classmethod
     def load(cls, folder: Path, *, name: str, revision: str, engine: Engine) -> "LanguageModel":
         try:
-            network = AutoModelForCausalLM.from_pretrained(folder, dtype="auto")
-        except (OSError, ValueError) as error:
-            reason = str(error).splitlines()[0]
+            _check_family(config := read_config(folder), name)
+            weights = stored_weights(config, Checkpoint(folder), engine, name, revision)
+            return cls(config, weights, name=name, revision=revision)
+        except (OSError, ValueError, KeyError, SafetensorError) as error:
+            reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error).splitlines()[0]
             raise ModelError(f"{name} could not be loaded ({reason}). Check or delete {folder}.") from error
-        return cls(network, name=name, revision=revision, engine=engine)
 
     def new_cache(self, state_layers: Sequence[int] = ()) -> KVCache:
         return KVCache(self.geometry, self.engine, state_layers)
@@ -92,7 +107,7 @@ class LanguageModel:
 
     def run(self, cache: KVCache, states: Tensor, span: Span, layers: range, wanted: int, deadline: float) -> Tensor:
         """Take states through some layers. The last one does no more than the final `wanted` tokens need."""
-        count, span = len(states), span.dimmed(cache.dimming)
+        count, span = len(states), span.blurred(cache.blur)
         for layer in layers:
             check_deadline(deadline)
             if layer in cache.states:

@@ -3,7 +3,8 @@
 import torch
 from transformers import AutoModelForCausalLM, LlamaConfig, MistralConfig, Qwen3Config, SmolLM3Config
 
-from kvtransfer.engine.linear import Engine
+from kvtransfer.engine.choice import Engine
+from kvtransfer.engine.weights import Weights
 from kvtransfer.model import LanguageModel
 
 # Each has its own rotary base, and a head size that is not hidden size ÷ heads.
@@ -33,7 +34,12 @@ def tiny_network(architecture, *, seed=0, **overrides):
 
 def tiny_model(architecture, *, seed=0, precision="fp32", **overrides):
     network = tiny_network(architecture, seed=seed, **overrides)
-    return LanguageModel(network, name=architecture, revision=f"seed{seed}", engine=Engine("cpu", precision))
+    return model_of(network, name=architecture, revision=f"seed{seed}", precision=precision)
+
+
+def model_of(network, *, name="tiny", revision="1", precision="fp32"):
+    weights = Weights(network.state_dict(), Engine("cpu", precision))
+    return LanguageModel(network.config, weights, name=name, revision=revision)
 
 
 def read(model, token_ids, state_layers=()):

@@ -1,64 +1,133 @@
-"""Where a model runs and at what precision, and linear layers that follow that choice."""
+"""Linear layers at each precision. Each takes [rows, inputs] to [rows, outputs], with a weight of [outputs, inputs]."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
+from typing import TypedDict
 
 import torch
 from torch import Tensor
-from torch.nn.functional import linear
+from torch.nn.functional import linear, rms_norm, silu
 
-from kvtransfer.engine import avx2, fbgemm
-from kvtransfer.errors import ModelError
+from kvtransfer.engine import torch_int8
+from kvtransfer.engine.choice import BITS, Engine
+from kvtransfer.engine.kernels import Kernels
 
-Precision = Literal["int8", "bf16", "fp32"]
+ROWS_AT_ONCE = 1_024  # when packing, so that the weights are never all in fp32; a whole number of panels
+PLAIN, NORMALISED, GATED = range(3)  # as in products.c
 
 
 @dataclass(frozen=True)
-class Engine:
-    device: str = "cpu"
-    precision: Precision = "fp32"
+class Norm:
+    gains: Tensor
+    epsilon: float
 
-    @classmethod
-    def choose(cls, precision: Precision, device: str = "auto") -> "Engine":
-        """The nearest to the wanted precision that the machine has. Int8 is for x86; a GPU takes bf16 for it."""
-        if device == "auto":
-            device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-        elif device != "cpu" and not getattr(torch, device).is_available():
-            raise ModelError(f"Torch finds no {device} device. Install a build of torch that has it, or use the cpu.")
-        if precision == "int8" and device != "cpu":
-            precision = "bf16"
-        elif precision == "int8" and not fbgemm.is_supported():
-            precision = "fp32"
-        return cls(device, precision)
-
-    @property
-    def dtype(self) -> torch.dtype:
-        """Of activations and caches."""
-        return torch.bfloat16 if self.precision == "bf16" else torch.float32
-
-    def place(self, tensor: Tensor) -> Tensor:
-        """Always a copy, so that a model keeps no hold on its memory-mapped file."""
-        return tensor.detach().to(self.device, self.dtype, copy=True)
+    def __call__(self, rows: Tensor) -> Tensor:
+        return rms_norm(rows, self.gains.shape, self.gains, self.epsilon)
 
 
-def _product(weight: Tensor, engine: Engine) -> Callable[[Tensor], Tensor]:
-    if engine.precision != "int8":
-        return partial(linear, weight=engine.place(weight))
-    if avx2.Avx2Product.takes(weight) and not avx2.has_vnni() and (kernel := avx2.library()):
-        return avx2.Avx2Product(weight, kernel)
-    return fbgemm.FbgemmProduct(weight)
+class Linear(ABC):
+    """The methods beside the plain product are steps that our kernels do in the same pass."""
+
+    def __init__(self, shape: tuple[int, ...], bias: Tensor | None) -> None:
+        self._bias = bias
+        self.outputs, self.inputs = shape
+        self.cost = self.outputs * self.inputs  # multiplications a row
+
+    @abstractmethod
+    def __call__(self, inputs: Tensor) -> Tensor: ...
+
+    def of_normalised(self, states: Tensor, norm: Norm) -> Tensor:
+        return self(norm(states))
+
+    def add_to(self, states: Tensor, inputs: Tensor) -> Tensor:
+        return states.add_(self(inputs))
+
+    def add_gated_to(self, states: Tensor, gates_and_values: Tensor) -> Tensor:
+        gates, values = gates_and_values.chunk(2, dim=1)
+        return self.add_to(states, silu(gates).mul_(values))
+
+    def _biased(self, outputs: Tensor) -> Tensor:
+        return outputs if self._bias is None else outputs.add_(self._bias)
 
 
-class Linear:
-    """Takes [rows, inputs] to [rows, outputs], with a weight of [outputs, inputs]."""
-
-    def __init__(self, weight: Tensor, bias: Tensor | None, engine: Engine) -> None:
-        self._product = _product(weight.detach(), engine)
-        self.cost = weight.numel()  # multiplications a row
-        self._bias = None if bias is None else engine.place(bias)
+class TorchLinear(Linear):
+    def __init__(self, product: Callable[[Tensor], Tensor], shape: tuple[int, ...], bias: Tensor | None) -> None:
+        super().__init__(shape, bias)
+        self._product = product
 
     def __call__(self, inputs: Tensor) -> Tensor:
-        outputs = self._product(inputs)
-        return outputs if self._bias is None else outputs.add_(self._bias)
+        return self._biased(self._product(inputs))
+
+
+class Packed(TypedDict):
+    """A matrix as our kernels read it."""
+
+    weights: Tensor
+    shape: tuple[int, ...]
+    bits: int
+    evening: Tensor | None  # a factor for each input, by which its weights were divided
+
+
+class PackedLinear(Linear):
+    def __init__(self, packed: Packed, bias: Tensor | None, kernels: Kernels) -> None:
+        super().__init__(packed["shape"], bias)
+        self._packed, self._kernel = packed, kernels.functions.multiply
+        weights, bits, evening = packed["weights"], packed["bits"], packed["evening"]
+        if len(weights) != kernels.functions.packed_bytes(*packed["shape"], bits):
+            raise ValueError(f"These are not the packed weights of a {self.outputs} by {self.inputs} matrix")
+        self._matrix = (None if evening is None else evening.data_ptr(), weights.data_ptr(), bits)
+
+    def __call__(self, inputs: Tensor) -> Tensor:
+        return self._biased(self._multiply(inputs))
+
+    def of_normalised(self, states: Tensor, norm: Norm) -> Tensor:
+        return self._biased(self._multiply(states, NORMALISED, norm))
+
+    def add_to(self, states: Tensor, inputs: Tensor) -> Tensor:
+        return self._biased(self._multiply(inputs, onto=states))
+
+    def add_gated_to(self, states: Tensor, gates_and_values: Tensor) -> Tensor:
+        return self._biased(self._multiply(gates_and_values, GATED, onto=states))
+
+    def _multiply(self, rows: Tensor, form: int = PLAIN, norm: Norm | None = None, onto: Tensor | None = None) -> Tensor:
+        rows = rows.float().contiguous()
+        count, width = rows.shape
+        out = torch.empty(count, self.outputs) if onto is None else onto
+        if width != self.inputs * (2 if form == GATED else 1) or out.shape != (count, self.outputs):
+            raise ValueError(f"A {self.outputs} by {self.inputs} matrix cannot take {rows.shape} to {out.shape}")
+        inputs = (rows.data_ptr(), count, self.inputs, form)
+        normalising = (norm.gains.data_ptr(), norm.epsilon) if norm else (None, 0)
+        outputs = (out.data_ptr(), self.outputs, onto is not None)
+        self._kernel(*inputs, *normalising, *self._matrix, *outputs, torch.get_num_threads())
+        return out
+
+
+def pack(weight: Tensor, kernels: Kernels, bits: int, input_sizes: Tensor | None = None) -> Packed:
+    """Rounding hurts most where inputs are large. Given their usual sizes, it moves the error to the small ones."""
+    functions, inputs, evening = kernels.functions, weight.shape[1], None
+    if input_sizes is not None:
+        weight_sizes = weight[:: max(len(weight) // ROWS_AT_ONCE, 1)].float().square().mean(0).sqrt()
+        evening = (_floored(weight_sizes) / _floored(input_sizes)).sqrt()
+    packed = torch.zeros(functions.packed_bytes(*weight.shape, bits), dtype=torch.uint8)
+    for start in range(0, len(weight), ROWS_AT_ONCE):
+        rows = weight[start : start + ROWS_AT_ONCE].detach().float().contiguous()
+        rows = rows if evening is None else rows / evening
+        place = packed.data_ptr() + functions.packed_bytes(start, inputs, bits)
+        functions.pack(rows.data_ptr(), len(rows), inputs, bits, place, torch.get_num_threads())
+    return Packed(weights=packed, shape=tuple(weight.shape), bits=bits, evening=evening)
+
+
+def _floored(sizes: Tensor) -> Tensor:
+    """An input that was idle in the sample may be busy in other text."""
+    return sizes + 0.5 * sizes.median() + 1e-12
+
+
+def linear_of(weight: Tensor, bias: Tensor | None, engine: Engine) -> Linear:
+    bias = None if bias is None else engine.place(bias)
+    if kernels := engine.kernels:
+        return PackedLinear(pack(weight, kernels, BITS[engine.precision]), bias, kernels)
+    if engine.precision in BITS:
+        return TorchLinear(torch_int8.product_of(weight.detach()), weight.shape, bias)
+    return TorchLinear(partial(linear, weight=engine.place(weight)), weight.shape, bias)

@@ -4,7 +4,8 @@ import torch
 from torch import Tensor
 
 from kvtransfer.cache import KVCache
-from kvtransfer.engine.decoder import Rotation, write
+from kvtransfer.engine.attention import remember
+from kvtransfer.engine.spans import Rotation
 from kvtransfer.model import LanguageModel
 
 
@@ -15,12 +16,13 @@ class ContentView:
         slots = torch.arange(tokens.start, tokens.stop)
         self._cache, self._tokens, self._head_dim = cache, tokens, model.geometry.head_dim
         self._rotation: Rotation = model.decoder.rotation(slots)
-        self._slots = slots.to(model.engine.device)
+        self._engine, self._slots = model.engine, slots.to(model.engine.device)
 
     def read(self, layer: int) -> tuple[Tensor, Tensor]:
-        keys, values = self._cache.memory[layer][:, :, self._tokens].transpose(1, 2)
+        keys, values = self._cache.memory[layer][:, :, self._tokens].transpose(1, 2).to(self._engine.dtype)
         return self._rotation.undo(keys).flatten(1), values.flatten(1)
 
     def write(self, layer: int, keys: Tensor, values: Tensor) -> None:
         heads = (len(keys), -1, self._head_dim)
-        write(self._cache.memory[layer], self._slots, self._rotation, keys.reshape(heads), values.reshape(heads))
+        memory = self._cache.memory[layer]
+        remember(self._engine, memory, self._slots, self._rotation, keys.reshape(heads), values.reshape(heads))

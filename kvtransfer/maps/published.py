@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 
 from kvtransfer.cache import KVCache
-from kvtransfer.engine.linear import Engine, Linear
+from kvtransfer.engine.choice import Engine
+from kvtransfer.engine.linear import linear_of
 from kvtransfer.maps.content import ContentView
 from kvtransfer.maps.fitted import Fitted
 from kvtransfer.maps.ridge import fitting_engine, product, require_rows, ridge_factor, solve_ridge
@@ -32,7 +33,7 @@ class PublishedMapper:
         self.state_layers: Sequence[int] = ()
         self._chosen: list[list[int]] = fitted.layout["source layers"]
         self._maps = {
-            (part, layer): Linear(
+            (part, layer): linear_of(
                 fitted.tensors[f"{part}.{layer}.weight"], fitted.tensors[f"{part}.{layer}.bias"], target.engine
             )
             for part in PARTS

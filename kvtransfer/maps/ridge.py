@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor
 
-from kvtransfer.engine.linear import Engine, Linear
+from kvtransfer.engine.choice import BITS, Engine
+from kvtransfer.engine.linear import linear_of
 from kvtransfer.errors import MapperError
 from kvtransfer.model import LanguageModel, chunks
 
@@ -12,7 +13,7 @@ ROWS_AT_ONCE = 4_096
 
 def fitting_engine(model: LanguageModel) -> Engine:
     """Where the models run in int8, the long sums do too: its rounding is far below the sampling noise."""
-    return model.engine if model.engine.precision == "int8" else Engine()
+    return model.engine.at_least_int8 if model.engine.precision in BITS else Engine()
 
 
 def require_rows(rows: int, needed: int) -> None:
@@ -25,7 +26,7 @@ def product(left: Tensor, right: Tensor, engine: Engine) -> Tensor:
     total = torch.zeros(len(left), right.shape[1])
     for start in range(0, len(right), ROWS_AT_ONCE):
         inner = slice(start, start + ROWS_AT_ONCE)
-        multiply = Linear(right[inner].T.contiguous(), None, engine)
+        multiply = linear_of(right[inner].T.contiguous(), None, engine)
         for rows in chunks(len(left)):
             total[rows] += multiply(left[rows, inner].float().contiguous())
     return total

@@ -5,7 +5,7 @@ from dataclasses import asdict
 import torch
 from torch import Tensor
 
-from kvtransfer.engine.linear import Engine
+from kvtransfer.engine.choice import Engine
 from kvtransfer.maps.fitted import Fitted
 from kvtransfer.maps.ridge import fitting_engine, product, require_rows, ridge_factor
 from kvtransfer.maps.states import METHOD, Layout

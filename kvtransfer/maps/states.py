@@ -11,7 +11,7 @@ import torch
 
 from kvtransfer.cache import KVCache
 from kvtransfer.engine.decoder import Geometry
-from kvtransfer.engine.linear import Linear
+from kvtransfer.engine.linear import linear_of
 from kvtransfer.maps.content import ContentView
 from kvtransfer.maps.fitted import Fitted
 from kvtransfer.model import LanguageModel
@@ -43,9 +43,9 @@ class StateMapper:
         self.state_layers = layout.source_layers
         # Kept apart from the weights: a few channels have means that int8 would round the others away for.
         self._mean, self._deviation = engine.place(tensors["mean"]), engine.place(tensors["deviation"])
-        self._encode = Linear(tensors["encoder"], None, engine)
+        self._encode = linear_of(tensors["encoder"], None, engine)
         self._decode = {
-            layer: Linear(tensors[f"{layer}.weight"], tensors[f"{layer}.bias"], engine)
+            layer: linear_of(tensors[f"{layer}.weight"], tensors[f"{layer}.bias"], engine)
             for layer in range(layout.own_layers + 1, target.geometry.layers)
         }
         own = target.decoder.layers[: layout.own_layers]

@@ -13,7 +13,8 @@ from safetensors.torch import load_file
 from transformers import AutoModel, AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
-from kvtransfer.engine.linear import Engine, Linear, Precision
+from kvtransfer.engine.choice import BITS, Engine, Precision
+from kvtransfer.engine.linear import linear_of
 from routing.encoding import Vectors
 from supportbot.errors import UserError
 from supportbot.models.files import ModelFiles, shipped_file
@@ -29,7 +30,7 @@ class _EngineLinear(torch.nn.Module):
 
     def __init__(self, layer: torch.nn.Linear, engine: Engine) -> None:
         super().__init__()
-        self._linear = Linear(layer.weight, layer.bias, engine)
+        self._linear = linear_of(layer.weight, layer.bias, engine)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         return self._linear(inputs.flatten(0, -2)).view(*inputs.shape[:-1], -1)
@@ -58,7 +59,7 @@ class SentenceEncoder:
         if adapter.exists():
             _adapt(self._network, adapter)
             revision += "-" + hashlib.sha256(adapter.read_bytes()).hexdigest()[:12]
-        engine = Engine.choose("int8" if precision == "int8" else "fp32", "cpu")
+        engine = Engine.choose("int8" if precision in BITS else "fp32", "cpu", cache_folder / "engine")
         for parent in list(self._network.modules()) if engine.precision == "int8" else ():
             for name, layer in parent.named_children():
                 if isinstance(layer, torch.nn.Linear):

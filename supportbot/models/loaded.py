@@ -8,7 +8,7 @@ from pathlib import Path
 from transformers.utils import logging as transformers_logging
 
 from kvtransfer.chat import ChatFormat, Turn
-from kvtransfer.engine.linear import Engine
+from kvtransfer.engine.choice import Engine
 from kvtransfer.files import fingerprint
 from kvtransfer.handoff import Mapper
 from kvtransfer.maps.storage import load_mapper
@@ -33,7 +33,7 @@ class LoadedPair:
     def __init__(self, pair: Pair, settings: Settings) -> None:
         self.pair = pair
         self.settings = settings
-        self.engine = Engine.choose(settings.precision, settings.device)
+        self.engine = Engine.choose(settings.precision, settings.device, settings.cache / "engine")
         transformers_logging.disable_progress_bar()
 
     def _load(self, files: ModelFiles | None) -> LanguageModel:

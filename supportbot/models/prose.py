@@ -13,7 +13,7 @@ from kvtransfer.progress import Progress, track
 from supportbot.models.loaded import LoadedPair
 
 PASSAGE_TOKENS = 120
-WRITTEN_TOGETHER = 12
+WRITTEN_TOGETHER = 24
 OPENINGS = {
     "en": (
         "{name} {other} (born {year}) is",
@@ -28,6 +28,10 @@ OPENINGS = {
         "Dear Sir, on {number} May I paid RM{year} for",
         "Hi, sorry for the long message. My {word}",
         "I live in {name} with my family, and last week",
+        "You can apply for {word} only if you:\n\n-",
+        "Customer: Hi, my {word} came on {number} June. Can I",
+        "Staff: Have you had your {word} for more than {number} days?\nCustomer:",
+        "{name}: Did you ask about the {word}?\n{other}:",
     ),
     "ms": (
         "Pada tahun {year}, {name}",

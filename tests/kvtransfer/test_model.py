@@ -7,10 +7,9 @@ from transformers import AutoModelForCausalLM, GPT2Config
 
 from kvtransfer import model as model_module
 from kvtransfer.errors import DeadlinePassed, ModelError
-from kvtransfer.model import LanguageModel
 from kvtransfer.probing import states_after
 from kvtransfer.store import CacheStore
-from tests.tiny_models import YARN, read, tiny_model, tiny_network
+from tests.tiny_models import YARN, model_of, read, tiny_model, tiny_network
 
 
 @pytest.mark.parametrize(
@@ -92,7 +91,7 @@ def test_text_past_the_context_or_a_sliding_window_is_refused(model):
 def test_another_architecture_is_refused_with_a_remedy():
     network = AutoModelForCausalLM.from_config(GPT2Config(n_layer=1, n_embd=8, n_head=1))
     with pytest.raises(ModelError, match="Choose a Llama, Qwen3 or Mistral model"):
-        LanguageModel(network, name="gpt2", revision="1")
+        model_of(network)
 
 
 def test_store_drops_the_oldest_cache_to_stay_within_its_budget(model, prompt):
