@@ -7,7 +7,6 @@ from torch import Tensor
 
 from kvtransfer.engine.choice import Engine
 from kvtransfer.engine.decoder import Geometry
-from kvtransfer.engine.spans import Blur
 
 SPARE_TOKENS = 128
 
@@ -21,7 +20,7 @@ class KVCache:
     def __init__(self, geometry: Geometry, engine: Engine, state_layers: Sequence[int] = ()) -> None:
         self.token_ids: list[int] = []
         self.first_mapped: int | None = None  # from here on, the cache depends on another model's reading
-        self.blur: Blur | None = None
+        self.dimming = torch.empty(0)  # taken from the attention scores of the leading slots
         self._geometry, self._engine = geometry, engine
         # For each layer, [keys and values, heads, capacity, head_dim]. The keys are rotated to their positions.
         empty = torch.empty(2, geometry.kv_heads, 0, geometry.head_dim, dtype=engine.cache_dtype, device=engine.device)
@@ -47,10 +46,9 @@ class KVCache:
 
     def crop(self, length: int) -> None:
         del self.token_ids[length:]
-        if self.blur:
-            self.blur = Blur(self.blur.slots[:length], self.blur.dimming)
+        self.dimming = self.dimming[:length]
         if self.first_mapped is not None and self.first_mapped >= length:
-            self.first_mapped = self.blur = None
+            self.first_mapped = None
 
     def drop_mapped(self) -> None:
         self.crop(self.exact_length)
@@ -63,7 +61,7 @@ class KVCache:
     def copy(self) -> "KVCache":
         twin = KVCache(self._geometry, self._engine)
         twin.token_ids, twin.memory, twin.states = list(self.token_ids), list(self.memory), dict(self.states)
-        twin.first_mapped, twin.blur = self.first_mapped, self.blur
+        twin.first_mapped, twin.dimming = self.first_mapped, self.dimming
         twin._resize(len(self))
         return twin
 

@@ -138,14 +138,38 @@ def score(
     candidates: Sequence[Sequence[int]],
     deadline: float = math.inf,
 ) -> list[list[float]]:
-    """Log-probability of each token of each candidate, after the suffix."""
+    """Log-probability of each token of each candidate, after the suffix. It takes one pass through the model."""
     with restored(cache):
-        first = model.read(cache, suffix, deadline, last=1)
-        rests = Branches(model, cache, len(candidates)).extend([ids[:-1] for ids in candidates], deadline)
-    return [
-        model.decoder.logits(torch.cat([first, rest])).log_softmax(1)[range(len(ids)), list(ids)].tolist()
-        for ids, rest in zip(candidates, rests, strict=True)
-    ]
+        states = read_tree(model, cache, [[*suffix, *ids[:-1]] for ids in candidates], deadline)
+    chances = model.decoder.logits(torch.cat([path[len(suffix) - 1 :] for path in states])).log_softmax(1)
+    tokens = [token for ids in candidates for token in ids]
+    return [each.tolist() for each in chances[range(len(tokens)), tokens].split([len(ids) for ids in candidates])]
+
+
+def read_tree(model: LanguageModel, cache: KVCache, paths: Sequence[Sequence[int]], deadline: float) -> list[Tensor]:
+    """The final states of each path's tokens. What several paths start with is read once. It adds to the cache."""
+    nodes: dict[tuple[int, int], int] = {}  # from a token's parent and id to its number
+    routes = []
+    for path in paths:
+        route: list[int] = []
+        for token in path:
+            route.append(nodes.setdefault((route[-1] if route else -1, token), len(nodes)))
+        routes.append(torch.tensor(route))
+    held, token_ids = len(cache), [token for _, token in nodes]
+    positions, visible = torch.empty(len(nodes), dtype=torch.long), torch.zeros(len(nodes), held + len(nodes)).bool()
+    visible[:, :held] = True
+    for numbers in routes:
+        positions[numbers] = torch.arange(held, held + len(numbers))
+        visible[numbers[:, None], held + numbers] = True  # the span hides those that come later
+    model.check_fits(int(positions.max()) + 1)
+    cache.reserve(held + len(nodes))
+    read = []
+    for part in chunks(len(nodes)):
+        slots = torch.arange(held + part.start, held + part.stop)
+        span = model.decoder.span(slots, positions[part], visible[part, : held + part.stop])
+        read.append(model.append(cache, token_ids[part], span, len(slots), deadline))
+    states = torch.cat(read)
+    return [states[numbers] for numbers in routes]
 
 
 def sample(

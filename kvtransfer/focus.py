@@ -15,31 +15,41 @@ from torch.nn.functional import conv1d
 
 from kvtransfer.cache import KVCache
 from kvtransfer.handoff import Mapper
-from kvtransfer.model import CHUNK_TOKENS, LanguageModel, check_deadline, chunks
+from kvtransfer.model import LanguageModel, check_deadline, chunks
 
-FOCUS_VERSION = 2  # raise it with any change of method, so that results from the old one are not relied on
-ANSWER_REACH, QUESTION_REACH = 3, 10  # tokens to each side of one that is attended to
+FOCUS_VERSION = 3  # raise it with any change of method, so that results from the old one are not relied on
+SCOUTING_DEPTHS = (0.55, 0.87)  # the source's layers whose heads look for an answer, as shares of all
+SCOUTED_TOKENS = 96  # the question's last
+# How far to each side of a token that is attended to the focus goes. Whole sentences answer better than scraps.
+ANSWER_REACH, QUESTION_REACH = 1.0, 2.4  # times the square root of the focus's size
+LATEST_TOKENS = 24  # of the history, which the target always reads for itself
 LONGEST_ECHO = 4  # tokens
-ECHO_WEIGHT = 0.5
 MOST_BLUR = 160  # tokens
 
 
 def focus_size(mapped: int) -> int:
-    return min(mapped // 3, 32 + mapped // 20)
+    return min(mapped // 2, 64 + 3 * mapped // 64)
+
+
+def focus_cost(mapper: Mapper, mapped: int, question: int) -> float:
+    """Multiplications to choose the focus and read it."""
+    scouting = min(question, SCOUTED_TOKENS) * SCOUTING_DEPTHS[1] * mapper.source.token_cost
+    return scouting + focus_size(mapped) * mapper.target.token_cost
 
 
 def _attention(model: LanguageModel, cache: KVCache, question: Sequence[int], deadline: float) -> Tensor:
-    """[question, cache]: what the later half of the layers look at. Squaring favours the heads that single one out."""
+    """[question, cache]: what the model looks at. Squaring favours the heads that single one token out."""
     held, decoder = len(cache), model.decoder
     model.check_fits(held + len(question))
     cache.reserve(held + len(question))
     span, states = decoder.span(torch.arange(held, held + len(question))), decoder.embed(list(question))
+    first, last = (int(depth * len(decoder.layers)) for depth in SCOUTING_DEPTHS)
     total = torch.zeros(len(question), held)
-    for number, (layer, memory) in enumerate(zip(decoder.layers, cache.memory, strict=True)):
+    for number, layer in enumerate(decoder.layers[: last + 1]):
         check_deadline(deadline)
-        entering, states = states, layer(states, span, memory, len(states))
-        if number >= len(decoder.layers) // 2:
-            total += layer.attention(entering, span, memory)[..., :held].float().square().sum(0).cpu()
+        entering, states = states, layer(states, span, cache.memory[number], len(states) if number < last else 0)
+        if number >= first:
+            total += layer.attention(entering, span, cache.memory[number]).square_().sum(0)[:, :held].float().cpu()
     model.tokens_processed += len(question)
     return total
 
@@ -67,17 +77,28 @@ def _spread(weights: Tensor, reach: int) -> Tensor:
 
 
 def choose_focus(
-    mapper: Mapper, source_cache: KVCache, target_cache: KVCache, question: Sequence[int], deadline: float = math.inf
+    mapper: Mapper,
+    source_cache: KVCache,
+    target_cache: KVCache,
+    question: Sequence[int],
+    deadline: float = math.inf,
+    *,
+    tail: int = 0,
 ) -> Tensor:
-    """The slots to read again, in order. The source's cache must hold the target's tokens."""
+    """The slots to read again, in order. The source's cache must hold the target's tokens.
+
+    `tail` is how many of the question's tokens are the end of the history.
+    """
     start, end = target_cache.first_mapped, len(target_cache)
-    if start is None or not mapper.rereads_focus or not focus_size(end - start):
+    if start is None or not mapper.rereads_focus or not (size := focus_size(end - start)):
         return torch.arange(0)
-    looks = _attention(mapper.source, source_cache, question[-CHUNK_TOKENS:], deadline)[:, start:end]
+    looks = _attention(mapper.source, source_cache, question[-SCOUTED_TOKENS:], deadline)[:, start:end]
+    near, far = (int(reach * math.sqrt(size)) for reach in (ANSWER_REACH, QUESTION_REACH))
     # The last token looks at the answer itself, and the others at the sentence that matches them.
-    interest = _spread(looks[-1], ANSWER_REACH) + _spread(looks.sum(0), QUESTION_REACH)
-    interest += ECHO_WEIGHT * _spread(_echoes(target_cache.token_ids[start:end], question), QUESTION_REACH)
-    return interest.topk(focus_size(end - start)).indices.sort().values + start
+    interest = _spread(looks[-1], near) + _spread(looks.sum(0), far)
+    interest += _spread(_echoes(target_cache.token_ids[start:end], question), far)
+    interest[len(interest) - min(max(LATEST_TOKENS - tail, 0), size // 3) :] = math.inf
+    return interest.topk(size).indices.sort().values + start
 
 
 def reread(model: LanguageModel, cache: KVCache, slots: Tensor, deadline: float = math.inf) -> None:

@@ -13,10 +13,10 @@ class Mapper(Protocol):
     source: LanguageModel
     target: LanguageModel
     state_layers: Sequence[int]  # the source's layers whose residual states it reads
-    token_cost: int  # multiplications, counting any layers that the target runs itself
+    token_cost: int  # multiplications
     rereads_focus: bool  # whether the method has the target read some tokens again for each question
 
-    def fill(self, source_cache: KVCache, target_cache: KVCache, tokens: slice, deadline: float) -> None:
+    def fill(self, source_cache: KVCache, target_cache: KVCache, tokens: slice) -> None:
         """Write every layer's keys and values for the tokens, which follow those that the target's cache holds."""
 
 
@@ -36,7 +36,7 @@ def transfer(mapper: Mapper, source_cache: KVCache, target_cache: KVCache, deadl
     for part in chunks(len(token_ids) - kept):
         check_deadline(deadline)
         tokens = slice(kept + part.start, kept + part.stop)
-        mapper.fill(source_cache, target_cache, tokens, deadline)
+        mapper.fill(source_cache, target_cache, tokens)
         if target_cache.first_mapped is None:
             target_cache.first_mapped = kept
         target_cache.token_ids += token_ids[tokens]

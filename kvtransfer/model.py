@@ -20,7 +20,7 @@ from kvtransfer.engine.spans import Span
 from kvtransfer.engine.weights import Weights
 from kvtransfer.errors import DeadlinePassed, ModelError
 
-# Small enough for a layer's activations to stay in the processor's cache.
+# Enough for the arithmetic to outweigh reading the weights, and few enough to stay in the processor's cache.
 CHUNK_TOKENS = 256
 
 
@@ -107,7 +107,7 @@ class LanguageModel:
 
     def run(self, cache: KVCache, states: Tensor, span: Span, layers: range, wanted: int, deadline: float) -> Tensor:
         """Take states through some layers. The last one does no more than the final `wanted` tokens need."""
-        count, span = len(states), span.blurred(cache.blur)
+        count, span = len(states), span.dimmed(cache.dimming)
         for layer in layers:
             check_deadline(deadline)
             if layer in cache.states:

@@ -31,9 +31,9 @@ void remember(const float *keys, int64_t key_stride, const float *values, int64_
 
 /* One head's share of the work. */
 typedef struct {
-    const float *queries, *cos, *sin, *mask, *blurred;
+    const float *queries, *cos, *sin, *mask;
     const Brain *keys, *values;
-    float *out, dimming;
+    float *out;
     int64_t tokens, slots, size, stride, mask_stride;
 } Head;
 
@@ -41,8 +41,6 @@ INLINE void load_query(const Head *head, int64_t token, float *to) {
     const int64_t size = head->size;
     turn(head->queries + token * head->stride, head->cos + token * size, head->sin + token * size, size, 1 / sqrtf(size), to);
 }
-
-INLINE float bias_of(const Head *head, int64_t slot) { return head->blurred ? -head->dimming * head->blurred[slot] : 0; }
 
 /* A vector of a key's or value's numbers, two to a lane: an even one in the lower half, and the next in the upper. */
 INLINE Bits pairs_at(const Brain *numbers, int64_t vector, int64_t size) {
@@ -64,7 +62,7 @@ INLINE void attend_one(const Head *head, int64_t token, const int64_t size) {
             Bits key = pairs_at(head->keys + slot * size, v, size);
             products += query[v][0] * lower_brains(key) + query[v][1] * upper_brains(key);
         }
-        scores[slot] = sum_of(products) + head->mask[slot * head->mask_stride + token] + bias_of(head, slot);
+        scores[slot] = sum_of(products) + head->mask[slot * head->mask_stride + token];
         best = fmaxf(best, scores[slot]);
     }
     for (int64_t v = 0; v < score_vectors; v++) ((Floats *)scores)[v] = exponential(((Floats *)scores)[v] - best);
@@ -104,7 +102,7 @@ INLINE int gather_slots(const Head *head, int64_t first, int64_t *next, Floats (
 #pragma omp simd reduction(max : most)
         for (int i = 0; i < group * LANES; i++) most = fmaxf(most, mask[i]);
         if (most <= HIDDEN) continue;
-        for (int g = 0; g < group; g++) scores[count][g] = ((const Floats *)mask)[g] + bias_of(head, *next);
+        for (int g = 0; g < group; g++) scores[count][g] = ((const Floats *)mask)[g];
         for (int64_t i = 0; i < size; i++) keys[count * size + i] = from_brain(head->keys[*next * size + i]);
         for (int64_t i = 0; i < size; i++) values[count * size + i] = from_brain(head->values[*next * size + i]);
         count++;
@@ -154,17 +152,17 @@ static void attend_head(const Head *head) {
     }
 }
 
-/* The mask is [slots, mask_stride], with a column for each token. `blurred` and `dimming` are both given or both null. */
+/* The mask is [slots, mask_stride], with a column for each token. */
 void attend(const float *queries, int64_t tokens, int64_t heads, const float *cos, const float *sin, const float *mask,
-            int64_t slots, int64_t mask_stride, const float *blurred, const float *dimming, const Brain *memory,
-            int64_t kv_heads, int64_t capacity, int64_t size, float *out, int64_t threads) {
+            int64_t slots, int64_t mask_stride, const Brain *memory, int64_t kv_heads, int64_t capacity, int64_t size,
+            float *out, int64_t threads) {
 #pragma omp parallel for num_threads(threads) schedule(dynamic)
     for (int64_t number = 0; number < heads; number++) {
         const Brain *keys = memory + number / (heads / kv_heads) * capacity * size;
         attend_head(&(Head){
             .queries = queries + number * size, .out = out + number * size, .stride = heads * size,
             .tokens = tokens, .slots = slots, .size = size, .cos = cos, .sin = sin,
-            .mask = mask, .mask_stride = mask_stride, .blurred = blurred, .dimming = dimming ? dimming[number] : 0,
+            .mask = mask, .mask_stride = mask_stride,
             .keys = keys, .values = keys + kv_heads * capacity * size,
         });
     }

@@ -30,19 +30,18 @@ def _in_rows(heads: Tensor) -> Tensor:
     return heads if heads.dtype == torch.float32 and heads.stride()[1:] == (heads.shape[2], 1) else heads.float().contiguous()
 
 
-def attend(engine: Engine, memory: Tensor, span: Span, queries: Tensor, layer: int) -> Tensor:
+def attend(engine: Engine, memory: Tensor, span: Span, queries: Tensor) -> Tensor:
     """From [tokens, heads, head_dim], with no position in them, to [tokens, heads × head_dim]."""
     if not engine.kernels:
         keys, values = memory[:, None, :, : span.mask.shape[1]]
         turned = span.rotation.apply(queries).transpose(0, 1)[None]
-        read = scaled_dot_product_attention(turned, keys, values, span.mask_for(layer)[None], enable_gqa=True)
+        read = scaled_dot_product_attention(turned, keys, values, span.mask, enable_gqa=True)
         return read[0].transpose(0, 1).flatten(1)
-    (tokens, heads, size), mask, blur = queries.shape, span.mask_by_slot, span.blur
+    (tokens, heads, size), mask = queries.shape, span.mask_by_slot
     queries, read = queries.contiguous(), torch.empty(tokens, heads * size)
     asking = (queries.data_ptr(), tokens, heads, span.rotation.cos.data_ptr(), span.rotation.sin.data_ptr())
-    dimming = (blur.slots.data_ptr(), blur.dimming[layer].data_ptr()) if blur else (None, None)
     held = (memory.data_ptr(), *memory.shape[1:])
     engine.kernels.functions.attend(
-        *asking, mask.data_ptr(), *mask.shape, *dimming, *held, read.data_ptr(), torch.get_num_threads()
+        *asking, mask.data_ptr(), *mask.shape, *held, read.data_ptr(), torch.get_num_threads()
     )
     return read

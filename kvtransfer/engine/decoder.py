@@ -43,7 +43,7 @@ class Layer:
     def __init__(self, number: int, config: Any, weights: Weights) -> None:
         block, epsilon = f"model.layers.{number}", config.rms_norm_eps
         attention, has_head_norms = f"{block}.self_attn", weights.has(f"{block}.self_attn.q_norm")
-        self._number, self._engine, self._geometry = number, weights.engine, Geometry.of(config)
+        self._engine, self._geometry = weights.engine, Geometry.of(config)
         # Every fourth layer of SmolLM3 has none.
         self._has_positions = not hasattr(config, "no_rope_layers") or bool(config.no_rope_layers[number])
         self.norm = weights.norm(f"{block}.input_layernorm", epsilon)
@@ -77,15 +77,16 @@ class Layer:
         if not wanted:
             return states[:0]
         states = states[-wanted:].clone()
-        read = attend(self._engine, memory, span.last(wanted), self.queries(states), self._number)
+        read = attend(self._engine, memory, span.last(wanted), self.queries(states))
         states = self._output.add_to(states, read)
         return self._narrow.add_gated_to(states, self._widen.of_normalised(states, self._mlp_norm))
 
     def attention(self, states: Tensor, span: Span, memory: Tensor) -> Tensor:
         """[heads, tokens, slots], for tokens that have been through the layer."""
-        queries = span.rotation.apply(self.queries(states)).transpose(0, 1)
-        keys = memory[0, :, : span.mask.shape[1]].to(queries).repeat_interleave(len(queries) // self._geometry.kv_heads, dim=0)
-        return torch.baddbmm(span.mask, queries, keys.mT, alpha=self._geometry.head_dim**-0.5).softmax(-1)
+        geometry, slots = self._geometry, span.mask.shape[1]
+        queries = span.rotation.apply(self.queries(states)).transpose(0, 1) * geometry.head_dim**-0.5
+        scores = queries.reshape(geometry.kv_heads, -1, geometry.head_dim) @ memory[0, :, :slots].to(queries).mT
+        return scores.view(geometry.heads, len(states), slots).add_(span.mask).softmax(-1)
 
 
 def _frequencies(config: Any, head_dim: int) -> tuple[Tensor, float]:

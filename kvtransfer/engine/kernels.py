@@ -25,7 +25,7 @@ PARAMETERS = {
     "pack": "piiipi",
     "multiply": "piiipdppipiii",
     "remember": "pipiippppiiii",
-    "attend": "piipppiipppiiipi",
+    "attend": "piipppiipiiipi",
 }
 
 log = logging.getLogger(__name__)

@@ -27,39 +27,26 @@ class Rotation:
 
 
 @dataclass(frozen=True)
-class Blur:
-    """Slots whose keys and values are only estimates, and how much less each head should look at them."""
-
-    slots: Tensor  # [leading slots]: 1 where it is an estimate, and 0 elsewhere
-    dimming: Tensor  # [layers, heads]: taken from those slots' attention scores
-
-
-@dataclass(frozen=True)
 class Span:
     slots: Tensor  # where each is kept in the cache
     rotation: Rotation
     mask: Tensor  # [tokens, slots up to the last one]: 0 where a token may look, and HIDDEN elsewhere
-    blur: Blur | None = None  # over as many slots as the mask
 
     def last(self, count: int) -> "Span":
         if count == len(self.slots):
             return self
         rotation = Rotation(self.rotation.cos[-count:], self.rotation.sin[-count:])
-        return Span(self.slots[-count:], rotation, self.mask[-count:], self.blur)
+        return Span(self.slots[-count:], rotation, self.mask[-count:])
 
     def unrotated(self) -> "Span":
         still = Rotation(torch.ones_like(self.rotation.cos), torch.zeros_like(self.rotation.sin))
         return replace(self, rotation=still)
 
-    def blurred(self, blur: Blur | None) -> "Span":
-        if blur is None:
+    def dimmed(self, dimming: Tensor) -> "Span":
+        """Looks less at the leading slots, each by its own amount."""
+        if not len(dimming):
             return self
-        slots = pad(blur.slots, (0, self.mask.shape[1] - len(blur.slots)))
-        return replace(self, blur=Blur(slots.to(self.mask), blur.dimming.to(self.mask)))
-
-    def mask_for(self, layer: int) -> Tensor:
-        """[heads or 1, tokens, slots], with the dimming."""
-        return self.mask[None] - self.blur.dimming[layer, :, None, None] * self.blur.slots if self.blur else self.mask[None]
+        return replace(self, mask=self.mask - pad(dimming.to(self.mask), (0, self.mask.shape[1] - len(dimming))))
 
     @cached_property
     def mask_by_slot(self) -> Tensor:

@@ -16,7 +16,7 @@ from kvtransfer.maps.fitted import Fitted
 from kvtransfer.maps.ridge import fitting_engine, product, require_rows, ridge_factor, solve_ridge
 from kvtransfer.model import LanguageModel, chunks
 from kvtransfer.progress import Progress, ignore_progress, track
-from kvtransfer.recording import Recording
+from kvtransfer.maps.recording import Recording
 
 METHOD = "published"
 PARTS = ("keys", "values")
@@ -41,7 +41,7 @@ class PublishedMapper:
         }
         self.token_cost = sum(affine.cost for affine in self._maps.values())
 
-    def fill(self, source_cache: KVCache, target_cache: KVCache, tokens: slice, deadline: float) -> None:
+    def fill(self, source_cache: KVCache, target_cache: KVCache, tokens: slice) -> None:
         source = ContentView(self.source, source_cache, tokens)
         target = ContentView(self.target, target_cache, tokens)
         content = {layer: source.read(layer) for layer in set().union(*self._chosen)}

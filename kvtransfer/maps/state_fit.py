@@ -1,100 +1,127 @@
-"""Fits the map in use: ridge regression of reduced rank, from residual states to the target's later layers."""
+"""Fits the map in use: ridge regression of reduced rank, from the source's states to those of the target's layers."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from kvtransfer.engine.choice import Engine
+from kvtransfer.engine.linear import linear_of
 from kvtransfer.maps.fitted import Fitted
-from kvtransfer.maps.ridge import fitting_engine, product, require_rows, ridge_factor
+from kvtransfer.maps.ridge import fitting_engine, product, require_rows
 from kvtransfer.maps.states import METHOD, Layout
+from kvtransfer.maps.sums import SINK_TOKENS, Standard, Sums, normalised
+from kvtransfer.model import LanguageModel
 from kvtransfer.progress import Progress, ignore_progress, track
-from kvtransfer.recording import Recording
 
-RIDGE = 0.5  # on features of unit variance; it is large because there are only about three rows to a feature
-GAIN_ROWS = 1_024
-GRAM_BLOCK = 1_024
+RIDGE = 0.5  # on features of unit variance; it is large because there are only two or three rows to a feature
+BOTTLENECK = 3 / 8  # of the target's width
+BATCH_ROWS = 1_000
 
 
-def fit_states(source: Recording, target: Recording, *, progress: Progress = ignore_progress) -> Fitted:
-    geometry, engine = target.model.geometry, fitting_engine(target.model)
-    layout, width = Layout.of(source.model.geometry, geometry), max(geometry.hidden // 128, 1) * 64
-    require_rows(source.row_count, 2 * width)
-    layers = range(layout.own_layers + 1, geometry.layers)
-    features = _features(source, target, layout)
-    mean, deviation = _standardise(features)
-    factor = ridge_factor(_covariance(features, engine, progress), RIDGE)
+class Rows(NamedTuple):
+    features: Tensor
+    wanted: list[Tensor]  # the normalised states that enter each of the target's layers after the first
 
-    def encoder_for(sketch: Tensor) -> Tensor:
-        """Spans the ridge fit of the sketch's columns, and is orthonormal under the ridged covariance."""
-        whitened = torch.linalg.solve_triangular(factor, product(features.T, sketch, engine), upper=False)
-        encoder: Tensor = torch.linalg.solve_triangular(factor.T, torch.linalg.qr(whitened).Q, upper=True)
-        return encoder
 
-    # One step of subspace iteration finds the directions that predict most of all the layers together.
-    starts = torch.arange(width).tensor_split(len(layers))
-    sketch = torch.cat([_standard_rows(target, layer)[:, s] for layer, s in zip(layers, starts, strict=True)], dim=1)
-    code = product(features, encoder_for(sketch), engine)
-    sketch.zero_()
-    for layer in track(layers, "Fitting the bottleneck", progress):
-        wanted = _standard_rows(target, layer)
-        sketch += product(wanted, product(code.T, wanted, engine).T, engine)
-    encoder = encoder_for(sketch)
-    code = product(features, encoder, engine)
+def fit_states(
+    source: LanguageModel,
+    target: LanguageModel,
+    sequences: Sequence[Sequence[int]],
+    *,
+    prefix: Sequence[int] = (),
+    progress: Progress = ignore_progress,
+) -> Fitted:
+    """Both models read each sequence, after a shared prefix that is left out of the fit."""
+    layout, engine = Layout.of(source.geometry), fitting_engine(target)
+    width = max(round(BOTTLENECK * target.geometry.hidden / 64), 1) * 64
+    require_rows(sum(len(sequence) - SINK_TOKENS for sequence in sequences), 2 * width)
+    batches = _batches(source, target, layout, prefix, track(sequences, "Reading the calibration text", progress))
+    sample = next(batches)
+    sums = Sums(*sample, engine)
+    for sample in batches:
+        sums.add(*sample)
+    sums.finish()
+    (standard, *standards), (covariance, *crosses) = sums.standards, sums.products
 
-    tensors = {"mean": mean, "deviation": deviation, "encoder": encoder.T}
-    for layer in track(layers, "Fitting the layers", progress):
-        tensors[f"{layer}.weight"], tensors[f"{layer}.bias"] = _fit_layer(target, layer, code, engine)
+    progress("Fitting the bottleneck", 0, 1)
+    encoder = _encoder(covariance, crosses, width, engine)
+    encode = linear_of(encoder, None, engine)
+    code = encode(standard(sample.features))
+    tensors = {"mean": standard.mean, "deviation": standard.deviation, "encoder": encoder}
+    for number in track(range(len(crosses)), "Fitting the layers", progress):
+        # The code is white, so its covariance with the states is their regression on it.
+        to_states = encode(crosses[number].float()).T
+        weight, bias = _fit_layer(target, number + 1, to_states, standards[number], code, sample.wanted[number])
+        tensors[f"{number + 1}.weight"], tensors[f"{number + 1}.bias"] = weight.half(), bias
     return Fitted(METHOD, asdict(layout), tensors)
 
 
-def _features(source: Recording, target: Recording, layout: Layout) -> Tensor:
-    """In the order in which the mapper lays them out."""
-
-    def previous(recording: Recording, layer: int) -> Tensor:
-        return torch.cat([torch.cat([rows[:1], rows[:-1]]) for rows in recording.sequences(layer)]).float()
-
-    own = [target.rows(layout.own_layers), previous(target, layout.own_layers)]
-    return torch.cat([*own, *map(source.rows, layout.source_layers), previous(source, layout.previous_layer)], dim=1)
-
-
-def _standardise(rows: Tensor) -> tuple[Tensor, Tensor]:
-    """In place. Returns the mean and deviation, as the mapper's file will round them."""
-    mean = rows.mean(0).half().float()
-    deviation = (rows.sub_(mean)[::8].square().mean(0).sqrt() + 1e-4).half().float()
-    rows.div_(deviation)
-    return mean, deviation
-
-
-def _standard_rows(recording: Recording, layer: int) -> Tensor:
-    _standardise(rows := recording.rows(layer))
-    return rows
-
-
-def _covariance(features: Tensor, engine: Engine, progress: Progress) -> Tensor:
-    """Only the lower triangle, which is all that a Cholesky factor reads."""
-    columns = features.T.contiguous()
-    covariance = torch.zeros(len(columns), len(columns))
-    for start in track(range(0, len(columns), GRAM_BLOCK), "Fitting the features", progress):
-        block = slice(start, start + GRAM_BLOCK)
-        covariance[start:, block] = product(columns[start:], columns[block].T, engine)
-    return covariance.div_(len(features))
+def _batches(
+    source: LanguageModel,
+    target: LanguageModel,
+    layout: Layout,
+    prefix: Sequence[int],
+    sequences: Iterator[Sequence[int]],
+) -> Iterator[Rows]:
+    ours, theirs = source.new_cache(layout.state_layers), target.new_cache(range(target.geometry.layers))
+    held: list[list[Tensor]] = []
+    for sequence in sequences:
+        token_ids = [*prefix, *sequence]
+        source.catch_up(ours, token_ids)
+        target.catch_up(theirs, token_ids)
+        kept = slice(max(len(prefix), SINK_TOKENS), len(token_ids))
+        embeddings, *wanted = (states[kept] for states in theirs.states.values())
+        blocks = (layout.features(embeddings, ours, kept), *map(normalised, wanted))
+        held.append([block.half().cpu() for block in blocks])
+        if sum(len(blocks[0]) for blocks in held) >= BATCH_ROWS:
+            yield _joined(held)
+    if held:
+        yield _joined(held)
 
 
-def _fit_layer(target: Recording, layer: int, code: Tensor, engine: Engine) -> tuple[Tensor, Tensor]:
-    """The weight and bias that take the code to a layer's keys and values."""
-    decoder, wanted = target.model.decoder, target.rows(layer)
-    mean, deviation = _standardise(wanted)
-    to_state = product(code.T, wanted, engine) / len(code) * deviation
-    offset = decoder.project(layer, torch.zeros(1, len(mean)))
-    weight = decoder.project(layer, to_state) - offset
+def _joined(held: list[list[Tensor]]) -> Rows:
+    """Empties `held`."""
+    features, *wanted = map(torch.cat, zip(*held, strict=True))
+    held.clear()
+    return Rows(features, wanted)
+
+
+def _encoder(covariance: Tensor, crosses: Sequence[Tensor], width: int, engine: Engine) -> Tensor:
+    """[width, features]: the directions that predict most of all the layers together. It uses up the covariance."""
+    covariance.diagonal().add_(RIDGE)
+    factor = covariance.copy_(torch.linalg.cholesky(covariance))
+
+    def spanning(sketch: Tensor) -> Tensor:
+        """Spans the ridge fit of the sketch's rows, and is orthonormal under the ridged covariance."""
+        whitened = torch.linalg.solve_triangular(factor, sketch.T, upper=False)
+        columns: Tensor = torch.linalg.solve_triangular(factor.T, torch.linalg.qr(whitened).Q, upper=True)
+        return columns.T.contiguous()
+
+    # One step of subspace iteration, from a few outputs of each layer.
+    starts = torch.arange(width).tensor_split(len(crosses))
+    sketch = torch.cat([cross[start] for cross, start in zip(crosses, starts, strict=True)]).float()
+    encode = linear_of(spanning(sketch), None, engine)
+    sketch.zero_()
+    for cross in crosses:
+        sketch += product(encode(cross.float()).T, cross, engine)
+    return spanning(sketch)
+
+
+def _fit_layer(
+    target: LanguageModel, layer: int, to_states: Tensor, standard: Standard, code: Tensor, states: Tensor
+) -> tuple[Tensor, Tensor]:
+    """The weight and bias that take the code to a layer's keys and values. `code` and `states` are a sample's."""
+    decoder = target.decoder
+    offset = decoder.project(layer, torch.zeros(1, len(standard.mean)))
+    weight = decoder.project(layer, to_states * standard.deviation) - offset
 
     # Regression shrinks what it predicts, which flattens attention, so each head gets its true spread back.
-    sample = slice(None, None, max(len(code) // GAIN_ROWS, 1))
     true, predicted = (
         rows.square().sum(0).view(-1, decoder.geometry.head_dim).sum(1)
-        for rows in (decoder.project(layer, wanted[sample] * deviation) - offset, product(code[sample], weight, engine))
+        for rows in (decoder.project(layer, states - standard.mean) - offset, product(code, weight, fitting_engine(target)))
     )
     gain = (true / predicted.clamp_min(1e-12)).sqrt().clamp(1, 2).repeat_interleave(decoder.geometry.head_dim)
-    return (weight * gain).T, decoder.project(layer, mean[None])[0]
+    return (weight * gain).T, decoder.project(layer, standard.mean[None])[0]

@@ -1,73 +1,74 @@
-"""The map in use. The target runs its first layers itself; the rest come from residual states, through a bottleneck.
+"""The map in use. It goes from the source's residual states, through a bottleneck, to the target's keys and values.
 
-The target's own states know each word, and the source's know what the words mean there. The previous token's states
-are read too, because heads that copy find their place by the token before.
+The target's embedding says which word it is, and the source's states say what the word means there. The previous
+token's states are read too, because heads that copy find their place by the token before.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
+from torch import Tensor
 
 from kvtransfer.cache import KVCache
 from kvtransfer.engine.decoder import Geometry
 from kvtransfer.engine.linear import linear_of
 from kvtransfer.maps.content import ContentView
 from kvtransfer.maps.fitted import Fitted
+from kvtransfer.maps.sums import Standard, normalised
 from kvtransfer.model import LanguageModel
-from kvtransfer.recording import normalised
 
 METHOD = "states"
-SOURCE_DEPTHS = (0.25, 0.44, 0.63, 0.82, 0.97)
+DEPTHS, PREVIOUS_DEPTHS = (0.125, 0.5, 0.82), (0, 0.63)  # as shares of the source's layers
 
 
 @dataclass(frozen=True)
 class Layout:
-    own_layers: int
-    source_layers: Sequence[int]
-    previous_layer: int  # of the source, read for the token before
+    """Which of the source's layers are read, for a token and for the one before it."""
+
+    layers: Sequence[int]
+    previous_layers: Sequence[int]
 
     @classmethod
-    def of(cls, source: Geometry, target: Geometry) -> "Layout":
-        layers = [int(depth * source.layers) for depth in SOURCE_DEPTHS]
-        return cls(max(target.layers // 6, 1), sorted(set(layers)), layers[1])
+    def of(cls, source: Geometry) -> "Layout":
+        return cls(*(sorted({int(depth * source.layers) for depth in depths}) for depths in (DEPTHS, PREVIOUS_DEPTHS)))
+
+    @property
+    def state_layers(self) -> list[int]:
+        return sorted({*self.layers, *self.previous_layers})
+
+    def features(self, embeddings: Tensor, source: KVCache, tokens: slice) -> Tensor:
+        """[tokens, features]. The embeddings are the target's."""
+        previous = (torch.arange(tokens.start, tokens.stop) - 1).clamp_min(0)
+        blocks = [
+            embeddings,
+            *(source.states[layer][tokens] for layer in self.layers),
+            *(source.states[layer][previous] for layer in self.previous_layers),
+        ]
+        return torch.cat([normalised(block) for block in blocks], dim=1)
 
 
 class StateMapper:
     rereads_focus = True
 
     def __init__(self, fitted: Fitted, source: LanguageModel, target: LanguageModel) -> None:
-        tensors, engine = fitted.tensors, target.engine
+        tensors, engine = fitted.tensors, target.engine.at_least_int8
         self.source, self.target = source, target
-        self._layout = layout = Layout(**fitted.layout)
-        self.state_layers = layout.source_layers
-        # Kept apart from the weights: a few channels have means that int8 would round the others away for.
-        self._mean, self._deviation = engine.place(tensors["mean"]), engine.place(tensors["deviation"])
+        self._layout = Layout(**fitted.layout)
+        self.state_layers: Sequence[int] = self._layout.state_layers
+        self._standard = Standard(engine.place(tensors["mean"]), engine.place(tensors["deviation"]))
         self._encode = linear_of(tensors["encoder"], None, engine)
         self._decode = {
             layer: linear_of(tensors[f"{layer}.weight"], tensors[f"{layer}.bias"], engine)
-            for layer in range(layout.own_layers + 1, target.geometry.layers)
+            for layer in range(1, target.geometry.layers)
         }
-        own = target.decoder.layers[: layout.own_layers]
-        self.token_cost = sum(part.cost for part in own) + sum(m.cost for m in (self._encode, *self._decode.values()))
+        parts = (target.decoder.layers[0].project, self._encode, *self._decode.values())
+        self.token_cost = sum(part.cost for part in parts)
 
-    def fill(self, source_cache: KVCache, target_cache: KVCache, tokens: slice, deadline: float) -> None:
-        layout, decoder = self._layout, self.target.decoder
-        slots = torch.arange(max(tokens.start - 1, 0), tokens.stop)  # with the token before
-        states = decoder.embed(source_cache.token_ids[int(slots[0]) : tokens.stop])
-        states = self.target.run(
-            target_cache, states, decoder.span(slots), range(layout.own_layers), len(slots), deadline
-        )
-        current = torch.arange(tokens.start, tokens.stop)
-        previous = (current - 1).clamp_min(0)
-        blocks = [
-            states[current - slots[0]],
-            states[previous - slots[0]],
-            *(source_cache.states[layer][current] for layer in layout.source_layers),
-            source_cache.states[layout.previous_layer][previous],
-        ]
-        code = self._encode((torch.cat([normalised(block) for block in blocks], dim=1) - self._mean) / self._deviation)
-        view, next_layer = ContentView(self.target, target_cache, tokens), decoder.layers[layout.own_layers]
-        view.write(layout.own_layers, *next_layer.keys_values(next_layer.norm(blocks[0])))
+    def fill(self, source_cache: KVCache, target_cache: KVCache, tokens: slice) -> None:
+        decoder, view = self.target.decoder, ContentView(self.target, target_cache, tokens)
+        embeddings = decoder.embed(source_cache.token_ids[tokens])
+        view.write(0, *decoder.layers[0].keys_values(embeddings))  # these depend on nothing else, so they are exact
+        code = self._encode(self._standard(self._layout.features(embeddings, source_cache, tokens)))
         for layer, decode in self._decode.items():
             view.write(layer, *decoder.layers[layer].split_heads(decode(code)))

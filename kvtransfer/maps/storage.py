@@ -14,7 +14,7 @@ from kvtransfer.maps import published, states
 from kvtransfer.maps.fitted import Fitted
 from kvtransfer.model import LanguageModel
 
-FORMAT_VERSION = "2"
+FORMAT_VERSION = "3"
 METHODS: dict[str, Callable[[Fitted, LanguageModel, LanguageModel], Mapper]] = {
     published.METHOD: published.PublishedMapper,
     states.METHOD: states.StateMapper,

@@ -1,6 +1,6 @@
-"""A model's residual states over the calibration text, kept on disk so that a stopped fit resumes.
+"""A model's residual states over the calibration text, kept on disk for the published map's fit.
 
-Keys and values follow from these states, so one recording serves every kind of map, in both directions.
+That fit chooses its features by trying every pair of layers, so it cannot add up its sums as the models read.
 """
 
 from collections.abc import Sequence
@@ -12,19 +12,11 @@ import torch
 from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import Tensor
-from torch.nn.functional import rms_norm
 
 from kvtransfer.files import fingerprint, replacing
+from kvtransfer.maps.sums import SINK_TOKENS, normalised
 from kvtransfer.model import LanguageModel
 from kvtransfer.progress import Progress, ignore_progress, track
-
-# The first tokens are attention sinks, whose extreme values would dominate a least-squares fit.
-SINK_TOKENS = 4
-
-
-def normalised(states: Tensor) -> Tensor:
-    """A layer reads only the direction of a state."""
-    return rms_norm(states, states.shape[-1:], eps=1e-5)
 
 
 @dataclass(frozen=True)
