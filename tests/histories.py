@@ -131,7 +131,8 @@ class History:
         reasons = ["the mapper passed the gate", objection([], "ms", 300, 0.9), "the history is too long"]
         record = records.record
         for method, reason in zip(("kv", "reread", "summary"), reasons, strict=True):
-            changes = {"tier": records.Tier.LARGE, "handoff": Handoff(method, reason, 0, 300), "sureness": 0.9}
+            handoff = Handoff(method, reason, 0, 300, seconds_saved={"kv": 2.4, "reread": -0.6}.get(method, 0))
+            changes = {"tier": records.Tier.LARGE, "handoff": handoff, "sureness": 0.9}
 
             def record_as_large(session, ticket, plan, decision, *rest, changes=changes):
                 record(session, ticket, plan, replace(decision, **changes), *rest)

@@ -32,7 +32,9 @@ QUESTIONS_AT_A_LENGTH = 30
 def _models(settings: Settings) -> "LoadedPair":
     from supportbot.models.loaded import LoadedPair
 
-    return LoadedPair(locate_pair(settings), settings)
+    pair = locate_pair(settings)
+    small, large = pair.names  # named, so that the fit's progress stays this pair's if the owner chooses another
+    return LoadedPair(pair, settings.model_copy(update={"small_model": small, "large_model": large}))
 
 
 def _knowledge(settings: Settings) -> Knowledge:

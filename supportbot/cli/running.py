@@ -19,7 +19,7 @@ from supportbot.database import Database, open_database
 from supportbot.errors import UserError
 from supportbot.knowledge import library
 from supportbot.knowledge.folders import load_shop
-from supportbot.models.files import locate_encoder, locate_pair
+from supportbot.models.files import Unavailable, check_named, locate_encoder
 from supportbot.operations.demo import Business, Demo, carry_sign_in, load_sample, settings_for
 from supportbot.operations.health import ROLES
 from supportbot.operations.logs import start_logging
@@ -35,10 +35,15 @@ _port = click.option("--port", type=click.IntRange(0, 65535), default=8000, show
 _host = click.option("--host", default="127.0.0.1", show_default=True)
 
 
-def _fetch_models(settings: Settings) -> None:
-    log.info("Checking the models. The first start downloads about 5 GB.")
-    locate_encoder(settings)
-    locate_pair(settings)
+def _check_models(settings: Settings) -> None:
+    """Only the encoder, which is small, is waited for. The workers download the rest while they answer."""
+    check_named(settings)
+    try:
+        locate_encoder(settings)
+    except Unavailable as error:
+        if not error.retryable:
+            raise
+        log.warning("The encoder is not here yet. %s The server will keep trying.", error.__cause__)
 
 
 def _open_for_serving() -> tuple[Settings, Database]:
@@ -90,7 +95,7 @@ def init(folder: Path | None) -> None:
 def serve(host: str, port: int) -> None:
     """Run the web server, workers and scheduler."""
     settings, database = _open_for_serving()
-    _fetch_models(settings)
+    _check_models(settings)
     serving.serve(settings, database, host, port, lambda address: _announce(settings, database, address))
 
 
@@ -114,7 +119,7 @@ def demo(host: str, port: int, name: str, switched: bool) -> None:
     """Run with an invented shop, workshop or school, kept apart from any real one."""
     given, shown = load_settings(), Demo(Business(name))
     database = open_database(settings := settings_for(given, shown.business))
-    _fetch_models(settings)
+    _check_models(settings)
     load_sample(database, shown.business)
 
     def announce(address: str) -> None:

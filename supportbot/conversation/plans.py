@@ -65,6 +65,7 @@ class Handoff:
     tokens_read: int = 0  # of its prompt: any history that it re-read, and the question
     tokens_decoded: int = 0
     tokens_processed: int = 0  # those, and the options that it scored
+    seconds_saved: float = 0  # the estimated time of re-reading, less the transfer's; it may be negative
 
 
 @dataclass

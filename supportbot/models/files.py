@@ -1,22 +1,22 @@
-"""Finds a model's files, downloading them on first use. Imports no torch."""
+"""Which models are to be used, and where their files are. Imports no torch."""
 
-import json
 import logging
 import re
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from huggingface_hub import snapshot_download
-
-from kvtransfer.files import fingerprint
+from kvtransfer.files import fingerprint, replacing
 from supportbot.errors import UserError
+from supportbot.models import hub
+from supportbot.models.hub import DownloadError
+from supportbot.models.pairs import DEFAULT, FALLBACK, MULTILINGUAL, PAIRS, Names, languages_of
 from supportbot.settings import OFF, Settings
 from supportbot.translation import _
 
-DEFAULT_PAIR = ("Qwen/Qwen3-0.6B", "Qwen/Qwen3-1.7B")
-FALLBACK_PAIR = ("HuggingFaceTB/SmolLM2-360M-Instruct", "HuggingFaceTB/SmolLM2-1.7B-Instruct")
 JUDGING = "judging"  # the job of the large model's head
-NEEDED = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"]
+PAIR_SETTINGS = ("SUPPORTBOT_SMALL_MODEL", "SUPPORTBOT_LARGE_MODEL")
+PAUSES = (1, 3, 9)  # seconds between tries, for a command that someone is waiting on
 
 log = logging.getLogger(__name__)
 
@@ -34,11 +34,16 @@ class Pair:
     large: ModelFiles | None
     languages: tuple[str, ...]  # those that both can read and write
 
+    @property
+    def names(self) -> Names:
+        return self.small.name if self.small else OFF, self.large.name if self.large else OFF
 
-def _is_whole(folder: Path) -> bool:
-    index = folder / "model.safetensors.index.json"
-    weights = set(json.loads(index.read_text())["weight_map"].values()) if index.exists() else {"model.safetensors"}
-    return all((folder / name).exists() for name in ("config.json", "tokenizer_config.json", *weights))
+
+class Unavailable(UserError):
+    def __init__(self, name: str, setting: str, cause: DownloadError) -> None:
+        advice = "Run this again, and the download resumes." if cause.retryable else f"Check {setting}."
+        super().__init__(f"{name} could not be {'read' if _folder_named(name) else 'downloaded'}. {cause} {advice}")
+        self.retryable = cause.retryable
 
 
 def shipped_file(job: str, model_name: str, kind: str = "npz") -> Path:
@@ -50,50 +55,124 @@ def is_off(name: str) -> bool:
     return name.casefold() in (OFF, "none")
 
 
-def locate(name: str, setting: str) -> ModelFiles | None:
-    """None for a model that is switched off."""
+def _folder_named(name: str) -> Path | None:
+    folder = Path(name).expanduser()
+    return folder if folder.is_dir() else None
+
+
+def find(name: str) -> ModelFiles | None:
+    """None for a model that is switched off, or is not whole on this machine."""
     if is_off(name):
         return None
-    if (folder := Path(name).expanduser()).is_dir():
-        if not _is_whole(folder):
-            raise UserError(f"{folder} lacks config.json, a tokenizer or safetensors weights. Check {setting}.")
-        listing = sorted((p.name, p.stat().st_size, p.stat().st_mtime_ns) for p in folder.glob("*.safetensors"))
-        is_snapshot = re.fullmatch("[0-9a-f]{40}", folder.name)
-        return ModelFiles(name, folder, folder.name if is_snapshot else fingerprint(listing))
-    for is_local in (True, False):
+    folder = _folder_named(name) or hub.downloaded(name)
+    if folder is None or not hub.is_whole(folder):
+        return None
+    if re.fullmatch("[0-9a-f]{40}", folder.name):  # a snapshot, named after its commit
+        return ModelFiles(name, folder, folder.name)
+    listing = sorted((p.name, p.stat().st_size, p.stat().st_mtime_ns) for p in folder.glob("*.safetensors"))
+    return ModelFiles(name, folder, fingerprint(listing))
+
+
+def is_at_hand(*names: str) -> bool:
+    return all(is_off(name) or find(name) for name in names)
+
+
+def fetch(name: str, progress: hub.Progress = lambda _done, _total: None) -> None:
+    """One try at whatever is missing. Raises DownloadError."""
+    if is_at_hand(name):
+        return
+    if _folder_named(name):
+        raise DownloadError(hub.INCOMPLETE, retryable=False)
+    log.info("Downloading %s.", name)
+    hub.download(name, progress)
+
+
+def locate(name: str, setting: str) -> ModelFiles | None:
+    """Waits for the download. None for a model that is switched off."""
+    pauses = iter(PAUSES)
+    while True:
         try:
-            folder = Path(
-                snapshot_download(name, allow_patterns=NEEDED, ignore_patterns=["*/*"], local_files_only=is_local)
-            )
-        except Exception as error:  # the hub's client raises its own errors and its HTTP library's
-            log.debug("%s: %s", name, error)
-            continue
-        if _is_whole(folder):
-            return ModelFiles(name, folder, folder.name)
-    raise UserError(
-        f"{name} is not a folder and could not be downloaded. Check the name and the network, or set {setting}."
-    )
+            fetch(name)
+        except DownloadError as error:
+            if not error.retryable or (pause := next(pauses, None)) is None:
+                raise Unavailable(name, setting, error) from error
+            log.warning("%s: %s Trying again in %s s.", name, error, pause)
+            time.sleep(pause)
+        else:
+            return find(name)
 
 
 def locate_encoder(settings: Settings) -> ModelFiles | None:
     return locate(settings.encoder_model, "SUPPORTBOT_ENCODER_MODEL")
 
 
+def check_named(settings: Settings) -> None:
+    """A mistake in the settings stops a server from starting. A hub that is down does not."""
+    for name, setting in zip((settings.small_model, settings.large_model), PAIR_SETTINGS, strict=True):
+        if name and not is_at_hand(name):
+            try:
+                (fetch if _folder_named(name) else hub.listing)(name)
+            except DownloadError as error:
+                if not error.retryable:
+                    raise Unavailable(name, setting, error) from error
+
+
+def is_set_by_environment(settings: Settings) -> bool:
+    return bool(settings.small_model or settings.large_model)
+
+
 def _fallback_note(settings: Settings) -> Path:
     return settings.cache / "default-pair-unavailable"
 
 
-def pair_names(settings: Settings) -> tuple[str, str]:
-    small, large = (
-        FALLBACK_PAIR
-        if _fallback_note(settings).exists() or "SmolLM2" in settings.small_model + settings.large_model
-        else DEFAULT_PAIR
-    )
+def _choice_file(settings: Settings) -> Path:
+    return settings.home / "pair-in-use"
+
+
+def _choice_in_use(settings: Settings) -> str:
+    try:
+        key = _choice_file(settings).read_text().strip()
+    except OSError:
+        return ""
+    return key if key in PAIRS else ""
+
+
+def note_choice_in_use(settings: Settings, key: str) -> None:
+    """Once the owner's choice has loaded on this host, restarts and the fit use it too."""
+    if key != _choice_in_use(settings):
+        with replacing(_choice_file(settings)) as unfinished:
+            unfinished.write_text(key)
+
+
+def names_of(settings: Settings, key: str) -> Names:
+    small, large = PAIRS[key].names
     return settings.small_model or small, settings.large_model or large
 
 
+def pair_names(settings: Settings, choice: str = "") -> Names:
+    """The environment's, or else the owner's `choice`, or else her last one that loaded here, or else the default."""
+    if not is_set_by_environment(settings) and (key := choice if choice in PAIRS else _choice_in_use(settings)):
+        return PAIRS[key].names
+    is_fallback = _fallback_note(settings).exists() or "SmolLM2" in settings.small_model + settings.large_model
+    return names_of(settings, FALLBACK if is_fallback else DEFAULT)
+
+
+def may_fall_back(settings: Settings, names: Names) -> bool:
+    """Only from the default pair, and only if nobody has named a model or put another pair to use."""
+    is_named = any(name and not is_off(name) for name in (settings.small_model, settings.large_model))
+    return names == names_of(settings, DEFAULT) and not (is_named or _choice_in_use(settings) or is_at_hand(*names))
+
+
+def note_default_refused(settings: Settings) -> None:
+    if not (note := _fallback_note(settings)).exists():
+        settings.cache.mkdir(parents=True, exist_ok=True)
+        note.write_text("Delete this file to try downloading the default pair again.\n")
+        log.warning("%s To try again, delete %s.", fallback_notice(settings), note)
+
+
 def fallback_notice(settings: Settings) -> str | None:
-    if not _fallback_note(settings).exists() or (settings.small_model and settings.large_model):
+    is_chosen = (settings.small_model and settings.large_model) or _choice_in_use(settings)
+    if is_chosen or not _fallback_note(settings).exists():
         return None
     return _(
         "Qwen3 could not be downloaded, so SmolLM2 is used. It writes "
@@ -101,20 +180,37 @@ def fallback_notice(settings: Settings) -> str | None:
     )
 
 
-def locate_pair(settings: Settings) -> Pair:
+def pair_of(settings: Settings, names: Names) -> Pair:
+    """Of models that are at hand."""
+    shared = [code for code in MULTILINGUAL if all(is_off(name) or code in languages_of(name) for name in names)]
+    return Pair(find(names[0]), find(names[1]), tuple(re.findall("en|ms|zh", settings.model_languages) or shared))
+
+
+def pair_at_hand(settings: Settings) -> Pair:
+    """What can be used with no download, which may be no model at all."""
     names = pair_names(settings)
+    if may_fall_back(settings, names):
+        names = names_of(settings, FALLBACK)
+    return pair_of(settings, names if is_at_hand(*names) else (OFF, OFF))
+
+
+def _locate_both(settings: Settings, names: Names) -> Pair:
+    for name, setting in zip(names, PAIR_SETTINGS, strict=True):
+        locate(name, setting)
+    return pair_of(settings, names)
+
+
+def locate_pair(settings: Settings) -> Pair:
+    """Waits for the downloads. Only a refusal makes the fallback last beyond this call."""
+    names, fallback = pair_names(settings), names_of(settings, FALLBACK)
     try:
-        small, large = locate(names[0], "SUPPORTBOT_SMALL_MODEL"), locate(names[1], "SUPPORTBOT_LARGE_MODEL")
-    except UserError:
-        chosen = [name for name in (settings.small_model, settings.large_model) if name and not is_off(name)]
-        if chosen or _fallback_note(settings).exists():
+        return _locate_both(settings, names)
+    except Unavailable as error:
+        if not may_fall_back(settings, names) or (error.retryable and not is_at_hand(*fallback)):
             raise
-        for name, off in zip(FALLBACK_PAIR, (settings.small_model, settings.large_model), strict=True):
-            locate(off or name, "SUPPORTBOT_SMALL_MODEL and SUPPORTBOT_LARGE_MODEL")
-        settings.cache.mkdir(parents=True, exist_ok=True)
-        _fallback_note(settings).write_text("Delete this file to try downloading the default pair again.\n")
-        log.warning("%s To try again, delete %s.", fallback_notice(settings), _fallback_note(settings))
-        return locate_pair(settings)
-    is_multilingual = all("qwen" in files.name.casefold() for files in (small, large) if files)
-    languages = re.findall("en|ms|zh", settings.model_languages) or (["en", "ms", "zh"] if is_multilingual else ["en"])
-    return Pair(small, large, tuple(languages))
+        pair = _locate_both(settings, fallback)
+        if error.retryable:
+            log.warning("%s SmolLM2 is used this time.", error)
+        else:
+            note_default_refused(settings)
+        return pair

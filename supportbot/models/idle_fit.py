@@ -12,7 +12,8 @@ import psutil
 
 from supportbot import clock
 from supportbot.children import start_child
-from supportbot.models.files import is_off, pair_names
+from supportbot.models.files import is_at_hand, is_off, pair_names
+from supportbot.models.pairs import Names
 from supportbot.models.status import FitStatus, read_status, update_status
 from supportbot.settings import Settings
 from supportbot.translation import N_
@@ -51,11 +52,24 @@ class IdleFit:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.process: subprocess.Popen[bytes] | None = None
-        is_wanted = settings.auto_fit and settings.handoff != "reread" and not any(map(is_off, pair_names(settings)))
-        self._due: float | None = time.monotonic() + SETTLING_SECONDS if is_wanted else None
+        self._names: Names | None = None  # of the pair that it is fitting, or has fitted
+        self._due: float | None = None
+
+    def _follow_the_pair(self) -> None:
+        """A pair that is still being downloaded has nothing to fit yet."""
+        settings, names = self._settings, pair_names(self._settings)
+        if names == self._names:
+            return
+        if self.process is not None:
+            self.process.kill()
+            self.process.wait()
+        self.process, self._due, self._names = None, None, names if is_at_hand(*names) else None
+        if self._names and settings.auto_fit and settings.handoff != "reread" and not any(map(is_off, names)):
+            self._due = time.monotonic() + SETTLING_SECONDS
 
     def tend(self) -> None:
         """Call every few seconds."""
+        self._follow_the_pair()
         if self.process is not None:
             if (status := self.process.poll()) is not None:
                 self.process, self._due = None, time.monotonic() + RETRY_SECONDS if status else None

@@ -6,8 +6,10 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from kvtransfer.files import replacing
+from kvtransfer.files import fingerprint, replacing
 from supportbot import clock
+from supportbot.models.files import pair_names
+from supportbot.models.pairs import Names
 from supportbot.models.verdicts import Trial
 from supportbot.settings import Settings
 
@@ -21,13 +23,14 @@ class FitStatus(BaseModel):
     at: datetime = Field(default_factory=clock.now)
 
 
-def _path(settings: Settings) -> Path:
-    return settings.home / "fit-status.json"
+def _path(settings: Settings, names: Names | None = None) -> Path:
+    """Each pair has its own, so that one's fit is never shown as another's."""
+    return settings.home / f"fit-status-{fingerprint(names or pair_names(settings))}.json"
 
 
-def read_status(settings: Settings) -> FitStatus:
+def read_status(settings: Settings, names: Names | None = None) -> FitStatus:
     try:
-        return FitStatus.model_validate_json(_path(settings).read_bytes())
+        return FitStatus.model_validate_json(_path(settings, names).read_bytes())
     except (OSError, ValidationError):
         return FitStatus()
 

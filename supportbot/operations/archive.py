@@ -23,7 +23,8 @@ from supportbot.operations.encryption import encrypting
 
 FORMAT = 1
 MANIFEST = "manifest.json"
-LEFT_OUT = ("alembic_version", "workers", "staff_sessions")  # a restore must not bring an ended session back
+# A restore must not bring back an ended session, or what was true of another machine.
+LEFT_OUT = ("alembic_version", "workers", "downloads", "staff_sessions")
 ROWS_AT_A_TIME, BYTES_AT_A_TIME = 1_000, 32 * 2**20
 
 

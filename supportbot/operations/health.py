@@ -15,6 +15,7 @@ from supportbot.connections.checks import LONGEST_DELAY, findings_by_channel
 from supportbot.connections.stored_settings import has_unsealed_secrets
 from supportbot.knowledge.calendar import Calendar, WorkingTime
 from supportbot.labels import label
+from supportbot.models.selection import Standing
 from supportbot.operations import backups
 from supportbot.pipeline import workers
 from supportbot.preferences import preferences_of
@@ -33,7 +34,7 @@ ROLES = {
 WEB = {"web": N_("Dashboard and webhooks")}
 STUCK_AFTER = {"chores": timedelta(hours=6)}
 LONGEST_TASK, LONGEST_LULL = timedelta(minutes=15), timedelta(minutes=1)
-LONGEST_START = timedelta(minutes=30)  # with the first download
+LONGEST_START = timedelta(minutes=30)
 LOW_DISK = 2 * 10**9
 WATCHDOG = "watchdog"
 QUIET, UNREAD = "quiet", "unread"  # worth a mail, but no sign that anything has stopped
@@ -59,6 +60,7 @@ def checks(session: Session, settings: Settings, calendar: Calendar) -> list[Che
         *_unreadable(session),
         *_channels(session, settings),
         *_quiet(session, settings, calendar),
+        *_downloads(session, settings),
         *_disk(running),
         *_backup(session, settings),
     ]
@@ -147,6 +149,12 @@ def _quiet(session: Session, settings: Settings, calendar: Calendar) -> Iterator
             is_ok,
             detail if is_ok else f"{detail} {_('Send yourself a test message.')}",
         )
+
+
+def _downloads(session: Session, settings: Settings) -> Iterator[Check]:
+    """Never a failure, since customers are answered meanwhile."""
+    if Standing.read(session, settings).under_way:
+        yield Check("downloads", _("Models"), True, _("A model is not ready. See Settings → Models."), is_sure=False)
 
 
 def _disk(running: list[Worker]) -> Iterator[Check]:

@@ -77,15 +77,16 @@ class Tasks:
             self._runtime.escalation.read(ticket_id)
 
     def escalate(self, ticket_id: int) -> None:
-        self._runtime.escalation.run(ticket_id)
-        self._replied(ticket_id)
+        if self._runtime.pair.small or self._runtime.pair.large:  # or they are still loading, and the sweep calls again
+            self._runtime.escalation.run(ticket_id)
+            self._replied(ticket_id)
 
     def catch_up(self, ticket_id: int) -> None:
         """Only while no customer waits: even at the lowest priority, a model slows the other workers."""
         waiting = select(Ticket.id).where(Ticket.due_at <= clock.now())
         with self._database.reading() as session:
             is_busy = session.scalar(waiting.limit(1))
-        if not is_busy:
+        if self._runtime.pair.small and not is_busy:
             self._runtime.escalation.catch_up(ticket_id)
 
     def suggest(self) -> None:

@@ -14,6 +14,7 @@ from celery.signals import worker_shutdown
 from supportbot.database import Database
 from supportbot.models.idle_fit import IdleFit
 from supportbot.operations.pulse import Pulse
+from supportbot.operations.switching import Switcher, load_language_models
 from supportbot.operations.tasks import Tasks
 from supportbot.operations.watchdog import start_watchdog
 from supportbot.pipeline import sweep, workers
@@ -60,8 +61,10 @@ def run_worker(settings: Settings, database: Database, role: str, *, is_supervis
     celery.set_default()
     pulse.start()
     try:
+        switcher = Switcher(runtime, role)
         _prepare(runtime, role, is_supervised)
         pulse.note_ready()
+        switcher.start()
         if role == "scheduler":
             _schedule(celery)
         _consume(celery, settings, role)
@@ -75,11 +78,8 @@ def _prepare(runtime: Runtime, role: str, is_supervised: bool) -> None:
     elif role == "fast":
         runtime.triage.desk()
         log.info("Ready to answer.")
-    elif role == "model" and (runtime.pair.small or runtime.pair.large):
-        runtime.escalation.assistant.warm_up()
-        log.info("The language models are loaded.")
-        if runtime.pair.small:
-            threading.Thread(target=runtime.escalation.assistant.learn_to_triage, daemon=True).start()
+    elif role == "model":
+        load_language_models(runtime)
         if not is_supervised:
             threading.Thread(target=_tend_fit, args=[IdleFit(runtime.settings)], daemon=True).start()
 

@@ -49,6 +49,7 @@ def _gap(session: Session, ticket: Ticket, row: DecisionRecord, draft: Draft) ->
 def record(session: Session, ticket: Ticket, plan: Plan, decision: Decision, result: Result, seconds: float) -> None:
     handoff: dict[str, Any] = asdict(decision.handoff) if decision.handoff else {"tokens_mapped": 0, "tokens_read": 0}
     method, handoff_reason = handoff.pop("method", None), handoff.pop("reason", None)
+    handoff["seconds_saved"] = round(handoff.get("seconds_saved", 0), 3)
     large_reason = ""
     if decision.tier is Tier.LARGE:
         large_reason = SMALL_UNSURE if plan.answer.tier is Tier.SMALL else plan.answer.why_large or SMALL_OFF
@@ -66,6 +67,7 @@ def record(session: Session, ticket: Ticket, plan: Plan, decision: Decision, res
         handoff=method or "",
         handoff_reason=(handoff_reason or "").partition(":")[0],
         seconds=round(seconds, 3),
+        seconds_saved=handoff["seconds_saved"],
         sureness=None if sureness is None else round(sureness, 3),
     )
     row.gap = _gap(session, ticket, row, result.draft)

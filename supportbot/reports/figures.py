@@ -47,6 +47,7 @@ def compute(session: Session, period: Period, calendar: Calendar) -> Figures:
         "to_large_model": _escalations(session, period, measures.TO_LARGE),
         "to_person": _escalations(session, period, measures.TO_PERSON),
         "handoffs": _handoffs(session, period),
+        "transfer": _transfer(session, period),
         "fallbacks": _totals(measures.FALLBACKS.count(session, period, "reason"), 0),
         "waits": _waits(session, period, calendar),
         "unanswered": _unanswered(session, period),
@@ -121,6 +122,18 @@ def _handoffs(session: Session, period: Period) -> Figures:
     for method, seconds in session.execute(timed):
         times[method].append(seconds)
     return {m: {"count": len(times[m])} | _spread(times[m], "seconds") for m in ("kv", "reread", "summary")}
+
+
+def _transfer(session: Session, period: Period) -> Figures:
+    by_method = measures.TO_LARGE.count(session, period, "handoff")
+    escalations, transferred = by_method.total(), by_method["kv",]
+    saved = session.scalar(select(func.sum(DecisionRecord.seconds_saved)).where(*measures.HANDOFFS.within(period)))
+    return {
+        "escalations": escalations,
+        "transferred": transferred,
+        "share": round(transferred / escalations, 3) if escalations else None,
+        "seconds_saved": round(saved or 0.0, 1),
+    }
 
 
 def _waits(session: Session, period: Period, calendar: Calendar) -> Figures:

@@ -127,7 +127,10 @@ STAFF_REPLIES = Measure(
     {},
 )
 TO_LARGE = _of_decisions(
-    DecisionRecord.large_reason != "", reason=DecisionRecord.large_reason, **_about(DecisionRecord)
+    DecisionRecord.large_reason != "",
+    reason=DecisionRecord.large_reason,
+    handoff=DecisionRecord.handoff,
+    **_about(DecisionRecord),
 )
 HANDOFFS = _of_decisions(DecisionRecord.handoff != "", handoff=DecisionRecord.handoff)
 FALLBACKS = _of_decisions(DecisionRecord.handoff.in_(("reread", "summary")), reason=DecisionRecord.handoff_reason)

@@ -40,6 +40,7 @@ def sections(figures: Figures) -> dict[str, Section]:
             _escalations(figures, "to_large_model"),
         ),
         "handoffs": _handoffs(figures),
+        "transfer": _transfer(figures),
         "unanswered": Section(
             _("Top unanswered questions"),
             _(
@@ -205,6 +206,29 @@ def _handoffs(figures: Figures) -> Section:
             "reading a summary. Times are the work on the reply, without any wait in the queue."
         ),
         rows,
+    )
+
+
+def _transfer(figures: Figures) -> Section:
+    counts, transferred = figures["transfer"], {"of": "to_large_model", "handoff": "kv"}
+    return Section(
+        _("Waiting that the handoff saved"),
+        _(
+            "An estimate: the time that reading each conversation again would have taken, at this machine's measured "
+            "speed, less the time that taking over the cache took. A transfer that was slower counts against it. "
+            "An escalation is a reply that the large model worked on."
+        ),
+        [
+            Row(_("Estimated time saved for customers"), counts["seconds_saved"], {"of": "handoffs"}, "s"),
+            Row(
+                _("Share of escalations that used transfer"),
+                counts["share"] and 100 * counts["share"],
+                transferred,
+                "%",
+            ),
+            Row(_("Escalations that used transfer"), counts["transferred"], transferred),
+            Row(_("All escalations"), counts["escalations"], {"of": "to_large_model"}),
+        ],
     )
 
 

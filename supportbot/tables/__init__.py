@@ -4,7 +4,7 @@ from supportbot.tables.base import LARGEST_ID, Base, row_by_id
 from supportbot.tables.connections import Arrival, Connection, Notice, StoredMail, Webhook
 from supportbot.tables.errands import Errand, Outreach, Picture
 from supportbot.tables.history import AuditEvent, AuditHead, DecisionRecord, Handover
-from supportbot.tables.operations import Worker
+from supportbot.tables.operations import Download, Worker
 from supportbot.tables.people import ApiToken, Contact, Identity, Staff, StaffSession
 from supportbot.tables.shop import KnowledgeEdit, KnowledgeFile, SheetLink, ShopRecord
 from supportbot.tables.staff_work import Correction, Fate, Note, SavedReply, SearchEntry, Suggestion
@@ -23,6 +23,7 @@ __all__ = [
     "Contact",
     "Correction",
     "DecisionRecord",
+    "Download",
     "Ending",
     "Errand",
     "Fate",

@@ -50,6 +50,7 @@ class DecisionRecord(Base):
     handoff: Mapped[str] = mapped_column(default="")
     handoff_reason: Mapped[str] = mapped_column(default="")
     seconds: Mapped[float]
+    seconds_saved: Mapped[float] = mapped_column(default=0)  # by a transfer: an estimate, and perhaps negative
     sureness: Mapped[float | None]  # of the likeliest answer, sent or not, where the judge decided
     gap: Mapped[str] = mapped_column(default="")  # a digest that questions share if the files lack the same answer
     grade: Mapped[str] = mapped_column(default="")  # right or wrong

@@ -21,6 +21,7 @@ class ShopRecord(Base):
     push_key: Mapped[str] = mapped_column(default="")  # signs what is pushed to staff's phones
     preferences: Mapped[dict[str, Any]] = mapped_column(default=dict)
     channels: Mapped[dict[str, Any]] = mapped_column(default=dict)  # typed into the dashboard; secrets are sealed
+    model_pair: Mapped[str] = mapped_column(default="")  # the key of the pair that the owner chose, if she did
     erasures: Mapped[int] = mapped_column(default=0)  # when it rises, workers drop what they hold in memory
 
 

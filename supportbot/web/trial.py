@@ -12,7 +12,7 @@ from channels.messages import TRIAL_CHANNEL, Inbound
 from supportbot.errands.views import errands_of
 from supportbot.errors import UserError
 from supportbot.knowledge.values.phones import parse_phones
-from supportbot.models.files import fallback_notice, pair_names
+from supportbot.models.selection import Standing
 from supportbot.operations.demo import Business
 from supportbot.tables import Identity, Ticket
 from supportbot.translation import N_, _
@@ -63,8 +63,7 @@ def chat() -> ResponseReturnValue:
             businesses=BUSINESSES,
             phone=session.get("trial_phone", ""),
             request_key=secrets.token_hex(12),
-            models=pair_names(settings),
-            notice=fallback_notice(settings),
+            standing=Standing.read(database, settings),
         )
 
 

@@ -37,6 +37,7 @@ def test_replay_triage_and_preview_work_with_no_model_at_all(tmp_path, shop_fold
     )
     last = json.loads(replayed.stdout.splitlines()[-1])
     assert (last["id"], len(last["replies"]), last["tier"], last["handoff"]) == ("b", 2, "lookup", None)
+    assert last["seconds_saved"] == 0
     assert "TRK900100MY" in last["reply"]
     triaged = supportbot(environment, "triage", input='{"text": "插头冒烟"}\n')
     assert json.loads(triaged.stdout) == {"language": "zh", "intent": "safety", "confidence": 1}

@@ -49,6 +49,7 @@ def test_the_threshold_cannot_be_lowered():
 @pytest.fixture
 def tend(tmp_path, monkeypatch):
     monkeypatch.setattr(idle_fit, "SETTLING_SECONDS", 0)
+    monkeypatch.setattr(idle_fit, "is_at_hand", lambda *_names: True)
 
     def run(program="pass", memory=10**12, **settings):
         monkeypatch.setattr(idle_fit, "available_memory", lambda: memory)

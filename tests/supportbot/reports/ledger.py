@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 HOURS = {0: [(540, 1080)], 1: [(540, 1080)], 2: [(540, 1080)], 3: [(540, 1080)], 5: [(540, 780)], 6: []}
 HOURS[4] = [(540, 750), (870, 1080)]  # minutes after midnight, from Monday
 REPLY_RATE, TWILIO_RATE, FREE_REPLIES, MINUTES_EACH = 0.06, 0.02, 3, 3
+SECONDS_SAVED = {"kv": 2.5, "reread": -0.5}  # a transfer whose sentence was dropped is time lost
 LOST = "a reply may not have arrived"
 
 
@@ -156,6 +157,7 @@ class Ledger:
             "to_large_model": _escalations([("a comparison or advice", "product_advice") for _each in large]),
             "to_person": _escalations([(wait.reason, wait.topic) for wait in waits]),
             "handoffs": _count((event.what for event in large), "kv reread summary"),
+            "transfer": _transfer([event.what for event in large]),
             "fallbacks": Counter("too long" for event in large if event.what == "reread"),
             "waits": _count((wait.status for wait in waits), "answered waiting closed") | spread(minutes, "minutes"),
             "unanswered": Counter(gap.what for gap in within(self.gaps) if not gap.talk.is_erased),
@@ -176,6 +178,15 @@ def _saves_time(reply):
 def _count(values, names):
     counts = Counter(values)
     return {name: counts[name] for name in names.split()}
+
+
+def _transfer(methods):
+    return {
+        "escalations": len(methods),
+        "transferred": methods.count("kv"),
+        "share": round(methods.count("kv") / len(methods), 3) if methods else None,
+        "seconds_saved": sum(SECONDS_SAVED[method] for method in methods if method),
+    }
 
 
 def _escalations(pairs):

@@ -22,7 +22,7 @@ from supportbot.pipeline import replies
 from supportbot.reports import measures
 from supportbot.reports.figures import compute
 from supportbot.reports.period import Period
-from supportbot.reports.sections import sections
+from supportbot.reports.sections import as_table, sections
 from supportbot.tables import Message
 from supportbot.tickets import intake, outbox, states, statuses
 from supportbot.tickets.idle import close_idle_tickets
@@ -65,6 +65,8 @@ def live_through(database, number, chance):
     answer = Answer([Option(draft)], Tier.LARGE, why_large="a comparison or advice")
     plan = Plan(answer, talk["language"], talk["topic"], 1, "rules", Facts(language=talk["language"]), Line("", []))
     handoff = Handoff(talk["handoff"], "the history is too long") if talk["tier"] == "large" else None
+    if handoff and handoff.method == "kv":
+        handoff.seconds_saved = talk["saved"] = (talk["seconds"] - 10) / 2
     message = Inbound(talk["channel"], f"m{number}", f"a{number}", (("phone", f"p{number}"),), talk["text"])
     with clock.fixed_at(talk["at"]):
         talk["ticket"] = intake.accept(database, message, 0).id
@@ -115,6 +117,13 @@ def test_figures_equal_those_worked_out_apart_on_each_side_of_midnight(counter):
             times = [talk["seconds"] for talk in large if talk["handoff"] == method]
             assert figures["handoffs"][method] == {"count": len(times)} | spread(times, "seconds")
         assert figures["fallbacks"] == {"the history is too long": figures["handoffs"]["reread"]["count"]}
+        saved = [talk["saved"] for talk in large if talk["handoff"] == "kv"]
+        assert figures["transfer"] == {
+            "escalations": len(large),
+            "transferred": len(saved),
+            "share": round(len(saved) / len(large), 3),
+            "seconds_saved": sum(saved),
+        }
         gaps = Counter("kayak" in talk["text"].lower() for talk in human if talk["reason"] == "no source")
         assert {"kayak" in row["question"].lower(): row["count"] for row in figures["unanswered"]} == gaps
         received = [talk["at"] for talk in talks if talk["channel"] == "whatsapp"]
@@ -192,3 +201,23 @@ def test_any_period_is_reported_and_a_bad_one_says_why(counter, owner):
         assert 'aria-label="All reasons: 1"' in owner.get(f"/reports?{days}").text
     for days, cause in (("from=31/2/2026", "not a date"), ("from=2026-12-02&to=2026-12-01", "starts after it ends")):
         assert cause in owner.get(f"/reports?{days}").text
+
+
+@on_sqlite
+def test_the_seconds_that_a_handoff_saved_are_shown_as_an_estimate(counter, owner):
+    assert figures_for(counter, NOW.date(), NOW.date())["transfer"]["share"] is None
+    draft = Draft("en").add("sorry")
+    answer = Answer([Option(draft)], Tier.LARGE, why_large="a comparison or advice")
+    plan = Plan(answer, "en", "price", 1, "rules", Facts(language="en"), Line("", []))
+    for method, saved in (("kv", 4.25), ("kv", -0.75), ("reread", 0)):
+        counter.receive(HAMMER)
+        with counter.database.writing() as session:
+            decision = Decision(draft, Tier.LARGE, Handoff(method, "a reason", seconds_saved=saved))
+            replies.commit(session, states.lock(session, counter.ticket_id), plan, decision, 1, None)
+    why = re.findall(r"Time (\w+) by the handoff</dt><dd>([^<]+)", owner.get(f"/tickets/{counter.ticket_id}").text)
+    assert why == [("saved", "4.25 s, as an estimate"), ("lost", "0.75 s, as an estimate")]
+    page = owner.get("/reports").text
+    assert "Estimated time saved for customers: 3.5 s" in page
+    assert "Share of escalations that used transfer: 67%" in page
+    table = {row[3]: row[5:7] for row in as_table(figures_for(counter, NOW.date(), NOW.date()))}
+    assert table["Estimated time saved for customers"] == [3.5, "s"]

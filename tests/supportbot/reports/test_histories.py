@@ -26,7 +26,7 @@ from supportbot.tickets import actions, ratings, statuses
 from supportbot.tickets.idle import close_idle_tickets
 from tests.shops import HAMMER, NOW, PERSON
 from tests.supportbot.reports import ledger
-from tests.supportbot.reports.ledger import Customer, Event, Ledger, Reply, Talk
+from tests.supportbot.reports.ledger import SECONDS_SAVED, Customer, Event, Ledger, Reply, Talk
 
 START = datetime(2026, 9, 24, 10, tzinfo=NOW.tzinfo)  # Selangor has no holiday in the 44 days from here
 LAST_LULL = START + timedelta(days=30)
@@ -99,7 +99,9 @@ class Shop:
         self.book.for_large.append(Event(None, self.now, method := self.chance.choice(["kv", "reread", ""])))
         if not method:
             raise ModelError("It ran out of memory")
-        return Decision(plan.answer.options[0].draft, Tier.LARGE, Handoff(method, "too long"))
+        return Decision(
+            plan.answer.options[0].draft, Tier.LARGE, Handoff(method, "too long", seconds_saved=SECONDS_SAVED[method])
+        )
 
     def write(self, customer=None, text=None):
         book, customer = self.book, customer or self.pick(self.customers)
