@@ -82,6 +82,11 @@ class Standing:
         return self.wanted if self.is_ready(*self.wanted) else files.pair_at_hand(self.settings).names
 
     @property
+    def to_fit(self) -> Names:
+        """Never a pair that only stands in while the default is downloaded."""
+        return self.wanted if self.is_ready(*self.wanted) else files.pair_names(self.settings)
+
+    @property
     def has_models(self) -> bool:
         return not all(map(files.is_off, self.in_use))
 

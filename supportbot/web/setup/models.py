@@ -29,7 +29,7 @@ def overview() -> str:
         default=DEFAULT,
         is_fixed=is_set_by_environment(settings),
         machine_gb=psutil.virtual_memory().total / 1e9,
-        status=read_status(settings, standing.in_use),
+        status=read_status(settings, standing.to_fit),
         settings=settings,
     )
 

@@ -41,7 +41,7 @@ class Workers:
 
 
 @pytest.fixture
-def unloadable(monkeypatch):
+def unloadable(monkeypatch, understanding):
     names = set()
 
     def load(runtime):
@@ -50,6 +50,7 @@ def unloadable(monkeypatch):
         runtime.escalation = runtime.pair.names
 
     monkeypatch.setattr(switching, "load_language_models", load)
+    monkeypatch.setattr(runtimes, "IntentClassifier", lambda _encoder: understanding[0])  # training one takes seconds
     for slow in ("collect", "freeze"):
         monkeypatch.setattr(gc, slow, lambda: None)
     return names

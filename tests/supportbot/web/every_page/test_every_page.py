@@ -31,7 +31,7 @@ from tests.shops import NOW
 from tests.supportbot.web.every_page.layout import layout_faults
 
 NAMES = """supportbot WhatsApp Twilio Meta Google Gmail Microsoft Excel Markdown iPhone Redis Caddy Cloudflare
-Qwen SmolLM Webhook RM kB MB GB AI API PDPA CSV XLSX XLS ODS DOCX ZIP PDF JPEG PNG
+Qwen SmolLM Llama Ministral Webhook RM kB MB GB AI API PDPA CSV XLSX XLS ODS DOCX ZIP PDF JPEG PNG
 Kajang SST DuitNow Outlook Chrome Linux UTF QR HTTP HTTPS POST IMAP SMTP SPF DKIM AC HX ID"""
 # Labels that she must find in another product, and things to type, which are exempt only as whole phrases.
 QUOTED = (
@@ -42,7 +42,7 @@ QUOTED = (
 )
 ALSO_MALAY = """audit bank bot broker cache data deposit domain folder format formula import internet kg km label log
 logo Malaysia manual median menu min minimum model port program ringgit sandbox spam status tab Tamil token unit web"""
-ADDRESSES = r"[!-~]*(?:://|@|\w\.[a-z]{2,})[!-~]*|(?:Qwen|HuggingFaceTB)/[!-~]+|SUPPORTBOT_\w+|\{\w+}"
+ADDRESSES = r"[!-~]*(?:://|@|\w\.[a-z]{2,})[!-~]*|(?:Qwen|HuggingFaceTB)/[!-~]+|(?:SUPPORTBOT|HF)_\w+|\{\w+}"
 ERRAND_NUMBERS = r"\b(?:AP|BK|OR|QT)-\d{4}"
 WORD = re.compile(r"(?<![A-Za-z0-9])[A-Za-z]{2,}(?![A-Za-z0-9])")
 NOT_WORDS = re.compile("|".join([*QUOTED, ADDRESSES, ERRAND_NUMBERS]), re.ASCII)
