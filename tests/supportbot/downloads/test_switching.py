@@ -159,10 +159,10 @@ def test_the_old_pair_stays_if_the_new_one_is_refused_or_will_not_load(workers, 
 
 @on_sqlite
 def test_another_choice_ends_a_download(workers, hub, counter, settings, monkeypatch):
-    def choose_meanwhile(name, progress):
+    def choose_meanwhile(name, *progress):
         with counter.database.writing() as session:
             selection.choose(session, settings, "smollm2-360m", "aina")
-        fetch(name, progress)
+        fetch(name, *progress)
 
     monkeypatch.setattr(downloads.files, "fetch", choose_meanwhile)
     assert [workers.tend(), workers.tend()] == [NONE, TINY]
