@@ -37,7 +37,7 @@ class Settings(BaseSettings):
     small_model: str = ""
     large_model: str = ""
     model_languages: str = Field(default="", pattern=r"^((en|ms|zh)(, ?|$))*$")
-    precision: Literal["int8", "bf16", "fp32"] = "int8"
+    precision: Literal["int4", "int5", "int8", "bf16", "fp32"] = "int8"
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     handoff: Literal["auto", "kv", "reread"] = "auto"
     handoff_share: float = Field(default=0.8, ge=0.8, le=1)

@@ -21,12 +21,12 @@ from supportbot.models.loaded import LoadedPair
 from supportbot.models.memory import History, Memory, Reader
 from supportbot.models.triage import scores_from, triage_head, triage_layer
 from supportbot.models.verdicts import LENGTHS
-from supportbot.translation import N_
 
 LONGEST_HISTORY = LENGTHS[-1]  # tokens; past this, older turns give way to a summary
 RECENT_TOKENS = 512  # of earlier turns, kept after a summary
 TAIL_TOKENS = 64  # of the latest message, which a model always reads for itself
 MOST_TRIAGED = 384  # unread tokens; more would take longer to read than messages are gathered for
+READING_AHEAD_SECONDS = 3  # about as long as messages are gathered for
 OUT_OF_TIME = "there was no time to write it"
 
 Transcript = Sequence[tuple[str, str]]  # (author, text)
@@ -74,7 +74,11 @@ class Assistant:
         history = History(key, [*self.models.prefix, *self.models.history(turns)])
         latest = len(self.models.history(turns[_start_of_latest(turns) :]))
         unread = len(history.token_ids) - reader.held(history)
-        if not (self._triage_head and latest) or unread > MOST_TRIAGED or len(history.token_ids) > LONGEST_HISTORY:
+        if not (self._triage_head and latest) or len(history.token_ids) > LONGEST_HISTORY:
+            return None
+        if unread > MOST_TRIAGED:
+            # Too late to triage it, but whatever is read now need not be read if the large model is asked.
+            self.memory.follow(history, min(self._deadline(), time.monotonic() + READING_AHEAD_SECONDS))
             return None
         with reader.cache(history) as cache:
             cache.drop_mapped()
@@ -94,10 +98,7 @@ class Assistant:
         with self._reader(Tier.LARGE).cache(history) as cache:
             handoff = memory.hand_over(history, cache, deadline)
             decision = self._ask_large(cache, plan, handoff, deadline)
-            if cache.first_mapped is not None and decision.dropped not in (None, OUT_OF_TIME):
-                decision = self._ask_again(history, cache, plan, decision, deadline)
-        assert decision.handoff
-        decision.handoff.tokens_processed = self.models.large.tokens_processed - before
+        handoff.tokens_processed = self.models.large.tokens_processed - before
         return decision
 
     def _deadline(self) -> float:
@@ -135,14 +136,6 @@ class Assistant:
         except DeadlinePassed:
             decision.dropped = OUT_OF_TIME  # the rows answer the question without it
         return decision
-
-    def _ask_again(self, history: History, cache: KVCache, plan: Plan, first: Decision, deadline: float) -> Decision:
-        """The mapped cache may be why the sentence failed the check."""
-        reason = f"{N_('the draft written after a transfer failed the grounding check')}: {first.dropped}"
-        try:
-            return self._ask_large(cache, plan, self.memory.reread(history, cache, reason, deadline), deadline)
-        except DeadlinePassed:
-            return first
 
     def _add_advice(self, cache: KVCache, plan: Plan, decision: Decision, deadline: float) -> str | None:
         """Returns why the model's sentence was left out, if it was."""

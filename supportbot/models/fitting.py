@@ -1,4 +1,4 @@
-"""Fits the configured pair's mappers and gates them. Stopped and started again, it resumes."""
+"""Fits the configured pair's mappers and gates them. Stopped and started again, it keeps each stage that it had finished."""
 
 import shutil
 from collections.abc import Callable, Sequence
@@ -13,7 +13,8 @@ from kvtransfer.maps.published import fit_published
 from kvtransfer.maps.state_fit import fit_states
 from kvtransfer.maps.storage import calibration_of, save_mapper
 from kvtransfer.progress import Progress
-from kvtransfer.recording import record
+from kvtransfer.maps.fitted import Fitted
+from kvtransfer.maps.recording import record
 from routing.lexicon import LANGUAGES
 from supportbot.errors import UserError
 from supportbot.knowledge.base import Knowledge
@@ -23,9 +24,10 @@ from supportbot.models.prose import write_passages
 from supportbot.models.status import update_status
 from supportbot.translation import N_
 
-DEFAULT_TOKENS = 32_768
+DEFAULT_TOKENS = 16_384
 FEWEST_TOKENS = 1_024
-PROSE_SHARE = 0.52
+PROSE_SHARE = 0.46
+RECORDING = "recording"  # a folder
 GATE_ORDER = tuple(sorted(LANGUAGES))
 
 
@@ -92,26 +94,29 @@ def _sequences(
 def _fit(
     models: LoadedPair, kinds: Sequence[MapKind], sequences: list[list[int]], fitted_on: str, progress: Progress
 ) -> None:
-    tokens, folder = sum(map(len, sequences)), models.mapper_folder / "recording"
-    if tokens < FEWEST_TOKENS:
+    if (tokens := sum(map(len, sequences))) < FEWEST_TOKENS:
         raise UserError(
             N_(f"The fit needs {FEWEST_TOKENS:,} tokens of calibration text and has {tokens:,}. Give it more.")
         )
-    needed = 2 * tokens * sum(m.geometry.layers * m.geometry.hidden for m in (models.small, models.large))
+    for kind in kinds:
+        source, target = models.source_and_target(kind)
+        if kind is MapKind.PUBLISHED:
+            fitted = _fit_published(models, sequences, progress)
+        else:
+            fitted = fit_states(source, target, sequences, prefix=models.prefix, progress=progress)
+        save_mapper(models.mapper_path(kind), fitted, source, target, fitted_on)
+    shutil.rmtree(models.mapper_folder / RECORDING, ignore_errors=True)
+
+
+def _fit_published(models: LoadedPair, sequences: list[list[int]], progress: Progress) -> Fitted:
+    pair, folder = (models.small, models.large), models.mapper_folder / RECORDING
+    needed = 2 * sum(map(len, sequences)) * sum(model.geometry.layers * model.geometry.hidden for model in pair)
     if needed > shutil.disk_usage(models.mapper_folder).free + sum(path.stat().st_size for path in folder.glob("*")):
         raise UserError(
             N_(f"The fit needs {needed / 1e9:.1f} GB of free disk in {models.settings.cache} while it runs.")
         )
-    small, large = (
-        record(model, sequences, folder, prefix=models.prefix, progress=progress)
-        for model in (models.small, models.large)
-    )
-    for kind in kinds:
-        source, target = (large, small) if kind is MapKind.REVERSE else (small, large)
-        fit = fit_published if kind is MapKind.PUBLISHED else fit_states
-        fitted = fit(source, target, progress=progress)
-        save_mapper(models.mapper_path(kind), fitted, source.model, target.model, fitted_on)
-    shutil.rmtree(folder)
+    small, large = (record(model, sequences, folder, prefix=models.prefix, progress=progress) for model in pair)
+    return fit_published(small, large, progress=progress)
 
 
 def _gate(models: LoadedPair, kind: MapKind, languages: Sequence[str], progress: Progress) -> None:

@@ -17,8 +17,8 @@ from supportbot.models.recall import REMARKS, recall_conversation
 from supportbot.models.verdicts import LENGTHS, Score, Trial
 from supportbot.translation import N_
 
-QUESTIONS = 24  # in each trial
-CONVERSATIONS = dict(zip(LENGTHS, (3, 1, 1), strict=True))
+QUESTIONS = 16  # in each trial
+CONVERSATIONS = dict(zip(LENGTHS, (2, 1, 1), strict=True))
 
 
 class _Report(BaseModel):

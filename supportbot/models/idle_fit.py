@@ -18,7 +18,7 @@ from supportbot.models.status import FitStatus, read_status, update_status
 from supportbot.settings import Settings
 from supportbot.translation import N_
 
-FIT_BYTES = 8 * 10**9
+FIT_BYTES = 4 * 10**9
 SETTLING_SECONDS = 120  # the workers load their models first, so that the memory left is known
 RETRY_SECONDS = 3_600
 LONGEST_STEP = timedelta(minutes=15)

@@ -36,20 +36,21 @@ class LoadedPair:
         self.engine = Engine.choose(settings.precision, settings.device, settings.cache / "engine")
         transformers_logging.disable_progress_bar()
 
-    def _load(self, files: ModelFiles | None) -> LanguageModel:
+    def _load(self, files: ModelFiles | None, engine: Engine) -> LanguageModel:
         if files is None:
             raise UserError(
                 "This needs both language models. Unset SUPPORTBOT_SMALL_MODEL and SUPPORTBOT_LARGE_MODEL, or name two."
             )
-        return LanguageModel.load(files.folder, name=files.name, revision=files.revision, engine=self.engine)
+        return LanguageModel.load(files.folder, name=files.name, revision=files.revision, engine=engine)
 
     @cached_property
     def small(self) -> LanguageModel:
-        return self._load(self.pair.small)
+        """It has little weight to save, and the head that triages was trained on its states in 8 bits."""
+        return self._load(self.pair.small, self.engine.at_least_int8)
 
     @cached_property
     def large(self) -> LanguageModel:
-        return self._load(self.pair.large)
+        return self._load(self.pair.large, self.engine)
 
     @cached_property
     def chat(self) -> ChatFormat:
@@ -77,6 +78,8 @@ class LoadedPair:
     def mapper_path(self, kind: MapKind) -> Path:
         return self.mapper_folder / f"{kind}.safetensors"
 
+    def source_and_target(self, kind: MapKind) -> tuple[LanguageModel, LanguageModel]:
+        return (self.large, self.small) if kind is MapKind.REVERSE else (self.small, self.large)
+
     def load_mapper(self, kind: MapKind) -> Mapper:
-        source, target = (self.large, self.small) if kind is MapKind.REVERSE else (self.small, self.large)
-        return load_mapper(self.mapper_path(kind), source, target)
+        return load_mapper(self.mapper_path(kind), *self.source_and_target(kind))

@@ -1,13 +1,14 @@
 """Each conversation's caches, and how a model comes by a conversation that it has not read."""
 
 import logging
+import time
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from kvtransfer.cache import KVCache
 from kvtransfer.errors import MapperError
-from kvtransfer.focus import choose_focus, focus_size, reread
+from kvtransfer.focus import choose_focus, focus_cost, reread
 from kvtransfer.handoff import Mapper, transfer
 from kvtransfer.model import LanguageModel
 from kvtransfer.store import CacheStore
@@ -19,6 +20,9 @@ from supportbot.translation import N_
 
 CACHE_BYTES = 2**30  # for each model
 FEWEST_MAPPED = 96  # tokens; below this, re-reading is exact and hardly slower
+
+# Decisions that an earlier release recorded may have this reason.
+READ_AGAIN = N_("the draft written after a transfer failed the grounding check")
 
 log = logging.getLogger(__name__)
 
@@ -143,16 +147,15 @@ class Memory:
         if is_forced and end <= cache.exact_length:
             end = len(history.token_ids)
         if objection := self._objection(history) or self._why_slower(history, cache, end):
-            return self.reread(history, cache, objection, deadline)
+            return self._reread(history, cache, objection, deadline)
         assert self.small and self._forward.mapper
         reason = N_("transfer is set") if is_forced else N_("the mapper passed the gate")
         with _surviving_failure(), self.small.cache(history) as source:
             source.drop_mapped()
-            self.small.model.catch_up(source, history.token_ids[:end], deadline)
             return _map(self._forward.mapper, source, cache, history, end, reason, deadline)
-        return self.reread(history, cache, N_("the transfer failed"), deadline)
+        return self._reread(history, cache, N_("the transfer failed"), deadline)
 
-    def reread(self, history: History, cache: KVCache, reason: str, deadline: float) -> Handoff:
+    def _reread(self, history: History, cache: KVCache, reason: str, deadline: float) -> Handoff:
         cache.drop_mapped()
         read = self._models.large.catch_up(cache, history.token_ids, deadline)
         return Handoff("summary" if history.is_summary else "reread", reason, 0, read)
@@ -176,7 +179,7 @@ class Memory:
         transferring = (
             max(end - self.small.held(history), 0) * mapper.source.token_cost
             + max(end - len(cache), 0) * mapper.token_cost
-            + focus_size(unread) * mapper.target.token_cost
+            + focus_cost(mapper, unread, len(history.token_ids) - end + len(history.question))
         )
         if not is_forced and transferring >= unread * mapper.target.token_cost:
             return N_("the small model is too far behind")
@@ -196,8 +199,14 @@ def _map(
     mapper: Mapper, source: KVCache, target: KVCache, history: History, end: int, reason: str, deadline: float
 ) -> Handoff:
     """Map the history up to `end`. The target then reads the tokens in focus, and the rest of the history."""
-    source.crop(end)
+    started, unread, tail = time.perf_counter(), len(history.token_ids) - target.exact_length, history.token_ids[end:]
+    mapper.source.catch_up(source, history.token_ids[:end], deadline)
     mapped = transfer(mapper, source, target, deadline)
-    slots = choose_focus(mapper, source, target, [*history.token_ids[end:], *history.question], deadline)
+    slots = choose_focus(mapper, source, target, [*tail, *history.question], deadline, tail=len(tail))
+    reading_from = time.perf_counter()
     reread(mapper.target, target, slots, deadline)
-    return Handoff("kv", reason, mapped, len(slots) + mapper.target.catch_up(target, history.token_ids, deadline))
+    read = len(slots) + mapper.target.catch_up(target, history.token_ids, deadline)
+    ended = time.perf_counter()
+    # The pace at which it has just read those tokens says how long all of them would have taken.
+    saved = (ended - reading_from) / read * unread - (ended - started) if read else 0
+    return Handoff("kv", reason, mapped, read, seconds_saved=saved)

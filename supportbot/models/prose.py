@@ -12,7 +12,7 @@ from kvtransfer.files import fingerprint, replacing
 from kvtransfer.progress import Progress, track
 from supportbot.models.loaded import LoadedPair
 
-PASSAGE_TOKENS = 120
+PASSAGE_TOKENS = 80
 WRITTEN_TOGETHER = 24
 OPENINGS = {
     "en": (

@@ -2,7 +2,7 @@ import pytest
 import torch
 from sklearn.linear_model import Ridge
 
-from kvtransfer.engine.linear import Engine
+from kvtransfer.engine.choice import Engine
 from kvtransfer.errors import MapperError
 from kvtransfer.focus import choose_focus, reread, unchanged
 from kvtransfer.handoff import transfer
@@ -12,9 +12,8 @@ from kvtransfer.maps.ridge import solve_ridge
 from kvtransfer.maps.state_fit import fit_states
 from kvtransfer.maps.states import StateMapper
 from kvtransfer.maps.storage import load_mapper, save_mapper
-from kvtransfer.model import LanguageModel
-from kvtransfer.recording import record
-from tests.tiny_models import YARN, read, tiny_model, tiny_network
+from kvtransfer.maps.recording import record
+from tests.tiny_models import YARN, model_of, read, tiny_model, tiny_network
 
 
 def assert_continues_exactly(model, cache, token_ids, tolerance=1e-3):
@@ -59,7 +58,7 @@ def test_unequal_head_counts_map_exactly_where_an_exact_map_exists(architecture,
     for name in [name for name in weights if "k_proj" in name or "v_proj" in name]:
         weights[name] = weights[name].unflatten(0, (2, 8)).repeat_interleave(2, dim=0).flatten(0, 1)
     network.load_state_dict(weights)  # the same function, with each KV head held twice
-    target = LanguageModel(network, name="twice", revision="1")
+    target = model_of(network)
     fitted = fit_published(*recordings(source, target, sequences, tmp_path), source_layers=2, ridge=1e-8)
 
     cache = read(target, prompt[:6])
@@ -79,10 +78,10 @@ def test_each_heads_block_is_its_own_ridge_regression():
 
 
 @pytest.fixture
-def mapper(architecture, sequences, tmp_path):
+def mapper(architecture, sequences):
     """From a model to its twin, which any sound map can fit well."""
     source, target = (tiny_model(architecture, num_hidden_layers=6, initializer_range=0.1) for _ in range(2))
-    return StateMapper(fit_states(*recordings(source, target, sequences, tmp_path)), source, target)
+    return StateMapper(fit_states(source, target, sequences), source, target)
 
 
 @pytest.fixture
@@ -100,10 +99,10 @@ def held(cache):
     return torch.stack(cache.memory)[..., : len(cache), :]
 
 
-def test_the_first_layers_are_exact_and_the_rest_close_on_unseen_text(mapper, history):
+def test_the_first_layer_is_exact_and_the_rest_close_on_unseen_text(mapper, history):
     ours, true = held(mapped(mapper, history)[1]), held(read(mapper.target, history))
-    torch.testing.assert_close(ours[:2], true[:2], atol=1e-3, rtol=0)
-    assert 0.01 < (ours - true)[2:].square().sum() / true[2:].square().sum() < 0.25  # zeros would give 1
+    torch.testing.assert_close(ours[:1], true[:1], atol=1e-3, rtol=0)
+    assert 0.01 < (ours - true)[1:].square().sum() / true[1:].square().sum() < 0.25  # zeros would give 1
 
 
 def test_a_history_mapped_in_two_goes_equals_one_mapped_at_once(mapper, history):
@@ -125,7 +124,7 @@ def test_only_the_tokens_in_focus_are_read_again_and_they_come_closer(mapper, hi
     source_cache, cache = mapped(mapper, history)
     before, true = held(cache), held(read(mapper.target, history))
     slots = choose_focus(mapper, source_cache, cache, prompt)
-    assert (len(slots), len(source_cache)) == (46, 300)
+    assert (len(slots), len(source_cache)) == (77, 300)
     with unchanged(cache, slots):
         reread(mapper.target, cache, slots)
         assert (held(cache) != before).any(-1).flatten(0, 2).any(0).nonzero().flatten().tolist() == slots.tolist()
@@ -156,10 +155,10 @@ def test_a_long_historys_blur_is_dimmed_for_one_question_only(mapper, history, p
     assert not cache.dimming.any()
 
 
-@pytest.mark.parametrize("precision", ["int8", "bf16"])
-def test_the_whole_path_runs_at_the_engines_precision(precision, sequences, history, prompt, tmp_path):
+@pytest.mark.parametrize("precision", ["int5", "int8", "bf16"])
+def test_the_whole_path_runs_at_the_engines_precision(precision, sequences, history, prompt):
     model = tiny_model("qwen3", precision=precision, num_hidden_layers=6, initializer_range=0.1)
-    mapper = StateMapper(fit_states(*recordings(model, model, sequences, tmp_path)), model, model)
+    mapper = StateMapper(fit_states(model, model, sequences), model, model)
     source_cache, cache = mapped(mapper, history)
     reread(model, cache, choose_focus(mapper, source_cache, cache, prompt))
     ours, true = held(cache).float(), held(source_cache).float()
@@ -169,7 +168,7 @@ def test_the_whole_path_runs_at_the_engines_precision(precision, sequences, hist
 def test_saved_mapper_loads_for_its_pair_and_precision_only(sequences, prompt, tmp_path):
     sizes = {"num_hidden_layers": 3, "num_key_value_heads": 1, "head_dim": 16}
     source, target = tiny_model("llama"), tiny_model("qwen3", seed=1, **sizes)
-    fitted, path = fit_states(*recordings(source, target, sequences, tmp_path)), tmp_path / "pair.safetensors"
+    fitted, path = fit_states(source, target, sequences), tmp_path / "pair.safetensors"
     save_mapper(path, fitted, source, target)
     loaded, original = load_mapper(path, source, target), StateMapper(fitted, source, target)
     torch.testing.assert_close(held(mapped(loaded, prompt)[1]), held(mapped(original, prompt)[1]), atol=0.02, rtol=0)
@@ -194,4 +193,4 @@ def test_fit_refuses_too_little_text(model, sequences, tmp_path):
     with pytest.raises(MapperError, match="needs 256 tokens"):
         fit_published(recording, recording)
     with pytest.raises(MapperError, match="needs 128 tokens"):
-        fit_states(recording, recording)
+        fit_states(model, model, sequences[:1])
