@@ -1,7 +1,15 @@
 """Real architectures with tiny random weights."""
 
 import torch
-from transformers import AutoModelForCausalLM, LlamaConfig, MistralConfig, Qwen3Config, SmolLM3Config
+from transformers import (
+    AutoModelForCausalLM,
+    LlamaConfig,
+    Ministral3Config,
+    MistralConfig,
+    Qwen2Config,
+    Qwen3Config,
+    SmolLM3Config,
+)
 
 from kvtransfer.engine.choice import Engine
 from kvtransfer.engine.weights import Weights
@@ -9,12 +17,13 @@ from kvtransfer.model import LanguageModel
 
 # Each has its own rotary base, and a head size that is not hidden size ÷ heads.
 ARCHITECTURES = {"llama": (LlamaConfig, 1e5), "qwen3": (Qwen3Config, 1e6), "mistral": (MistralConfig, 500.0)}
-WITHOUT_A_SIBLING = {"smollm3": (SmolLM3Config, 5e6)}  # and so with no handoff
+# These differ from one of those only in how they are loaded, or in their positions.
+VARIANTS = {"smollm3": (SmolLM3Config, 5e6), "qwen2": (Qwen2Config, 1e6), "ministral3": (Ministral3Config, 1e6)}
 YARN = {"rope_type": "yarn", "rope_theta": 1e4, "factor": 4.0, "original_max_position_embeddings": 512}
 
 
 def tiny_network(architecture, *, seed=0, **overrides):
-    config_class, rotary_base = (ARCHITECTURES | WITHOUT_A_SIBLING)[architecture]
+    config_class, rotary_base = (ARCHITECTURES | VARIANTS)[architecture]
     settings = {
         "vocab_size": 512,
         "hidden_size": 64,

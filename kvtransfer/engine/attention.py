@@ -27,7 +27,11 @@ def remember(engine: Engine, memory: Tensor, slots: Tensor, rotation: Rotation, 
 
 def _in_rows(heads: Tensor) -> Tensor:
     """The kernel takes any step from token to token, but each token's numbers must lie together."""
-    return heads if heads.dtype == torch.float32 and heads.stride()[1:] == (heads.shape[2], 1) else heads.float().contiguous()
+    return (
+        heads
+        if heads.dtype == torch.float32 and heads.stride()[1:] == (heads.shape[2], 1)
+        else heads.float().contiguous()
+    )
 
 
 def attend(engine: Engine, memory: Tensor, span: Span, queries: Tensor) -> Tensor:

@@ -55,6 +55,10 @@ class Layer:
         self._mlp_norm = weights.norm(f"{block}.post_attention_layernorm", epsilon)
         self._widen = weights.linear(f"{block}.mlp.gate_proj", f"{block}.mlp.up_proj")
         self._narrow = weights.linear(f"{block}.mlp.down_proj")
+        geometry = self._geometry
+        sizes = (self._queries.outputs, self.project.outputs, self.project.inputs, len(self.norm.gains))
+        if sizes != (geometry.heads * geometry.head_dim, 2 * geometry.width, geometry.hidden, geometry.hidden):
+            raise ValueError("its weights do not fit its config.json")
         self.cost = sum(part.cost for part in vars(self).values() if isinstance(part, Linear))
 
     def keys_values(self, states: Tensor) -> tuple[Tensor, Tensor]:

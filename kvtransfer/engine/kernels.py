@@ -10,7 +10,6 @@ import tempfile
 from contextlib import suppress
 from ctypes import c_double, c_int64, c_void_p
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from kvtransfer.files import fingerprint
@@ -37,15 +36,19 @@ class Kernels:
     version: str  # weights that one version packed mean nothing to another
 
 
+_loaded: dict[tuple[str, ...], Kernels | None] = {}  # by the command that compiled them
+
+
 def load_kernels(folder: Path | None) -> Kernels | None:
     """They are kept in the folder, if there is one, since compiling takes several seconds."""
     if platform.system() != "Linux" or platform.machine() not in PROCESSOR_FLAGS:
         return None
     flags = f"{FLAGS} -fno-strict-aliasing {PROCESSOR_FLAGS[platform.machine()]} {os.environ.get('CFLAGS', '')}"
-    return _load((os.environ.get("CC", "cc"), *flags.split()), folder)
+    if (command := (os.environ.get("CC", "cc"), *flags.split())) not in _loaded:
+        _loaded[command] = _load(command, folder)
+    return _loaded[command]
 
 
-@cache
 def _load(command: tuple[str, ...], folder: Path | None) -> Kernels | None:
     abilities = re.findall(r"(?m)^(?:flags|Features)\s*:.*", Path("/proc/cpuinfo").read_text())[:1]
     version = fingerprint(command, abilities, [path.read_bytes() for path in sorted(HERE.glob("*.[ch]"))])

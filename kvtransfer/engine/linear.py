@@ -91,7 +91,9 @@ class PackedLinear(Linear):
     def add_gated_to(self, states: Tensor, gates_and_values: Tensor) -> Tensor:
         return self._biased(self._multiply(gates_and_values, GATED, onto=states))
 
-    def _multiply(self, rows: Tensor, form: int = PLAIN, norm: Norm | None = None, onto: Tensor | None = None) -> Tensor:
+    def _multiply(
+        self, rows: Tensor, form: int = PLAIN, norm: Norm | None = None, onto: Tensor | None = None
+    ) -> Tensor:
         rows = rows.float().contiguous()
         count, width = rows.shape
         out = torch.empty(count, self.outputs) if onto is None else onto

@@ -68,7 +68,8 @@ class _GaugedWeights(Weights):
             self.input_sizes[modules[0]] = inputs[1:].square().mean(0).sqrt()
             return Weights(self.tensors, self.engine).linear(*modules)(inputs)
 
-        return TorchLinear(product, (0, 0), None)
+        outputs, inputs = zip(*(self.tensors[f"{module}.weight"].shape for module in modules), strict=True)
+        return TorchLinear(product, (sum(outputs), inputs[0]), None)
 
 
 def _input_sizes(config: Any, weights: _GaugedWeights) -> dict[str, Tensor]:

@@ -13,10 +13,10 @@ from kvtransfer.engine.choice import Engine
 from kvtransfer.engine.linear import linear_of
 from kvtransfer.maps.content import ContentView
 from kvtransfer.maps.fitted import Fitted
+from kvtransfer.maps.recording import Recording
 from kvtransfer.maps.ridge import fitting_engine, product, require_rows, ridge_factor, solve_ridge
 from kvtransfer.model import LanguageModel, chunks
 from kvtransfer.progress import Progress, ignore_progress, track
-from kvtransfer.maps.recording import Recording
 
 METHOD = "published"
 PARTS = ("keys", "values")

@@ -121,7 +121,10 @@ def _fit_layer(
     # Regression shrinks what it predicts, which flattens attention, so each head gets its true spread back.
     true, predicted = (
         rows.square().sum(0).view(-1, decoder.geometry.head_dim).sum(1)
-        for rows in (decoder.project(layer, states - standard.mean) - offset, product(code, weight, fitting_engine(target)))
+        for rows in (
+            decoder.project(layer, states - standard.mean) - offset,
+            product(code, weight, fitting_engine(target)),
+        )
     )
     gain = (true / predicted.clamp_min(1e-12)).sqrt().clamp(1, 2).repeat_interleave(decoder.geometry.head_dim)
     return (weight * gain).T, decoder.project(layer, standard.mean[None])[0]

@@ -1,4 +1,4 @@
-"""Fits the configured pair's mappers and gates them. Stopped and started again, it keeps each stage that it had finished."""
+"""Fits the configured pair's mappers and gates them. Stopped and started again, it keeps each finished stage."""
 
 import shutil
 from collections.abc import Callable, Sequence
@@ -9,12 +9,12 @@ from safetensors import SafetensorError
 
 from kvtransfer.errors import ModelError
 from kvtransfer.files import fingerprint
+from kvtransfer.maps.fitted import Fitted
 from kvtransfer.maps.published import fit_published
+from kvtransfer.maps.recording import record
 from kvtransfer.maps.state_fit import fit_states
 from kvtransfer.maps.storage import calibration_of, save_mapper
 from kvtransfer.progress import Progress
-from kvtransfer.maps.fitted import Fitted
-from kvtransfer.maps.recording import record
 from routing.lexicon import LANGUAGES
 from supportbot.errors import UserError
 from supportbot.knowledge.base import Knowledge

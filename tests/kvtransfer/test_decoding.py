@@ -43,13 +43,15 @@ def test_questions_answered_together_get_the_answers_that_they_get_alone(model, 
 
 
 def test_scores_are_the_candidates_log_probabilities(architecture, model, prompt):
-    candidates = [[5], [9, 3, 4], [9, 8]]
+    candidates = [[5], [9, 3, 4], [9, 8], [7, 3, 4], [9, 3, 1, 2], list(range(300))]
     network = tiny_network(architecture)
     expected = []
     for candidate in candidates:
         log_probabilities = network(torch.tensor([prompt + candidate])).logits[0, 39:].log_softmax(-1).detach()
         expected.append(pytest.approx([float(log_probabilities[at]) for at in enumerate(candidate)], abs=1e-3))
-    assert score(model, model.new_cache(), prompt, candidates) == expected
+    cache = read(model, prompt[:30])
+    assert score(model, cache, prompt[30:], candidates) == expected
+    assert (model.tokens_processed, len(cache)) == (40 + 5 + 299, 30)  # what they share is read once
 
 
 def test_samples_are_repeatable_and_hold_no_banned_token(model, prompt):

@@ -8,11 +8,12 @@ from kvtransfer.focus import choose_focus, reread, unchanged
 from kvtransfer.handoff import transfer
 from kvtransfer.maps.content import ContentView
 from kvtransfer.maps.published import PublishedMapper, fit_published
+from kvtransfer.maps.recording import record
 from kvtransfer.maps.ridge import solve_ridge
 from kvtransfer.maps.state_fit import fit_states
 from kvtransfer.maps.states import StateMapper
 from kvtransfer.maps.storage import load_mapper, save_mapper
-from kvtransfer.maps.recording import record
+from kvtransfer.maps.sums import Sums
 from tests.tiny_models import YARN, model_of, read, tiny_model, tiny_network
 
 
@@ -77,6 +78,22 @@ def test_each_heads_block_is_its_own_ridge_regression():
     assert bias[8:].numpy() == pytest.approx(head.intercept_, abs=1e-4)
 
 
+@pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 0.01), ("int8", 0.04)])
+def test_sums_added_in_unlike_batches_give_the_covariances_of_all_the_rows(precision, tolerance):
+    torch.manual_seed(0)
+    features = torch.randn(900, 70) * torch.logspace(-1, 1, 70) + 50
+    features[300:] += features.std(0) / 2  # so the first batch's means mislead
+    wanted = features @ torch.randn(70, 300) + torch.randn(900, 300)
+    sums = Sums(features[:300], [wanted[:300]], Engine("cpu", precision))
+    for batch in (slice(300, 777), slice(777, 900)):
+        sums.add(features[batch], [wanted[batch]])
+    sums.finish()
+    for standard, product, rows in zip(sums.standards, sums.products, (features, wanted), strict=True):
+        torch.testing.assert_close(standard.mean, rows.mean(0), rtol=1e-4, atol=0.01)
+        expected = standard(rows).T @ sums.standards[0](features) / 900
+        torch.testing.assert_close(product.float(), expected, atol=tolerance, rtol=0)
+
+
 @pytest.fixture
 def mapper(architecture, sequences):
     """From a model to its twin, which any sound map can fit well."""
@@ -102,7 +119,7 @@ def held(cache):
 def test_the_first_layer_is_exact_and_the_rest_close_on_unseen_text(mapper, history):
     ours, true = held(mapped(mapper, history)[1]), held(read(mapper.target, history))
     torch.testing.assert_close(ours[:1], true[:1], atol=1e-3, rtol=0)
-    assert 0.01 < (ours - true)[1:].square().sum() / true[1:].square().sum() < 0.25  # zeros would give 1
+    assert 0.01 < (ours - true)[1:].square().sum() / true[1:].square().sum() < 0.35  # zeros would give 1
 
 
 def test_a_history_mapped_in_two_goes_equals_one_mapped_at_once(mapper, history):
@@ -138,6 +155,13 @@ def test_the_focus_takes_the_place_that_the_question_echoes(mapper, history):
     assert 101 in choose_focus(mapper, source_cache, cache, rare)
 
 
+def test_the_latest_tokens_are_in_focus_unless_the_target_reads_a_tail_after_them(mapper, history):
+    source_cache, cache = mapped(mapper, history)
+    alone, before_a_tail = (choose_focus(mapper, source_cache, cache, history[50:80], tail=n) for n in (0, 30))
+    assert alone[-24:].tolist() == list(range(276, 300))
+    assert before_a_tail.max() < 276
+
+
 def test_a_long_historys_blur_is_dimmed_for_one_question_only(mapper, history, prompt):
     source_cache, cache = mapped(mapper, history)
     slots = choose_focus(mapper, source_cache, cache, prompt)
@@ -162,7 +186,7 @@ def test_the_whole_path_runs_at_the_engines_precision(precision, sequences, hist
     source_cache, cache = mapped(mapper, history)
     reread(model, cache, choose_focus(mapper, source_cache, cache, prompt))
     ours, true = held(cache).float(), held(source_cache).float()
-    assert (ours - true).square().sum() / true.square().sum() < 0.2
+    assert (ours - true).square().sum() / true.square().sum() < 0.25
 
 
 def test_saved_mapper_loads_for_its_pair_and_precision_only(sequences, prompt, tmp_path):

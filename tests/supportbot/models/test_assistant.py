@@ -53,7 +53,7 @@ def test_the_history_is_mapped_and_only_the_focus_and_the_latest_message_are_rea
     assistant.models.settings.handoff = "reread"
     reread = assistant.decide("b", CHAT, plan()).handoff
     assert (mapped.method, mapped.reason, reread.method) == ("kv", "the mapper passed the gate", "reread")
-    assert mapped.tokens_mapped > 100 > 60 > mapped.tokens_read
+    assert mapped.tokens_mapped > 100 > 90 > mapped.tokens_read
     assert mapped.tokens_mapped + mapped.tokens_read - focus_size(mapped.tokens_mapped) == reread.tokens_read
 
 
@@ -121,19 +121,30 @@ def test_a_transfer_that_fails_gives_way_to_rereading(assistant, monkeypatch):
     assert (handoff.method, handoff.reason) == ("reread", "the transfer failed")
 
 
-def test_a_sentence_that_fails_the_check_after_a_transfer_is_written_again_by_rereading(assistant, monkeypatch):
-    chat = assistant.models.chat
-
-    def write(model, cache, suffix, **_):
-        """Random weights write nothing that could pass."""
-        return chat.encode(f" Steel Ladder costs RM{120 if cache.first_mapped is None else 99}.")
-
-    monkeypatch.setattr(assistant_module, "generate", write)
+@pytest.mark.parametrize(("price", "fault"), [(120, None), (99, "a figure is not that product's")])
+def test_a_sentence_written_after_a_transfer_is_checked_and_never_makes_the_customer_wait_twice(
+    assistant, monkeypatch, price, fault
+):
+    written = assistant.models.chat.encode(f" Steel Ladder costs RM{price}.")
+    monkeypatch.setattr(assistant_module, "generate", lambda *_, **__: written)  # random weights write no sense
     decision = assistant.decide("a", CHAT, plan(advice_from=[Evidence("Steel Ladder", "RM120")]))
-    assert decision.handoff.method == "reread"
-    assert "after a transfer failed the grounding check: a figure is not that product's" in decision.handoff.reason
-    assert decision.handoff.tokens_read > 100
-    assert decision.draft.text.endswith("Steel Ladder costs RM120.")
+    assert (decision.handoff.method, decision.dropped) == ("kv", fault)
+    assert decision.draft.text.endswith(f"Steel Ladder costs RM{price}.") == (fault is None)
+
+
+def test_the_time_saved_is_what_the_history_would_have_taken_at_the_pace_of_the_tokens_read(assistant, monkeypatch):
+    small, large = assistant.models.small, assistant.models.large
+    assistant.follow("a", CHAT[:-1])
+    monkeypatch.setattr(
+        memory, "time", SimpleNamespace(perf_counter=lambda: large.tokens_processed + small.tokens_processed / 10)
+    )
+    before = small.tokens_processed
+    mapped = assistant.decide("a", CHAT, plan()).handoff
+    assistant.models.settings.handoff = "reread"
+    reread = assistant.decide("b", CHAT, plan()).handoff
+    scouting = (small.tokens_processed - before) / 10
+    assert mapped.seconds_saved == pytest.approx(reread.tokens_read - mapped.tokens_read - scouting)
+    assert reread.seconds_saved == 0
 
 
 @pytest.mark.parametrize(
@@ -148,7 +159,7 @@ def test_advice_ends_at_its_bracket_or_its_full_stop(written, sentence):
     assert finished_advice(written) == sentence
 
 
-def test_a_sentence_that_fails_both_ways_is_left_out(assistant):
+def test_a_sentence_that_fails_the_check_is_left_out(assistant):
     decision = assistant.decide("a", CHAT, plan(advice_from=[Evidence("Steel Ladder", "RM120")]))
     assert decision.dropped
     assert decision.draft.text in ("ladder", "drill")
@@ -168,13 +179,13 @@ def test_the_small_model_takes_over_a_long_message_that_the_large_one_read_first
     assert assistant.decide("a", letter, plan()).handoff.method == "reread"
     decision = assistant.decide("a", [*letter, ("bot", "RM120"), QUESTION], plan(Tier.SMALL))
     assert (decision.tier, decision.handoff.method) == (Tier.SMALL, "kv")
-    assert decision.handoff.tokens_mapped > 100 > 70 > decision.handoff.tokens_read
+    assert decision.handoff.tokens_mapped > 100 > decision.handoff.tokens_read
     # What it was given is no source for a later transfer: it reads that for itself in idle time.
     assert assistant.follow("a", letter) == decision.handoff.tokens_mapped
 
 
 def test_work_that_ran_out_of_time_is_not_lost(assistant, monkeypatch):
-    transcript = EXCHANGE * 20
+    transcript = EXCHANGE * 30
     whole = assistant.follow("whole", transcript)
     ticks = itertools.count()
     with monkeypatch.context() as patch, pytest.raises(DeadlinePassed):
@@ -227,6 +238,7 @@ def test_the_small_model_triages_from_its_cache_once_it_has_a_head_and_unless_it
     assert scores == pytest.approx(assistant.triage("b", CHAT), abs=0.02)
     assert list(scores) == built_in_intents()
     assert assistant.triage("c", [*EXCHANGE * 20, QUESTION]) is None
+    assert assistant.follow("c", [*EXCHANGE * 20, QUESTION]) == 0  # it read ahead all the same
     assert len(list((assistant.models.settings.cache / "heads").iterdir())) == 1
 
 

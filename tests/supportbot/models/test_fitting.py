@@ -3,18 +3,22 @@ import shutil
 from types import SimpleNamespace
 
 import pytest
+import torch
 from click.testing import CliRunner
 from filelock import FileLock
+from safetensors.torch import save_file
 
 from kvtransfer.chat import Turn
 from supportbot.cli import command
 from supportbot.errors import UserError
-from supportbot.models import calibration, gate
+from supportbot.models import calibration, fitting, gate
+from supportbot.models.assistant import Assistant
 from supportbot.models.fitting import FitRequest, fit_and_gate
 from supportbot.models.loaded import LoadedPair, MapKind
 from supportbot.models.recall import recall_conversation
 from supportbot.models.status import read_status
 from tests import shops
+from tests.supportbot.models.test_assistant import CHAT, plan
 
 REQUEST = FitRequest(tokens=1_536, languages=["en"])
 
@@ -31,15 +35,15 @@ def fit(models, knowledge, request=REQUEST, stop_at=None):
     return stages
 
 
-def test_a_stopped_fit_resumes_and_the_dashboard_can_tell_how_far_it_is(unfitted, knowledge):
+def test_a_stopped_fit_keeps_each_finished_stage_and_the_dashboard_can_tell_how_far_it_is(unfitted, knowledge):
     with pytest.raises(KeyboardInterrupt):
-        fit(unfitted, knowledge, stop_at=("Reading with large", 2))
+        fit(unfitted, knowledge, stop_at=("Reading", 2))
     status = read_status(unfitted.settings)
     assert (status.state, status.done, status.total) == ("working", 2, 3)
     unfitted.small.tokens_processed = unfitted.large.tokens_processed = 0
     with pytest.raises(KeyboardInterrupt):
-        fit(unfitted, knowledge, stop_at=("Fitting", 0))
-    assert (unfitted.small.tokens_processed, unfitted.large.tokens_processed) == (1, len(unfitted.prefix) + 512)
+        fit(unfitted, knowledge, stop_at=("Reading", 0))
+    assert (unfitted.small.tokens_processed, unfitted.large.tokens_processed) == (1, 0)  # the text was kept
     with pytest.raises(KeyboardInterrupt):
         fit(unfitted, knowledge, stop_at=("Testing en at 1,024", 0))
     assert set(fit(unfitted, knowledge)) == {"Testing en at 1,024 tokens"}
@@ -62,6 +66,24 @@ def test_other_text_replaces_the_mapper_and_its_verdicts(models, knowledge):
     assert {trial.language for trial in gate.trials(models, MapKind.FORWARD)} == {"zh"}
 
 
+def test_a_mapper_of_the_first_release_gives_way_to_rereading_until_it_has_been_fitted_again(
+    models, knowledge, monkeypatch
+):
+    monkeypatch.setattr(fitting, "DEFAULT_TOKENS", 1_024)
+    layout = {"own_layers": 1, "source_layers": [0, 1, 2], "previous_layer": 1}
+    facts = {"format": "2", "method": "states", "layout": json.dumps(layout), "calibration": FitRequest().calibration}
+    facts |= {"source revision": models.small.revision, "target revision": models.large.revision, "precision": "int8"}
+    save_file({"mean": torch.zeros(384).half()}, models.mapper_path(MapKind.FORWARD), facts)
+    (models.mapper_folder / "recording").mkdir()
+    models.settings.handoff = "kv"
+    assistant = Assistant(models)
+    handoff = assistant.decide("a", CHAT, plan()).handoff
+    assert (handoff.method, "format that this version does not know" in handoff.reason) == ("reread", True)
+    fit(models, knowledge, FitRequest(languages=[]))  # as the server starts it, but for the gate
+    assert assistant.decide("b", CHAT, plan()).handoff.method == "kv"
+    assert not (models.mapper_folder / "recording").exists()
+
+
 def test_random_weights_fail_the_real_gate(models):
     assert all(trial.failure(0.8) for trial in gate.trials(models, MapKind.FORWARD))
     assert set(gate.trials(models, MapKind.REVERSE)[0].arms) == {"large", "reread", "kv", "no_context"}
@@ -80,7 +102,7 @@ def test_a_fit_that_cannot_run_says_why(unfitted, knowledge, monkeypatch):
         fit(unfitted, knowledge)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1_000))
     with pytest.raises(UserError, match="GB of free disk"):
-        fit(unfitted, knowledge, FitRequest(text="word " * 2_000))
+        fit(unfitted, knowledge, FitRequest([MapKind.PUBLISHED], text="word " * 2_000))
 
 
 def test_calibration_holds_public_facts_and_nothing_of_a_customer(unfitted, knowledge):

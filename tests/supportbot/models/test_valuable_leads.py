@@ -16,13 +16,16 @@ SOUND, INVENTED = " Tangga Aluminium 6 kaki (RM120).", " Tangga Aluminium 6 kaki
 
 @on_sqlite
 @pytest.mark.usefixtures("passing")
-def test_the_large_model_takes_over_and_only_a_grounded_sentence_is_sent(counter, understanding, models, monkeypatch):
+@pytest.mark.parametrize("sentence", [SOUND, INVENTED])
+def test_the_large_model_takes_over_and_only_a_grounded_sentence_is_sent(
+    counter, understanding, models, monkeypatch, sentence
+):
     writers = []
 
     def write(model, cache, suffix, **_):
-        """Random weights write nothing that could pass. The first sentence has a wrong price."""
+        """Random weights write nothing that could pass."""
         writers.append((model, cache.first_mapped is not None))
-        return models.chat.encode(SOUND if writers[1:] else INVENTED)
+        return models.chat.encode(sentence)
 
     monkeypatch.setattr(assistant_module, "generate", write)
     counter.triage = Triage(counter.database, *understanding, models.pair)
@@ -33,7 +36,7 @@ def test_the_large_model_takes_over_and_only_a_grounded_sentence_is_sent(counter
     assert counter.ask("8 ladders, self pickup") == ""
     escalation.run(counter.ticket_id)
     reply = counter.send()
-    assert writers == [(models.large, True), (models.large, False)]
+    assert writers == [(models.large, True)]
     assert "8 come to RM960" in reply and "8 come to RM1,680" in reply
-    assert reply.endswith(SOUND) and "RM99" not in reply
+    assert reply.endswith(SOUND) == (sentence == SOUND) and "RM99" not in reply
     assert "The total is RM960" in counter.ask("1")

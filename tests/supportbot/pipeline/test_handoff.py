@@ -54,7 +54,6 @@ def test_with_no_mapper_the_large_model_rereads_and_the_trail_says_why(runtime):
 
 def test_the_large_model_decodes_from_the_mapped_cache_without_reading_the_history(runtime, monkeypatch):
     monkeypatch.setattr(runtime.settings, "handoff", "kv")
-    monkeypatch.setattr(assistant, "sentence_fault", lambda *_: None)  # a failed sentence would be tried by re-reading
     result = replay_case(runtime, shops.CUSTOMER, TURNS)
     assert (result["tier"], result["handoff"]) == ("large", "kv")
     assert result["tokens_mapped"] > 100
