@@ -11,7 +11,7 @@ from safetensors import SafetensorError
 from torch import Tensor
 
 from kvtransfer.cache import KVCache
-from kvtransfer.engine.attention import WIDEST_HEAD
+from kvtransfer.engine.attention import HEAD_SIZES
 from kvtransfer.engine.checkpoint import Checkpoint, read_config
 from kvtransfer.engine.choice import Engine
 from kvtransfer.engine.decoder import FAMILIES, Decoder, Geometry
@@ -35,7 +35,11 @@ def chunks(count: int) -> Iterator[slice]:
 
 
 def _check_family(config: Any, name: str) -> None:
-    if config.model_type not in FAMILIES or config.hidden_act != "silu" or Geometry.of(config).head_dim > WIDEST_HEAD:
+    if (
+        config.model_type not in FAMILIES
+        or config.hidden_act != "silu"
+        or Geometry.of(config).head_dim not in HEAD_SIZES
+    ):
         raise ModelError(f"{name} is a {config.model_type} model. Choose a Llama, Qwen3 or Mistral model.")
 
 

@@ -2,10 +2,10 @@
 #include "vectors.h"
 
 #define WIDEST_HEAD 256
-#define FEW_QUERIES 4 /* more than this are worth a lane each */
+#define FEW_QUERIES 4              /* more than this are worth a lane each */
 #define GROUP (LANES == 8 ? 2 : 4) /* vectors of queries that are worked on together */
 #define QUERIES (GROUP * LANES)
-#define KEYS 64 /* slots that are worked on together */
+#define KEYS 64       /* slots that are worked on together */
 #define HIDDEN -1e20f /* a mask below this hides its slot */
 
 INLINE void turn(const float *head, const float *cos, const float *sin, int64_t size, float scale, float *restrict to) {
@@ -39,7 +39,8 @@ typedef struct {
 
 INLINE void load_query(const Head *head, int64_t token, float *to) {
     const int64_t size = head->size;
-    turn(head->queries + token * head->stride, head->cos + token * size, head->sin + token * size, size, 1 / sqrtf(size), to);
+    turn(head->queries + token * head->stride, head->cos + token * size, head->sin + token * size, size,
+         1 / sqrtf(size), to);
 }
 
 /* A vector of a key's or value's numbers, two to a lane: an even one in the lower half, and the next in the upper. */
@@ -74,11 +75,13 @@ INLINE void attend_one(const Head *head, int64_t token, const int64_t size) {
             read[v][1] += scores[slot] * upper_brains(value);
         }
     }
-    for (int64_t i = 0; i < size; i++) head->out[token * head->stride + i] = read[i / 2 / LANES][i % 2][i / 2 % LANES] / total;
+    for (int64_t i = 0; i < size; i++)
+        head->out[token * head->stride + i] = read[i / 2 / LANES][i % 2][i / 2 % LANES] / total;
     free(scores);
 }
 
-/* sums[row] += the sum over k of numbers[row, k] × vectors[k], for four rows. Scores and reading are both of this form. */
+/* sums[row] += the sum over k of numbers[row, k] × vectors[k], for four rows. Scores and reading are both of this form.
+ */
 INLINE void accumulate(Floats (*sums)[GROUP], const float *numbers, int64_t row_stride, int64_t k_stride,
                        Floats (*vectors)[GROUP], int64_t count, const int group) {
     Floats held[4][GROUP];
@@ -115,7 +118,10 @@ INLINE void attend_many(const Head *head, int64_t first, const int group) {
     const int64_t size = head->size, tokens = MIN(group * LANES, head->tokens - first);
     _Alignas(64) Floats queries[size][GROUP], read[size][GROUP], scores[KEYS][GROUP], best[GROUP], total[GROUP] = {0};
     _Alignas(64) float keys[KEYS * size], values[KEYS * size], query[size];
-    memset(queries, 0, sizeof queries), memset(read, 0, sizeof read), memset(keys, 0, sizeof keys), memset(scores, 0, sizeof scores);
+    memset(queries, 0, sizeof queries);
+    memset(read, 0, sizeof read);
+    memset(keys, 0, sizeof keys);
+    memset(scores, 0, sizeof scores);
     for (int token = 0; token < tokens; token++) {
         load_query(head, first + token, query);
         for (int64_t i = 0; i < size; i++) ((float *)queries[i])[token] = query[i];
@@ -123,7 +129,8 @@ INLINE void attend_many(const Head *head, int64_t first, const int group) {
     for (int g = 0; g < group; g++) best[g] = (Floats){0} + HIDDEN;
     for (int64_t next = 0; next < head->slots;) {
         const int count = gather_slots(head, first, &next, scores, keys, values, group);
-        for (int key = 0; key < count; key += 4) accumulate(scores + key, keys + key * size, size, 1, queries, size, group);
+        for (int key = 0; key < count; key += 4)
+            accumulate(scores + key, keys + key * size, size, 1, queries, size, group);
         for (int g = 0; g < group; g++) {
             Floats before = best[g];
             for (int key = 0; key < count; key++) best[g] = larger(best[g], scores[key][g]);
@@ -160,10 +167,18 @@ void attend(const float *queries, int64_t tokens, int64_t heads, const float *co
     for (int64_t number = 0; number < heads; number++) {
         const Brain *keys = memory + number / (heads / kv_heads) * capacity * size;
         attend_head(&(Head){
-            .queries = queries + number * size, .out = out + number * size, .stride = heads * size,
-            .tokens = tokens, .slots = slots, .size = size, .cos = cos, .sin = sin,
-            .mask = mask, .mask_stride = mask_stride,
-            .keys = keys, .values = keys + kv_heads * capacity * size,
+            .queries = queries + number * size,
+            .out = out + number * size,
+            .stride = heads * size,
+            .tokens = tokens,
+            .slots = slots,
+            .size = size,
+            .cos = cos,
+            .sin = sin,
+            .mask = mask,
+            .mask_stride = mask_stride,
+            .keys = keys,
+            .values = keys + kv_heads * capacity * size,
         });
     }
 }

@@ -7,7 +7,7 @@ from torch.nn.functional import scaled_dot_product_attention
 from kvtransfer.engine.choice import Engine
 from kvtransfer.engine.spans import Rotation, Span
 
-WIDEST_HEAD = 256  # as in attention.c
+HEAD_SIZES = range(4, 257, 4)  # those that attention.c takes
 
 
 def remember(engine: Engine, memory: Tensor, slots: Tensor, rotation: Rotation, keys: Tensor, values: Tensor) -> None:

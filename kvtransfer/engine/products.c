@@ -77,7 +77,10 @@ INLINE float least_harmful_step(const float *block, float highest) {
             float miss = block[i] - step * rounded(block[i] * per_step, -highest - 1, highest);
             error += miss * miss;
         }
-        if (error < least) least = error, best = step;
+        if (error < least) {
+            least = error;
+            best = step;
+        }
     }
     return best;
 }
@@ -86,10 +89,16 @@ INLINE void pack_block(float *block, Bits *to, int output, int bits) {
     const int side = output / LANES, lane = output % LANES, highest = (1 << (bits - 1)) - 1;
     rotate(block);
     /* The margin allows for the rounding of the step itself. */
-    Brain step = to_brain(bits == 8 ? 1.004f * step_for(block, highest, WEIGHT_LENGTH) : least_harmful_step(block, highest));
+    float exact_step =
+        bits == 8 ? 1.004f * step_for(block, highest, WEIGHT_LENGTH) : least_harmful_step(block, highest);
+    Brain step = to_brain(exact_step);
     float per_step = 1 / from_brain(step);
-    union { uint8_t bytes[BLOCK]; uint32_t fours[STEPS]; } codes;
-    for (int i = 0; i < BLOCK; i++) codes.bytes[i] = (int)rounded(block[i] * per_step, -highest - 1, highest) + offset_of(bits);
+    union {
+        uint8_t bytes[BLOCK];
+        uint32_t fours[STEPS];
+    } codes;
+    for (int i = 0; i < BLOCK; i++)
+        codes.bytes[i] = (int)rounded(block[i] * per_step, -highest - 1, highest) + offset_of(bits);
     to[0][lane] |= (uint32_t)step << 16 * side;
     for (int i = 0; i < STEPS; i++) {
         if (bits == 8) to[1 + 2 * i + side][lane] = codes.fours[i];
@@ -174,18 +183,21 @@ typedef struct {
     const Block *inputs; /* of the tile's first row */
     int64_t blocks;      /* in a row */
     const Bits *panel;
-    const char *ahead; /* what to fetch meanwhile, a line for each step or block */
+    const char *ahead; /* the part of the next panel to fetch meanwhile */
     Floats totals[TILE][2];
 } Tile;
 
-INLINE void multiply_tile(const int rows, const int bits, const int is_only_pass, Tile *tile) {
+/* Returns how many rows it did. In the only pass over a panel, the time goes on waiting for the weights. */
+INLINE int multiply_tile(const int rows, const int bits, const int is_only_pass, Tile *tile) {
     Floats totals[TILE][2] = {0};
     const Bits *weights = tile->panel;
     for (int64_t b = 0; b < tile->blocks; b++, weights += block_vectors(bits)) {
         const Block *inputs = tile->inputs + b;
         Ints sums[TILE][2];
-        for (int row = 0; row < rows; row++) sums[row][0] = sums[row][1] = (Ints){0} + inputs[row * tile->blocks].first_sums;
-        for (int line = 0; !is_only_pass && line < 2; line++) __builtin_prefetch(tile->ahead + 64 * (2 * b + line), 0, 2);
+        for (int row = 0; row < rows; row++)
+            sums[row][0] = sums[row][1] = (Ints){0} + inputs[row * tile->blocks].first_sums;
+        for (int line = 0; !is_only_pass && line < 2; line++)
+            __builtin_prefetch(tile->ahead + 64 * (2 * b + line), 0, 2);
 #pragma GCC unroll 64
         for (int byte = 0; byte < is_only_pass * block_vectors(bits) * (int)sizeof(Bits); byte += 64)
             __builtin_prefetch((const char *)weights + PREFETCH_BYTES + byte);
@@ -205,14 +217,15 @@ INLINE void multiply_tile(const int rows, const int bits, const int is_only_pass
                                      (steps[side] * inputs[row * tile->blocks].scale);
     }
     memcpy(tile->totals, totals, rows * sizeof totals[0]);
+    return rows;
 }
 
 /* The compiler keeps the sums in registers only if it knows the counts. Tiles of other heights are made up of these. */
 INLINE int multiply_rows(int64_t rows, const int bits, const int is_only_pass, Tile *tile) {
-    if (rows >= TILE) return multiply_tile(TILE, bits, is_only_pass, tile), TILE;
-    if (rows >= 4) return multiply_tile(4, bits, is_only_pass, tile), 4;
-    if (rows >= 2) return multiply_tile(2, bits, is_only_pass, tile), 2;
-    return multiply_tile(1, bits, is_only_pass, tile), 1;
+    if (rows >= TILE) return multiply_tile(TILE, bits, is_only_pass, tile);
+    if (rows >= 4) return multiply_tile(4, bits, is_only_pass, tile);
+    if (rows >= 2) return multiply_tile(2, bits, is_only_pass, tile);
+    return multiply_tile(1, bits, is_only_pass, tile);
 }
 
 INLINE void store(const Floats *totals, float *to, int64_t count, int is_added) {
@@ -221,8 +234,7 @@ INLINE void store(const Floats *totals, float *to, int64_t count, int is_added) 
         for (int i = 0; i < count; i++) to[i] = from[i] + (is_added ? to[i] : 0);
     else if (is_added)
         for (int side = 0; side < 2; side++) ((Floats *)to)[side] += totals[side];
-    else
-        memcpy(to, totals, PANEL * sizeof(float));
+    else memcpy(to, totals, PANEL * sizeof(float));
 }
 
 /* `evening`, if it is given, has a factor for each input by which the packed weights were divided. */
@@ -244,7 +256,8 @@ void multiply(const float *in, int64_t rows, int64_t inputs, int64_t form, const
             Tile tile = {.blocks = blocks, .panel = packed + first / PANEL * panel_vectors};
             tile.ahead = (const char *)(tile.panel + panel_vectors);
             if (is_spread) {
-                bits == 5 ? spread_panel(tile.panel, blocks, 5, spread) : spread_panel(tile.panel, blocks, 4, spread);
+                if (bits == 5) spread_panel(tile.panel, blocks, 5, spread);
+                else spread_panel(tile.panel, blocks, 4, spread);
                 tile.panel = spread;
             }
             for (int64_t row = 0, done; row < rows; row += done, tile.ahead += 128 * blocks) {
@@ -253,7 +266,8 @@ void multiply(const float *in, int64_t rows, int64_t inputs, int64_t form, const
                 else if (bits == 8) done = multiply_rows(rows - row, 8, 1, &tile);
                 else if (bits == 5) done = multiply_rows(rows - row, 5, 1, &tile);
                 else done = multiply_rows(rows - row, 4, 1, &tile);
-                for (int i = 0; i < done; i++) store(tile.totals[i], out + (row + i) * outputs + first, outputs - first, is_added);
+                for (int i = 0; i < done; i++)
+                    store(tile.totals[i], out + (row + i) * outputs + first, outputs - first, is_added);
             }
         }
         free(spread);

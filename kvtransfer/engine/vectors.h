@@ -28,11 +28,21 @@ typedef uint16_t Brain; /* bfloat16: the upper half of a float */
 INLINE int64_t ceiling(int64_t count, int64_t size) { return (count + size - 1) / size; }
 
 INLINE float from_brain(Brain value) {
-    return (union { uint32_t bits; float number; }){.bits = (uint32_t)value << 16}.number;
+    return (union {
+               uint32_t bits;
+               float number;
+           }){.bits = (uint32_t)value << 16}
+        .number;
 }
 
 INLINE Brain to_brain(float value) {
-    return ((union { float number; uint32_t bits; }){.number = value}.bits + 0x8000) >> 16;
+    return ((union {
+                float number;
+                uint32_t bits;
+            }){.number = value}
+                .bits +
+            0x8000) >>
+           16;
 }
 
 INLINE Floats lower_brains(Bits pairs) { return (Floats)(pairs << 16); }
