@@ -125,8 +125,9 @@ def meanings_of_shortened(word: str) -> list[str]:
 
 
 def malay_roots(word: str) -> Iterator[str]:
+    suffixes = [suffix for suffix in _MALAY_SUFFIXES if word.endswith(suffix)]
     for prefix, swallowed in _MALAY_PREFIXES:
-        for suffix in _MALAY_SUFFIXES if word.startswith(prefix) else ():
+        for suffix in suffixes if word.startswith(prefix) else ():
             root = swallowed + word.removeprefix(prefix).removesuffix(suffix)
             if len(root) >= SHORTEST_ROOT:
                 yield root

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from routing.lexicon import Kind
-from routing.text import sentences
+from routing.text import atoms, normalise, sentences
 from routing.tokens import Token, read, terms_of
 
 FIGURES = (Kind.MONEY, Kind.MEASURE, Kind.COUNT, Kind.NUMBER, Kind.CODE)
@@ -33,14 +33,26 @@ def _numbers(text: str) -> set[Decimal]:
     return {Decimal(number.replace(",", "")) for number in re.findall(r"\d+(?:,\d{3})*(?:\.\d+)?", text)}
 
 
+def _is_a_code(token: Token) -> bool:
+    return token.kind is Kind.CODE and not token.gloss[0].isdigit()
+
+
 def line_fault(line: str, evidence: Sequence[str]) -> str | None:
     """For a line that code wrote: every amount, code and link must be in the line's own evidence."""
-    tokens, known = read(line), read("\n".join(evidence))
+    tokens, source = read(line), "\n".join(evidence)
+    stated = [token for token in tokens if token.kind is Kind.MONEY or _is_a_code(token)]
+    if not stated:
+        return None
+    # Most are there letter for letter, and reading a whole row takes far longer than cutting it up.
+    pieces = {piece for kind, piece in atoms(normalise(source)) if kind in ("money", "code", "link")}
+    if all(token.text in pieces for token in stated):
+        return None
+    known = read(source)
     amounts = {token.value for token in known if token.kind is Kind.MONEY}
-    for token in tokens:
+    for token in stated:
         if token.kind is Kind.MONEY and token.value not in amounts:
             return "an amount has no source"
-        if token.kind is Kind.CODE and not token.gloss[0].isdigit() and token.gloss not in _figures(known):
+        if token.kind is Kind.CODE and token.gloss not in _figures(known):
             return "a code or link has no source"
     return None
 

@@ -57,8 +57,14 @@ class Label:
 
     def share_said(self, said: Set[str]) -> float:
         """Either language of a label names it in full."""
-        shares = (sum(not terms.isdisjoint(said) for terms in words) / len(words) for words in self.versions)
-        return max(shares, default=0)
+        best = 0.0
+        for words in self.versions:  # plain loops, since this runs hundreds of times for a message
+            count = 0
+            for terms in words:
+                count += not terms.isdisjoint(said)
+            if count:
+                best = max(best, count / len(words))
+        return best
 
 
 def label_of(text: str, language: str) -> Label:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -46,7 +46,11 @@ class Overlap:
 @lru_cache(maxsize=20_000)
 def terms_of_own(text: str) -> frozenset[str]:
     """Every way to find a word of one of the shop's own texts."""
-    return frozenset(term for token in read_own(text) for term in search_terms(token))
+    return all_search_terms(read_own(text))
+
+
+def all_search_terms(tokens: Sequence[Token]) -> frozenset[str]:
+    return frozenset(term for token in tokens for term in search_terms(token))
 
 
 def search_terms(token: Token) -> dict[str, float]:
@@ -114,9 +118,8 @@ class PassageIndex:
                         denied[position, number] = by_token[position, number]
         return Overlap(by_token, denied, possible)
 
-    def share_of_title(self, number: int, tokens: Sequence[Token]) -> float:
-        """How much of the passage's own question they have asked."""
-        said = {term for token in tokens for term in search_terms(token)}
+    def share_of_title(self, number: int, said: Set[str]) -> float:
+        """How much of the passage's own question those search terms ask."""
         words = self._title_words[number]
         return sum(weight for weight, terms in words if not said.isdisjoint(terms)) / (sum(w for w, _ in words) + 1)
 

@@ -58,6 +58,6 @@ def rank(words: Sequence[Word], context: Sequence[Clue], index: FacetIndex) -> l
 
 def share_said(row: int, terms: set[str], index: FacetIndex) -> float:
     """How much of the row's labels those terms say. An alias, such as a listed example, stands for one label."""
-    shares = sorted(label.share_said(terms) for label in index.labels[row])
-    by_alias = max((alias.share_said(terms) for alias in index.aliases[row]), default=0)
+    shares = sorted([label.share_said(terms) for label in index.labels[row]])
+    by_alias = max([alias.share_said(terms) for alias in index.aliases[row]], default=0)
     return fmean([max(shares[0], by_alias), *shares[1:]]) if shares else 0

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Container, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import lru_cache
 
@@ -35,24 +35,26 @@ class Token:
     unit: str = ""
     negated: bool = False
     senses: tuple[str, ...] = ()  # what else a dictionary says that it may mean
+    terms: tuple[str, ...] = field(init=False, repr=False, compare=False)  # what an index stores and looks up for it
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "terms", self._terms())
 
     @property
     def spelling(self) -> str:
         """As it was written, with no spaces between Chinese characters."""
         return self.text if self.text.isascii() else self.text.replace(" ", "")
 
-    @property
-    def terms(self) -> tuple[str, ...]:
-        """What an index stores and looks up for this token."""
+    def _terms(self) -> tuple[str, ...]:
         if self.kind in SILENT:
             return ()
         if self.kind in NAMING:
-            return tuple(stem(word) for word in re.findall(r"[^\s-]+", self.gloss))
+            return tuple(map(stem, self.gloss.replace("-", " ").split()))
         return (stem(self.gloss) if self.kind is Kind.WORD else self.gloss,)
 
 
 def gloss_of(tokens: Iterable[Token]) -> str:
-    return " ".join(token.gloss for token in tokens if token.gloss != "lah")
+    return " ".join([token.gloss for token in tokens if token.gloss != "lah"])
 
 
 def written_out(tokens: Iterable[Token]) -> str:
@@ -69,7 +71,12 @@ def written_out(tokens: Iterable[Token]) -> str:
 
 def has(tokens: Sequence[Token], pattern: str) -> bool:
     """Whether their gloss holds the pattern, as whole words."""
-    return bool(re.search(rf"(?<!\w)(?:{pattern})(?!\w)", gloss_of(tokens)))
+    return bool(_as_whole_words(pattern).search(gloss_of(tokens)))
+
+
+@lru_cache(maxsize=2_000)
+def _as_whole_words(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\w)(?:{pattern})(?!\w)")
 
 
 def terms_of(tokens: Iterable[Token]) -> set[str]:

@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC
 from typing import Any
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import Text, bindparam, func, insert, select, update
 from sqlalchemy.orm import Session
 
 from supportbot import clock
@@ -16,8 +18,17 @@ BOT = "bot"
 COMMAND_LINE = "command line"
 _UNWRITTEN = "audit events"
 _WRITTEN = ("at", "kind", "actor", "ticket_id", "message_id", "data", "hash")
-# Built once, since every message runs them several times.
-_LOCK_HEAD, _APPEND, _MOVE_HEAD = select(AuditHead.hash).with_for_update(), insert(AuditEvent), update(AuditHead)
+_BEFORE_LINK = '["'  # what is hashed is a list in JSON, which opens with the previous hash
+_CHAINED = (_BEFORE_LINK + AuditHead.hash) + bindparam("after_link", type_=Text)
+# The database works out the next link, so that one statement locks the head, reads it and moves it.
+_ADVANCE_HEAD = {
+    dialect: update(AuditHead).values(hash=digest).returning(AuditHead.hash)
+    for dialect, digest in (
+        ("sqlite", func.sha256_hex(_CHAINED)),
+        ("postgresql", func.encode(func.sha256(func.convert_to(_CHAINED, "UTF8")), "hex")),
+    )
+}
+_APPEND, _MOVE_HEAD = insert(AuditEvent).inline(), update(AuditHead)
 
 
 def record(
@@ -29,23 +40,47 @@ def record(
     session.info.setdefault(_UNWRITTEN, []).append(event)
 
 
+@contextmanager
+def savepoint(session: Session) -> Iterator[None]:
+    """An error undoes what was done within it, and drops the events that were recorded there."""
+    earlier = list(session.info.get(_UNWRITTEN, ()))
+    try:
+        with session.begin_nested():
+            yield
+    except BaseException:
+        session.info[_UNWRITTEN] = earlier
+        raise
+
+
 def append_recorded(session: Session) -> None:
     """The last step before a commit, so that the chain's lock is held briefly and never waits for another."""
     if not (events := session.info.pop(_UNWRITTEN, None)):
         return
     session.flush()
-    connection = session.connection()
-    link = connection.execute(_LOCK_HEAD).scalar_one()
-    for event in events:
+    connection, (first, *others) = session.connection(), events
+    after_link = _text_of(first, "").removeprefix(_BEFORE_LINK)
+    advance = _ADVANCE_HEAD[connection.dialect.name]
+    link = first.hash = connection.execute(advance, {"after_link": after_link}).scalar_one()
+    for event in others:
         link = event.hash = hash_of(event, link)
     connection.execute(_APPEND, [{name: getattr(event, name) for name in _WRITTEN} for event in events])
-    connection.execute(_MOVE_HEAD, {"hash": link})
+    if others:
+        connection.execute(_MOVE_HEAD, {"hash": link})
+
+
+def _text_of(event: AuditEvent, previous: str) -> str:
+    at = event.at.astimezone(UTC).isoformat()
+    parts = [previous, at, event.kind, event.actor, event.ticket_id, event.message_id, event.data]
+    return json.dumps(parts, sort_keys=True)
+
+
+def sha256_hex(text: str) -> str:
+    """SQLite has no such function, and is given this one."""
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def hash_of(event: AuditEvent, previous: str) -> str:
-    at = event.at.astimezone(UTC).isoformat()
-    parts = [previous, at, event.kind, event.actor, event.ticket_id, event.message_id, event.data]
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+    return sha256_hex(_text_of(event, previous))
 
 
 def head(session: Session) -> str:

@@ -15,6 +15,7 @@ from supportbot.tables import ShopRecord
 from supportbot.translation import N_
 
 STOPPED, NEEDS_APPROVAL = N_("the bot is stopped"), N_("a draft needs approval")
+STORED_PREFERENCES = select(ShopRecord.preferences)  # other statements take it as a column
 Rate = Annotated[Decimal, Field(ge=0, le=100, decimal_places=4)]
 
 
@@ -75,8 +76,12 @@ class Preferences(BaseModel, frozen=True):
         return self.is_stopped and channel != TRIAL_CHANNEL
 
 
+def preferences_from(stored: dict[str, Any] | None) -> Preferences:
+    return Preferences.model_validate(stored or {})
+
+
 def preferences_of(session: Session) -> Preferences:
-    return Preferences.model_validate(session.scalar(select(ShopRecord.preferences)) or {})
+    return preferences_from(session.scalar(STORED_PREFERENCES))
 
 
 def change_preferences(session: Session, actor: str, **changes: Any) -> None:

@@ -1,128 +1,105 @@
-"""Twilio's webhooks are acknowledged after one insert, and read from there. A flood then costs each very little."""
+"""Reads the webhooks that the doorstep has kept, oldest first.
+
+A batch is claimed by deleting it, in the transaction that stores its messages. So a crash puts it back, and a second
+reader waits for the first and goes on from where that one stopped.
+"""
 
 import logging
-import threading
-import time
-from collections import deque
-from collections.abc import Iterator, Mapping
-from concurrent.futures import Future
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any
 
-from sqlalchemy import delete, insert, select, update
-from sqlalchemy.exc import OperationalError
+from sqlalchemy import delete, select
+from sqlalchemy.exc import IntegrityError, OperationalError
+from sqlalchemy.orm import Session
 
 from channels.whatsapp import webhook
-from supportbot import clock
+from supportbot import audit
 from supportbot.database import Database
 from supportbot.tables import Arrival, Ticket
 from supportbot.tickets import intake, statuses
 
-BATCH = 20
+BATCH = 10  # on SQLite, nothing else can be written while a batch is read
 MOST_ATTEMPTS = 3
-_IS_WAITING = Arrival.attempts < MOST_ATTEMPTS
+_WAITING = select(Arrival.id).where(Arrival.attempts < MOST_ATTEMPTS)
+_ANY = _WAITING.limit(1)
+# With SKIP LOCKED, a second reader could store a sender's later message first.
+_OLDEST = _WAITING.order_by(Arrival.id).limit(BATCH).with_for_update().cte("oldest")
+_CLAIM = delete(Arrival).where(Arrival.id.in_(select(_OLDEST))).returning(Arrival.id, Arrival.at, Arrival.payload)
 
 log = logging.getLogger(__name__)
 
 
-class Doorstep:
-    """Requests that come while one commit is under way share the next."""
+@dataclass(frozen=True)
+class Admitted:
+    """A message that was stored."""
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
-        self._waiting: list[tuple[dict[str, Any], Future[None]]] = []
-        self._listing, self._committing = threading.Lock(), threading.Lock()
-
-    def leave(self, form: Mapping[str, str], reply: str, attempt: int | None) -> None:
-        """Returns only once it is committed. Raises Unreadable for what is neither a message nor a receipt."""
-        if not webhook.parse_receipt(form):
-            webhook.parse_message(form)
-        committed: Future[None] = Future()
-        row = {"at": clock.now(), "attempts": 0, "payload": {"form": dict(form), "reply": reply, "attempt": attempt}}
-        with self._listing:
-            self._waiting.append((row, committed))
-        with self._committing:
-            if not committed.done():
-                self._commit()
-        committed.result()
-
-    def _commit(self) -> None:
-        with self._listing:
-            batch, self._waiting = self._waiting, []
-        try:
-            with self._database.writer.begin() as connection:
-                connection.execute(insert(Arrival), [row for row, _ in batch])
-        except Exception as error:  # each request in the batch must hear of it, whatever it is
-            for _, committed in batch:
-                committed.set_exception(error)
-        else:
-            for _, committed in batch:
-                committed.set_result(None)
+    ticket: Ticket
+    has_files: bool  # that are still to be fetched
 
 
-class Rush:
-    """Whether webhooks are coming too fast to be read in their own requests."""
-
-    CALL_SECONDS = 0.2
-    MOST_IN_A_SECOND = 10
-
-    def __init__(self) -> None:
-        self._latest: deque[float] = deque(maxlen=self.MOST_IN_A_SECOND)
-        self._called_at = 0.0
-
-    def is_on(self) -> bool:
-        """Call once for each webhook."""
-        self._latest.append(now := time.monotonic())
-        return len(self._latest) == self.MOST_IN_A_SECOND and now - self._latest[0] < 1
-
-    def is_time_to_call(self) -> bool:
-        """One call, made that much later, does for all that come in between."""
-        if is_time := time.monotonic() - self._called_at > self.CALL_SECONDS:
-            self._called_at = time.monotonic()
-        return is_time
+@dataclass(frozen=True)
+class Batch:
+    admitted: list[Admitted]
+    is_full: bool  # so more may be waiting
 
 
-def admit(database: Database, burst_seconds: float, most: int = BATCH) -> Iterator[tuple[Ticket, bool]]:
-    """Reads the oldest. Yields each ticket that gained a message, and whether that has files to fetch.
-
-    Any number of processes may do this at once: each goes in order, and a message is stored only once.
-    """
-    with database.reading() as session:
-        arrivals = session.scalars(select(Arrival).where(_IS_WAITING).order_by(Arrival.id).limit(most)).all()
-    read, failed = [], []
-    for arrival in arrivals:
-        try:
-            yield from _read(database, arrival, burst_seconds)
-            read.append(arrival.id)
-        except OperationalError:
-            raise  # no fault of this one's
-        except Exception:  # one odd webhook must not hold up the rest
-            log.exception("Webhook %s could not be read.", arrival.id)
-            failed.append(arrival.id)
-    if arrivals:
-        with database.writer.begin() as connection:
-            connection.execute(delete(Arrival).where(Arrival.id.in_(read)))
-            if failed:
-                connection.execute(update(Arrival).where(Arrival.id.in_(failed)).values(attempts=Arrival.attempts + 1))
+Reader = Callable[[Session, datetime, dict[str, Any], float], Admitted | None]
 
 
 def any_waiting(database: Database) -> bool:
-    with database.reading() as session:
-        return session.scalar(select(Arrival.id).where(_IS_WAITING).limit(1)) is not None
+    with database.engine.connect() as connection:
+        return connection.scalar(_ANY) is not None
 
 
-def _read(database: Database, arrival: Arrival, burst_seconds: float) -> Iterator[tuple[Ticket, bool]]:
-    form = arrival.payload["form"]
-    if receipt := webhook.parse_receipt(form):
-        with database.writing() as session:
-            statuses.record_receipt(session, receipt, arrival.payload["reply"], arrival.payload["attempt"])
-        return
-    inbound = replace(webhook.parse_message(form), sent_at=arrival.at)
-    if ticket := intake.accept(database, inbound, burst_seconds):
-        yield ticket, any(file.url for file in inbound.attachments)
+def admit(database: Database, burst_seconds: float) -> Batch:
+    try:
+        return _admit(database, burst_seconds, _read)
+    except OperationalError:
+        raise  # no fault of any webhook's
+    except Exception:  # one odd webhook must not hold up the rest
+        return _admit(database, burst_seconds, _read_apart)
 
 
 def admit_all(database: Database, burst_seconds: float) -> None:
     """For a command that must see every acknowledged message, whether or not a worker is running."""
     while any_waiting(database):
-        list(admit(database, burst_seconds))  # the sweep wakes the workers for these
+        admit(database, burst_seconds)  # the sweep wakes the workers for these
+
+
+def _admit(database: Database, burst_seconds: float, read: Reader) -> Batch:
+    with database.writing() as session:
+        claimed = sorted(session.connection().execute(_CLAIM), key=lambda arrival: arrival.id)
+        admitted = [read(session, arrival.at, arrival.payload, burst_seconds) for arrival in claimed]
+    return Batch([each for each in admitted if each], is_full=len(claimed) == BATCH)
+
+
+def _read(session: Session, at: datetime, payload: dict[str, Any], burst_seconds: float) -> Admitted | None:
+    if receipt := webhook.parse_receipt(payload["form"]):
+        statuses.record_receipt(session, receipt, payload["reply"], payload["attempt"])
+        return None
+    inbound = replace(webhook.parse_message(payload["form"]), sent_at=at)
+    ticket = intake.store(session, inbound, burst_seconds)
+    return Admitted(ticket, has_files=any(file.url for file in inbound.attachments)) if ticket else None
+
+
+def _read_apart(session: Session, at: datetime, payload: dict[str, Any], burst_seconds: float) -> Admitted | None:
+    """Its failure undoes nothing else. One that keeps failing is put back, marked so that nobody claims it again."""
+    for attempt in range(1, MOST_ATTEMPTS + 1):
+        try:
+            with audit.savepoint(session):
+                return _read(session, at, payload, burst_seconds)
+        except OperationalError:
+            raise
+        except Exception as error:  # whatever it is, the webhook is kept
+            if isinstance(error, IntegrityError) and _is_stored(session, payload["form"]):
+                return None
+            if attempt == MOST_ATTEMPTS:
+                log.exception("A webhook could not be read.")
+    session.add(Arrival(at=at, payload=payload, attempts=MOST_ATTEMPTS))
+    return None
+
+
+def _is_stored(session: Session, form: dict[str, str]) -> bool:
+    return not webhook.parse_receipt(form) and intake.stored(session, webhook.parse_message(form)) is not None

@@ -56,6 +56,13 @@ class Channels:
         with self._database.reading() as session:
             return library.shop_of(session)
 
+    def has_an_old_shop(self) -> bool:
+        """Only mail uses the shop's details, so a sender of WhatsApp replies never has to look."""
+        if "shop" not in vars(self):
+            return False
+        with self._database.reading() as session:
+            return library.shop_of(session) != self.shop
+
     @cached_property
     def own_addresses(self) -> list[str]:
         """The first is the one that mail is sent from."""

@@ -1,11 +1,11 @@
 """Sends a ticket's replies in order. One whose fate is unknown is looked up, and never simply sent again."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
 
 from sqlalchemy import bindparam, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, joinedload, lazyload
 
 from channels.messages import WHATSAPP, ChannelError, Outbound
 from channels.whatsapp.errors import WINDOW_CLOSED
@@ -13,7 +13,7 @@ from supportbot import clock
 from supportbot.connections.channels import Channels
 from supportbot.database import Database
 from supportbot.errands.dispatch import why_recalled
-from supportbot.preferences import STOPPED, Preferences, preferences_of
+from supportbot.preferences import STOPPED, STORED_PREFERENCES, Preferences, preferences_from
 from supportbot.tables import Message, State, Ticket
 from supportbot.tickets import letters, outbox, states, statuses
 from supportbot.translation import N_
@@ -26,40 +26,91 @@ SURELY_UNSENT = timedelta(minutes=1)  # after this, Twilio's log would show it
 LOOK_FOR = timedelta(minutes=10)  # while the log cannot be read
 CLOCK_SKEW = timedelta(minutes=2)
 STOPPED_FIRST = N_("The bot was stopped first")
-_UNSETTLED = (
-    select(Message).where(Message.ticket_id == bindparam("ticket_id"), statuses.IS_UNDER_WAY).order_by(Message.id)
+# The messages are locked too, so that Postgres gives them as they are after any wait for the ticket.
+_LOCKED = (
+    select(Ticket, Message)
+    .join_from(Ticket, Message)
+    .where(Ticket.id == bindparam("ticket_id"))
+    .order_by(Message.id)
+    .with_for_update(key_share=True, of=(Ticket, Message))
 )
-_UNSETTLED_STATUSES = _UNSETTLED.with_only_columns(Message.id, Message.status, Message.next_attempt_at)
+_TO_CLAIM = (
+    _LOCKED.add_columns(STORED_PREFERENCES.label("preferences"))
+    .where(statuses.IS_UNDER_WAY)
+    .options(joinedload(Ticket.contact, innerjoin=True), joinedload(Message.attachments))
+)
+_TO_RECORD = _LOCKED.where(statuses.IS_UNDER_WAY | (Message.id == bindparam("message_id"))).options(
+    lazyload(Message.attachments)
+)
+
+
+@dataclass(frozen=True)
+class _Claimed:
+    message: Message
+    reply: Outbound
+
+
+@dataclass(frozen=True)
+class _InDoubt:
+    """A reply whose fate is due to be looked up."""
+
+    message_id: int
 
 
 def send_queued(database: Database, channels: Channels, ticket_id: int) -> timedelta | None:
     """Returns how long until there is more to do, if there is."""
-    while unsettled := _read_unsettled(database, ticket_id):
-        if unknown := [row.id for row in unsettled if row.status == "unknown" and row.next_attempt_at <= clock.now()]:
-            _look_up(database, channels, ticket_id, unknown[0])
-            continue
-        if not (claimed := _claim_next(database, channels, ticket_id)):
-            first = next(iter(_read_unsettled(database, ticket_id)), None)
-            return first.next_attempt_at - clock.now() if first else None
-        message, reply = claimed
-        try:
-            provider_id, error = channels.named(message.channel).send(reply), None
-        except ChannelError as failure:
-            provider_id, error = None, failure
-        with database.writing() as session:
-            ticket, message = states.lock(session, ticket_id), session.get_one(Message, message.id)
-            if message.attempts == reply.attempt and message.status in statuses.PROGRESS:
+    while True:
+        match _next_step(database, channels, ticket_id):
+            case _InDoubt(message_id):
+                _look_up(database, channels, ticket_id, message_id)
+            case _Claimed() as claimed:
+                if not _send(database, channels, claimed):
+                    return None
+            case wait:
+                return wait
+
+
+def _under_way(messages: Sequence[Message]) -> list[Message]:
+    return [message for message in messages if message.status in statuses.UNSETTLED and message.next_attempt_at]
+
+
+def _next_step(database: Database, channels: Channels, ticket_id: int) -> _Claimed | _InDoubt | timedelta | None:
+    with database.writing() as session:
+        if not (rows := session.execute(_TO_CLAIM, {"ticket_id": ticket_id}).unique(lambda row: row.Message).all()):
+            return None
+        messages = [row.Message for row in rows]
+        for message in messages:
+            if message.status == "unknown" and message.next_attempt_at <= clock.now():
+                return _InDoubt(message.id)
+        if claimed := _claim(session, preferences_from(rows[0].preferences), rows[0].Ticket, messages):
+            return _Claimed(claimed, letters.outbound(session, claimed, channels.settings.mail_signature))
+        due_at = next((message.next_attempt_at for message in _under_way(messages)), None)
+        return due_at - clock.now() if due_at else None
+
+
+def _send(database: Database, channels: Channels, claimed: _Claimed) -> bool:
+    """Returns whether any of the ticket's replies is still under way."""
+    try:
+        provider_id, error = channels.named(claimed.message.channel).send(claimed.reply), None
+    except ChannelError as failure:
+        provider_id, error = None, failure
+    with database.writing() as session:
+        its = {"ticket_id": claimed.message.ticket_id, "message_id": claimed.message.id}
+        rows = session.execute(_TO_RECORD, its).all()
+        messages = [row.Message for row in rows]
+        for ticket, message in rows:
+            is_this_attempt = (message.id, message.attempts) == (claimed.message.id, claimed.reply.attempt)
+            if is_this_attempt and message.status in statuses.PROGRESS:
                 _record(session, ticket, message, provider_id, error)
-    return None
+                if error is None and message.status == "sent":
+                    _space_out(messages)
+        return bool(_under_way(messages))
 
 
-def _read_unsettled(database: Database, ticket_id: int) -> Sequence[Any]:
-    with database.engine.connect() as connection:
-        return connection.execute(_UNSETTLED_STATUSES, {"ticket_id": ticket_id}).all()
-
-
-def _unsettled(session: Session, ticket_id: int) -> Sequence[Message]:
-    return session.scalars(_UNSETTLED, {"ticket_id": ticket_id}).all()
+def _space_out(messages: Sequence[Message]) -> None:
+    for following in _under_way(messages)[:1]:
+        if following.is_continuation:
+            following.next_attempt_at = clock.now() + PART_GAP
 
 
 def _record(
@@ -69,9 +120,6 @@ def _record(
     if error is None:
         message.provider_id = provider_id
         statuses.advance(session, ticket, message, "sent")
-        following = next(iter(_unsettled(session, ticket.id)), None)
-        if following and following.is_continuation and message.status == "sent":
-            following.next_attempt_at = clock.now() + PART_GAP
     elif message.status == "sending" and error.outcome == "unknown":
         _mark_unknown(session, ticket, message, str(error))
     elif message.status == "sending":
@@ -85,44 +133,37 @@ def _mark_unknown(session: Session, ticket: Ticket, message: Message, reason: st
         statuses.settle(session, ticket, message, "unknown", reason)
 
 
-def _claim_next(database: Database, channels: Channels, ticket_id: int) -> tuple[Message, Outbound] | None:
-    with database.writing() as session:
-        ticket, is_behind_unknown, is_in_line = states.lock(session, ticket_id), False, False
-        preferences = preferences_of(session)
-        for message in _unsettled(session, ticket_id):
-            if reason := _why_unwanted(preferences, ticket, message) or why_recalled(
-                session, preferences, ticket, message
-            ):
-                statuses.settle(session, ticket, message, "dropped", reason)
-                if reason == STOPPED_FIRST:
-                    states.wait_for_staff(session, ticket, STOPPED)
-            elif message.status == "unknown":
-                # It may yet be sent again, so the bot's later replies wait. Staff see it, and need not.
-                is_behind_unknown = True
-            elif is_behind_unknown and (
-                message.is_continuation or (message.author == "bot" and not message.is_essential)
-            ):
-                continue
-            elif message.next_attempt_at and message.next_attempt_at > clock.now():
-                is_in_line = True
-            elif is_in_line and not message.is_essential:
-                continue
-            elif message.status == "sending":
-                _mark_unknown(session, ticket, message, N_("The program stopped while sending"))
-                is_behind_unknown = message.channel == WHATSAPP
-            elif preferences.is_before_restore(message.created_at):
-                statuses.settle(
-                    session, ticket, message, "unknown", N_("It may have gone before the backup was restored")
-                )
-            elif outbox.is_window_closed(ticket) and not message.template:
-                statuses.settle(session, ticket, message, "failed", WINDOW_CLOSED)
-            elif message.is_continuation and _previous_status(session, message) == "failed":
-                statuses.settle(session, ticket, message, "failed", N_("The part before it did not arrive"))
-            else:
-                allowed = SENDING_TIME if message.channel == WHATSAPP else MAILING_TIME
-                message.status, message.sent_at = "sending", clock.now()
-                message.attempts, message.next_attempt_at = message.attempts + 1, clock.now() + allowed
-                return message, letters.outbound(session, message, channels.settings.mail_signature)
+def _claim(session: Session, preferences: Preferences, ticket: Ticket, messages: Sequence[Message]) -> Message | None:
+    """The first that may leave now. Those before it that never will are settled."""
+    is_behind_unknown, is_in_line = False, False
+    for message in messages:
+        if reason := _why_unwanted(preferences, ticket, message) or why_recalled(session, preferences, ticket, message):
+            statuses.settle(session, ticket, message, "dropped", reason)
+            if reason == STOPPED_FIRST:
+                states.wait_for_staff(session, ticket, STOPPED)
+        elif message.status == "unknown":
+            # It may yet be sent again, so the bot's later replies wait. Staff see it, and need not.
+            is_behind_unknown = True
+        elif is_behind_unknown and (message.is_continuation or (message.author == "bot" and not message.is_essential)):
+            continue
+        elif message.next_attempt_at and message.next_attempt_at > clock.now():
+            is_in_line = True
+        elif is_in_line and not message.is_essential:
+            continue
+        elif message.status == "sending":
+            _mark_unknown(session, ticket, message, N_("The program stopped while sending"))
+            is_behind_unknown = message.channel == WHATSAPP
+        elif preferences.is_before_restore(message.created_at):
+            statuses.settle(session, ticket, message, "unknown", N_("It may have gone before the backup was restored"))
+        elif outbox.is_window_closed(ticket) and not message.template:
+            statuses.settle(session, ticket, message, "failed", WINDOW_CLOSED)
+        elif message.is_continuation and _previous_status(session, message) == "failed":
+            statuses.settle(session, ticket, message, "failed", N_("The part before it did not arrive"))
+        else:
+            allowed = SENDING_TIME if message.channel == WHATSAPP else MAILING_TIME
+            message.status, message.sent_at = "sending", clock.now()
+            message.attempts, message.next_attempt_at = message.attempts + 1, clock.now() + allowed
+            return message
     return None
 
 

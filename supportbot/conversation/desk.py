@@ -41,7 +41,8 @@ class Desk:
         self.passages = PassageIndex(entries, encoder)
         self.passage_languages = [detect_language(entry.text) for entry in entries]
         topics = [entry.title or f"{entry.section}. {entry.text}" for entry in entries]
-        self.passage_intents = classifier.predict_many(topics) if topics else []
+        predictions = classifier.predict_many(topics) if topics else []
+        self.passage_intents = np.array([list(each.scores.values()) for each in predictions]).clip(min=0)
         self.passage_numbers = {passage.source: number for number, passage in enumerate(knowledge.passages)}
         self.records_by_identity: dict[str, list[Record]] = defaultdict(list)
         self.order_keys = {key_of(record.number) for record in knowledge.records if record.number}

@@ -116,12 +116,12 @@ class KnowledgeCache:
 
     def __init__(self, *, for_calendar: bool = False) -> None:
         self._for_calendar = for_calendar
-        self._held: Knowledge | None = None
+        self.held: Knowledge | None = None  # as it was at the last call
 
     def current(self, session: Session) -> Knowledge:
-        if self._held is None or self._held.revision != session.scalar(select(ShopRecord.revision)):
-            self._held = load_knowledge(session, for_calendar=self._for_calendar)
-        return self._held
+        if self.held is None or self.held.revision != session.scalar(select(ShopRecord.revision)):
+            self.held = load_knowledge(session, for_calendar=self._for_calendar)
+        return self.held
 
 
 def erase_version(file: KnowledgeFile) -> None:

@@ -1,7 +1,6 @@
 """Celery's tasks. Each is thin and safe to run twice; `queue.QUEUES` says which worker runs it."""
 
 import logging
-import time
 
 from celery import Celery
 from sqlalchemy import select
@@ -31,7 +30,6 @@ from supportbot.tickets.idle import close_idle_tickets
 SEND_MAIL_EXPIRES = 60  # the sweep calls again
 TYPING_SECONDS = 20  # the indicator lasts 25
 CATCH_UP_EXPIRES = 120
-ADMITTING_SECONDS = 3
 MAIL_READING_SECONDS = 3  # for the small model, since mail has no time of gathering
 
 log = logging.getLogger(__name__)
@@ -56,14 +54,13 @@ class Tasks:
             self._wake_model("catch_up", ticket_id, CATCH_UP_EXPIRES)
 
     def admit(self) -> None:
-        """A little at a time, so that the sweep gets its turn."""
-        deadline = time.monotonic() + ADMITTING_SECONDS
-        while arrivals.any_waiting(self._database):
-            if time.monotonic() > deadline:
-                wake(self._celery, "admit", expires=5)
-                return
-            for ticket, has_files in arrivals.admit(self._database, self._runtime.settings.burst_seconds):
-                wake_for_message(self._celery, ticket, has_files)
+        """Celery never calls this one: `admitting.py` does."""
+        is_waiting = arrivals.any_waiting(self._database)
+        while is_waiting:
+            batch = arrivals.admit(self._database, self._runtime.settings.burst_seconds)
+            for each in batch.admitted:
+                wake_for_message(self._celery, each.ticket, each.has_files)
+            is_waiting = batch.is_full
 
     def triage(self, ticket_id: int) -> None:
         if self._runtime.triage.run(ticket_id):
@@ -98,12 +95,14 @@ class Tasks:
         self._runtime.triage.desks.try_file(file_id)
 
     def send(self, ticket_id: int) -> None:
-        with self._database.reading() as session:
-            is_mail = self._runtime.settings.smtp and session.get_one(Ticket, ticket_id).channel == EMAIL
-        if is_mail:
+        if self._runtime.settings.smtp and self._is_mail(ticket_id):
             wake(self._celery, "send_mail", ticket_id, expires=SEND_MAIL_EXPIRES)
         elif (wait := send_queued(self._database, self._runtime.channels, ticket_id)) and wait < sweep.SWEEP_EVERY:
             wake(self._celery, "send", ticket_id, after=wait.total_seconds())
+
+    def _is_mail(self, ticket_id: int) -> bool:
+        with self._database.reading() as session:
+            return session.scalar(select(Ticket.channel).where(Ticket.id == ticket_id)) == EMAIL
 
     def send_mail(self, ticket_id: int) -> None:
         send_queued(self._database, self._runtime.channels, ticket_id)

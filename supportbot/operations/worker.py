@@ -13,6 +13,7 @@ from celery.signals import worker_shutdown
 
 from supportbot.database import Database
 from supportbot.models.idle_fit import IdleFit
+from supportbot.operations.admitting import keep_admitting
 from supportbot.operations.pulse import Pulse
 from supportbot.operations.tasks import Tasks
 from supportbot.operations.watchdog import start_watchdog
@@ -23,7 +24,6 @@ from supportbot.settings import Settings
 
 EVERY = {
     "sweep": sweep.SWEEP_EVERY.total_seconds(),
-    "admit": 5,
     "suggest": 3,  # which also rebuilds the indexes after a change, so that no customer waits for that
     "watch": 10,
     "fetch_sheets": 60,  # each is fetched less often than this
@@ -63,6 +63,7 @@ def run_worker(settings: Settings, database: Database, role: str, *, is_supervis
         _prepare(runtime, role, is_supervised)
         pulse.note_ready()
         if role == "scheduler":
+            threading.Thread(target=keep_admitting, args=[tasks.admit], daemon=True).start()
             _schedule(celery)
         _consume(celery, settings, role)
     finally:

@@ -51,9 +51,15 @@ class Desks:
         with self._database.reading() as session:
             return self._knowledge.current(session)
 
+    def last_seen(self) -> Knowledge:
+        """With no look at the database, for a caller that reads the revision there anyway."""
+        return self._knowledge.held or self.latest()
+
     def current(self) -> Desk:
+        return self.desk_for(self.latest())
+
+    def desk_for(self, knowledge: Knowledge) -> Desk:
         while True:
-            knowledge = self.latest()
             if self._building and self._building.done():
                 built, self._building = self._building, None
                 self._desk, self._changed = built.result(), None  # the old desk may hold an erased customer's words
@@ -65,6 +71,7 @@ class Desks:
                 return desk
             self._building = self._building or self._indexer.submit(self._build, knowledge)
             wait([self._building], self._patience if desk else None)
+            knowledge = self.latest()
 
     def is_outdated(self, desk: Desk, latest: Knowledge, sources: Iterable[Source]) -> bool:
         """Whether a reply from that desk cites something that the latest knowledge has changed or dropped."""

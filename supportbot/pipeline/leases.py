@@ -5,8 +5,8 @@ import time
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy import bindparam, select
+from sqlalchemy.orm import Session, aliased, joinedload
 
 from supportbot import clock
 from supportbot.pipeline.workers import THIS_PROCESS
@@ -16,6 +16,22 @@ from supportbot.tickets import states
 MOST_ATTEMPTS = 3
 MOST_TURNS = 60
 
+_turn = aliased(Message)
+_LATEST_TURNS = (
+    select(_turn.id)
+    .where(_turn.ticket_id == bindparam("ticket_id"), _turn.episode == bindparam("episode"))
+    .where(_turn.status != "dropped", ~_turn.is_pending)
+    .order_by(_turn.id.desc())
+    .limit(MOST_TURNS)
+)
+_EPISODE = (
+    select(Message)
+    .where(Message.ticket_id == bindparam("ticket_id"), Message.status != "dropped")
+    .where(Message.is_pending | Message.id.in_(_LATEST_TURNS))
+    .options(joinedload(Message.attachments))
+    .order_by(Message.is_pending, Message.id)
+)
+
 
 @dataclass(frozen=True)
 class Lease:
@@ -24,16 +40,18 @@ class Lease:
     started: float  # on the performance counter
 
 
+def is_claimable(ticket: Ticket) -> bool:
+    now = clock.now()
+    is_due = ticket.due_at is not None and ticket.due_at <= now
+    is_leased = ticket.lease_until is not None and ticket.lease_until > now
+    return is_due and not is_leased and ticket.attempts < MOST_ATTEMPTS
+
+
 def claim(ticket: Ticket, seconds: float) -> Lease | None:
     """The attempt is counted before the work starts, so that one which kills its worker is not repeated for ever."""
-    now = clock.now()
-    if (
-        ticket.due_at is None
-        or ticket.due_at > now
-        or (ticket.lease_until and ticket.lease_until > now)
-        or ticket.attempts >= MOST_ATTEMPTS
-    ):
+    if not is_claimable(ticket):
         return None
+    now = clock.now()
     ticket.lease, ticket.lease_until = f"{THIS_PROCESS} {secrets.token_hex(8)}", now + timedelta(seconds=seconds)
     ticket.attempts += 1
     return Lease(ticket.id, ticket.lease, time.perf_counter())
@@ -51,8 +69,4 @@ def ticket_under(session: Session, lease: Lease) -> Ticket | None:
 
 def episode_messages(session: Session, ticket: Ticket) -> list[Message]:
     """The latest turns, and then whatever is pending."""
-    mine = select(Message).where(Message.ticket_id == ticket.id, Message.status != "dropped")
-    recent = session.scalars(
-        mine.where(Message.episode == ticket.episode, ~Message.is_pending).order_by(Message.id.desc()).limit(MOST_TURNS)
-    )
-    return [*reversed(recent.all()), *session.scalars(mine.where(Message.is_pending).order_by(Message.id))]
+    return list(session.scalars(_EPISODE, {"ticket_id": ticket.id, "episode": ticket.episode}).unique())

@@ -17,7 +17,7 @@ QUEUES = {
     **dict.fromkeys(("triage", "suggest", "try_file"), "fast"),
     **dict.fromkeys(("read", "escalate", "catch_up"), "model"),
     **dict.fromkeys(("send", "typing"), "send"),
-    **dict.fromkeys(("sweep", "admit"), "scheduler"),
+    "sweep": "scheduler",
     **dict.fromkeys(("poll_mail", "send_mail", "fetch_media", "recover_whatsapp", "notify", "test_channels"), "fetch"),
     **dict.fromkeys(("watch", "fetch_sheets", "follow_sheets", "index", "tidy", "back_up"), "chores"),
 }

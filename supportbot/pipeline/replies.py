@@ -17,7 +17,8 @@ from supportbot.conversation.wording.drafts import Draft
 from supportbot.conversation.wording.templates import say
 from supportbot.errands import deeds
 from supportbot.pipeline import owner_rules, records, restraint
-from supportbot.preferences import NEEDS_APPROVAL, Mode, preferences_of
+from supportbot.pipeline.standing import Standing, standing_of
+from supportbot.preferences import NEEDS_APPROVAL, Mode
 from supportbot.tables import Ending, Message, State, Ticket
 from supportbot.tickets import outbox, ratings, states, suggestions
 from supportbot.translation import N_
@@ -50,15 +51,15 @@ def to_person(plan: Plan, reason: str) -> Decision:
 def commit(
     session: Session, ticket: Ticket, plan: Plan, decision: Decision, seconds: float, introduction: Introduction | None
 ) -> None:
-    pending = select(Message).where(Message.ticket_id == ticket.id, Message.is_pending).order_by(Message.id)
-    questions, preferences = list(session.scalars(pending)), preferences_of(session)
+    standing = standing_of(session, ticket)
+    questions, preferences = standing.questions, standing.preferences
     draft = offered = _checked(plan, decision.draft)
     is_essential = plan.intent in (SAFETY, *OPTING) and draft.reason in ("", SAFETY)
     mode, topic = (Mode.AUTOMATIC, "") if is_essential else owner_rules.rule_for(preferences, plan.intent, draft)
     if mode is not Mode.AUTOMATIC:
         draft = Draft(plan.language, "human", draft.reason or owner_rules.REASONS[mode])
     plan.facts.note_reply(offered.outcome, offered.focus)
-    objection = restraint.objection(session, ticket, plan, draft, preferences, is_essential)
+    objection = restraint.objection(session, ticket, plan, draft, standing, is_essential)
     files: Sequence[Enclosure] = ()
     if objection or draft is not decision.draft:
         _forget_read_back(plan)
@@ -71,10 +72,10 @@ def commit(
         ticket.contact.opted_out_at = clock.now() if plan.intent == OPT_OUT else None
         ratings.withdraw_requests(session, ticket)
     text, outcome = ("", "silent") if objection else _text(ticket, plan, draft, is_essential)
-    if text and introduction and not is_essential and not restraint.has_been_introduced(session, ticket):
+    if text and introduction and not is_essential and not standing.is_introduced:
         text += "\n\n" + introduction.text(plan.language)
     reply = outbox.queue(session, ticket, text, files=files, is_essential=is_essential) if text else None
-    _keep_findings(session, ticket, plan)
+    _keep_findings(session, ticket, plan, standing)
     ticket.is_thanked = plan.intent == "thanks" and any(is_thanks(message.text) for message in questions)
     if draft.reason == SAFETY:
         states.wait_for_staff(session, ticket, SAFETY, is_urgent=True)
@@ -114,9 +115,10 @@ def _checked(plan: Plan, draft: Draft) -> Draft:
     return to_person(plan, "repeated failure").draft if plan.facts.failures > MOST_FAILURES else draft
 
 
-def _keep_findings(session: Session, ticket: Ticket, plan: Plan) -> None:
+def _keep_findings(session: Session, ticket: Ticket, plan: Plan, standing: Standing) -> None:
     if plan.intent not in SMALL_TALK:
-        if ticket.intent in ("", *OPTING) and plan.intent not in OPTING:  # a STOP is not a customer coming back
+        is_first_question = ticket.intent in ("", *OPTING) and plan.intent not in OPTING  # a STOP is no question
+        if is_first_question and standing.has_other_tickets:
             states.note_coming_back(session, ticket)
         ticket.intent = plan.intent
     states.keep_facts(ticket, plan.facts)

@@ -14,7 +14,7 @@ from supportbot.connections.stored_settings import LiveSettings
 from supportbot.conversation.reading.added import gist_of_hers
 from supportbot.database import Database
 from supportbot.knowledge.calendar import Calendar
-from supportbot.knowledge.library import KnowledgeCache, shop_of
+from supportbot.knowledge.library import KnowledgeCache
 from supportbot.models.files import Pair, locate_encoder, locate_pair
 from supportbot.pipeline.desks import PATIENCE_SECONDS
 from supportbot.pipeline.replies import Introduction
@@ -55,10 +55,8 @@ class Runtime:
     def channels(self) -> Channels:
         """Built again when the owner has changed their settings, or the shop's name or address."""
         settings = self.settings
-        with self.database.reading() as session:
-            shop = shop_of(session)
         held: Channels | None = getattr(self._of_thread, "channels", None)
-        if held is None or (held.settings, held.shop) != (settings, shop):
+        if held is None or held.settings != settings or held.has_an_old_shop():
             if held:
                 held.close()
             held = self._of_thread.channels = Channels(settings, self.database)

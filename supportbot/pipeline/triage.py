@@ -6,7 +6,6 @@ from dataclasses import replace
 from datetime import timedelta
 
 from pydantic import TypeAdapter
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from channels.messages import EMAIL, TRIAL_CHANNEL
@@ -21,12 +20,13 @@ from supportbot.conversation.plans import COMPARISON, Decision, Plan
 from supportbot.database import Database
 from supportbot.errands.doing import Outdated
 from supportbot.errands.ledger import ledger_for
+from supportbot.knowledge.shop import Shop
 from supportbot.models.files import JUDGING, Pair, shipped_file
-from supportbot.pipeline import colleagues, leases, replies, restraint
+from supportbot.pipeline import colleagues, leases, openings, replies, restraint
 from supportbot.pipeline.desks import Desks
 from supportbot.preferences import THRESHOLDS, Mode, preferences_of
-from supportbot.tables import Attachment, Message, State, Ticket
-from supportbot.tickets import staff_phones, states
+from supportbot.tables import Message, State, Ticket
+from supportbot.tickets import states
 from supportbot.tickets.letters import is_reply_subject
 
 PLAN = TypeAdapter(Plan)
@@ -66,41 +66,47 @@ class Triage:
         return False  # the sweep has it read again
 
     def _answer(self, ticket_id: int) -> bool:
-        desk = self.desk()
+        desk = self.desks.desk_for(self.desks.last_seen())
         with self._database.writing() as session:
-            ticket = states.lock(session, ticket_id)
-            if desk.knowledge.shop.reads_purchase_orders and _awaits_a_document(session, ticket):
+            if not (opening := openings.lock_to_plan(session, ticket_id)):
                 return False
-            if ticket.plan is not None or not (lease := leases.claim(ticket, LEASE_SECONDS)):
-                return False
-            messages = [message for message in leases.episode_messages(session, ticket) if message.author == "customer"]
-            turn = turn_of(ticket, [m for m in messages if not m.is_pending], [m for m in messages if m.is_pending])
-            is_verified = all(message.is_verified for message in messages if message.is_pending)
-            ledger = ledger_for(session, ticket, desk.knowledge.shop, is_verified=is_verified)
-            turn = replace(turn, threshold=THRESHOLDS[preferences_of(session).caution], ledger=ledger)
-            colleague = staff_phones.colleague_behind(session, ticket)
-            ticket.is_with_colleague |= colleague is not None
-        if colleague and not colleagues.is_as_anyone(turn):
-            colleagues.answer(self._database, desk, lease, turn, colleague)
+            is_behind = opening.revision != self.desks.last_seen().revision
+            claimed = None if is_behind else _claim(session, opening, desk.knowledge.shop)
+        if is_behind:  # loading it is slow, so that is done with no lock
+            self.desks.latest()
+            return self._answer(ticket_id)
+        if not claimed:
             return False
-        plan = plan_reply(desk, turn)
+        lease, turn = claimed
+        if opening.colleague and not colleagues.is_as_anyone(turn):
+            colleagues.answer(self._database, desk, lease, turn, opening.colleague)
+            return False
+        return self._finish(desk, lease, plan_reply(desk, turn))
+
+    def _finish(self, desk: Desk, lease: leases.Lease, plan: Plan) -> bool:
         cited = [source for option in plan.answer.options for source in option.draft.sources]
-        latest = self.desks.latest()
-        is_outdated, revision = self.desks.is_outdated(desk, latest, cited), latest.revision
-        with self._database.writing() as session:
-            if not (held := leases.ticket_under(session, lease)):
-                return False
-            if is_outdated:  # the sweep has it planned again, from indexes that are newer by then
-                states.revoke_work(held)
-                return False
-            plan.revision = revision  # it holds for the latest knowledge, whichever it was made from
-            seconds = time.perf_counter() - lease.started
-            if decision := self._without_model(session, held, plan):
-                replies.commit(session, held, plan, decision, seconds, self.introduction)
-                return False
-            states.revoke_work(held)
-            held.plan, held.woken_at = PLAN.dump_python(plan, mode="json") | {"seconds": seconds}, clock.now()
-            return True
+        latest = self.desks.last_seen()
+        while True:
+            is_outdated = self.desks.is_outdated(desk, latest, cited)
+            with self._database.writing() as session:
+                held, revision = openings.lock_to_commit(session, lease)
+                if not held:
+                    return False
+                if is_outdated:  # the sweep has it planned again, from indexes that are newer by then
+                    states.revoke_work(held)
+                    return False
+                if revision == latest.revision:
+                    plan.revision = revision  # it holds for the latest knowledge, whichever it was made from
+                    return self._commit(session, held, plan, time.perf_counter() - lease.started)
+            latest = self.desks.latest()
+
+    def _commit(self, session: Session, ticket: Ticket, plan: Plan, seconds: float) -> bool:
+        if decision := self._without_model(session, ticket, plan):
+            replies.commit(session, ticket, plan, decision, seconds, self.introduction)
+            return False
+        states.revoke_work(ticket)
+        ticket.plan, ticket.woken_at = PLAN.dump_python(plan, mode="json") | {"seconds": seconds}, clock.now()
+        return True
 
     def _has_work_for_a_model(self, plan: Plan) -> bool:
         answer, small, large = plan.answer, self._pair.small, self._pair.large
@@ -125,11 +131,25 @@ class Triage:
         return None
 
 
-def _awaits_a_document(session: Session, ticket: Ticket) -> bool:
+def _claim(session: Session, opening: openings.Opening, shop: Shop) -> tuple[leases.Lease, Turn] | None:
+    ticket = opening.ticket
+    if ticket.plan is not None or not leases.is_claimable(ticket):
+        return None
+    messages = [message for message in leases.episode_messages(session, ticket) if message.author == "customer"]
+    pending = [message for message in messages if message.is_pending]
+    if shop.reads_purchase_orders and _awaits_a_document(pending):
+        return None
+    turn = turn_of(ticket, [message for message in messages if not message.is_pending], pending)
+    ledger = ledger_for(session, ticket, shop, is_verified=all(message.is_verified for message in pending))
+    ticket.is_with_colleague |= opening.colleague is not None
+    lease = leases.claim(ticket, LEASE_SECONDS)
+    return (lease, replace(turn, threshold=THRESHOLDS[opening.preferences.caution], ledger=ledger)) if lease else None
+
+
+def _awaits_a_document(pending: Sequence[Message]) -> bool:
     """It may be a purchase order. The fetch wakes us, and if that is slow, the sweep does."""
-    files = select(Attachment).join(Message).where(Message.ticket_id == ticket.id, Message.is_pending)
-    unfetched = files.where(Attachment.fetch_at.is_not(None), Message.created_at > clock.now() - DOCUMENT_PATIENCE)
-    return any(file.is_document for file in session.scalars(unfetched))
+    recent = [message for message in pending if message.created_at > clock.now() - DOCUMENT_PATIENCE]
+    return any(file.fetch_at and file.is_document for message in recent for file in message.attachments)
 
 
 def turn_of(ticket: Ticket, earlier: Sequence[Message], pending: Sequence[Message]) -> Turn:

@@ -2,8 +2,8 @@
 
 import secrets
 
-from sqlalchemy import delete, select, tuple_, update
-from sqlalchemy.orm import Session
+from sqlalchemy import bindparam, delete, select, tuple_, update
+from sqlalchemy.orm import Session, joinedload
 
 from channels.messages import WHATSAPP, Inbound
 from supportbot import audit
@@ -12,19 +12,35 @@ from supportbot.knowledge.values.phones import parse_phones
 from supportbot.tables import Contact, Errand, Identity, Outreach, Staff, State, Ticket
 from supportbot.translation import _
 
+_KNOWN = (
+    select(Contact)
+    .join(Identity)
+    .where(tuple_(Identity.kind, Identity.value).in_(bindparam("identities")))
+    .options(joinedload(Contact.identities))
+    .order_by(Identity.kind)
+)
+
+
+def known_contacts(session: Session, inbound: Inbound) -> list[Contact]:
+    """Those that have any of its identities."""
+    return list(session.scalars(_KNOWN, {"identities": inbound.identities}).unique())
+
 
 def contact_for(session: Session, inbound: Inbound) -> Contact:
-    matches = select(Identity).where(tuple_(Identity.kind, Identity.value).in_(inbound.identities))
-    known = list(session.scalars(matches.order_by(Identity.kind)))
-    contact = session.get_one(Contact, known[0].contact_id) if known else Contact()
+    return one_contact(session, known_contacts(session, inbound), inbound)
+
+
+def one_contact(session: Session, known: list[Contact], inbound: Inbound) -> Contact:
+    """The first of the known ones with the others merged into it, or else a new one."""
+    contact = known[0] if known else Contact()
     if inbound.name and (inbound.is_verified or not contact.name):
         contact.name = inbound.name[:200]
-    new = set(inbound.identities) - {(identity.kind, identity.value) for identity in known}
-    contact.identities += [Identity(kind=kind, value=value) for kind, value in sorted(new)]
+    theirs = {(identity.kind, identity.value) for each in known for identity in each.identities}
+    contact.identities += [Identity(kind=kind, value=value) for kind, value in sorted(set(inbound.identities) - theirs)]
     session.add(contact)
     session.flush()
-    for other_id in {identity.contact_id for identity in known} - {contact.id}:
-        _merge(session, session.get_one(Contact, other_id), contact)
+    for other in known[1:]:
+        _merge(session, other, contact)
     return contact
 
 
@@ -45,6 +61,8 @@ def _merge(session: Session, other: Contact, contact: Contact) -> None:
         audit.record(session, "contact_merged", audit.BOT, ticket.id)
     for table in (Identity, Errand, Outreach):
         session.execute(update(table).where(table.contact_id == other.id).values(contact_id=contact.id))
+    for each in (other, contact):  # a later message in this transaction must find them where they now are
+        session.expire(each, ["identities"])
 
 
 def release_identity(session: Session, kind: str, value: str) -> None:

@@ -19,7 +19,7 @@ from supportbot.translation import N_, _
 HELD_FOR = timedelta(days=3)  # after this, "the driver comes tomorrow" would mislead
 KEPT_OPEN_FOR = timedelta(days=14)
 ANSWERED_LATE = N_("answered the template after the held reply had lapsed")
-_IS_WAITING = (Message.status == "held") | ((Message.status == "dropped") & Message.needs_attention)
+IS_WAITING = (Message.status == "held") | ((Message.status == "dropped") & Message.needs_attention)
 
 
 def send_template(
@@ -66,7 +66,7 @@ def withdraw(session: Session, ticket: Ticket, staff: Staff, message_id: int) ->
 
 def keeps_ticket_open() -> ColumnElement[bool]:
     is_recent = Message.created_at > clock.now() - KEPT_OPEN_FOR
-    return exists().where(Message.ticket_id == Ticket.id, _IS_WAITING, is_recent)
+    return exists().where(Message.ticket_id == Ticket.id, IS_WAITING, is_recent)
 
 
 def _is_too_old() -> ColumnElement[bool]:
@@ -92,7 +92,7 @@ def release(session: Session, ticket: Ticket) -> None:
     theirs = (
         select(Message).join(Ticket).where(Ticket.contact_id == ticket.contact_id, Ticket.channel == ticket.channel)
     )
-    for message in session.scalars(theirs.where(_IS_WAITING)).all():
+    for message in session.scalars(theirs.where(IS_WAITING)).all():
         if message.status == "held" and clock.now() - message.created_at > HELD_FOR:
             _lapse(session, message.ticket)
         message.ticket_id, message.episode = ticket.id, ticket.episode

@@ -1,11 +1,11 @@
-"""Stores an inbound message. Constraints, not look-ups, keep out duplicates."""
+"""Stores an inbound message. A look-up turns most duplicates away, and a constraint the rest."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, bindparam, select
 from sqlalchemy.exc import IntegrityError
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
 from channels.messages import EMAIL, FORM, Inbound
 from routing.dangers import is_safety_report
@@ -13,21 +13,38 @@ from routing.guards import is_opt_out
 from supportbot import audit, clock
 from supportbot.database import Database
 from supportbot.tables import Attachment, Contact, Message, State, Ticket
-from supportbot.tickets import held, outbox, states
-from supportbot.tickets.contacts import contact_for
+from supportbot.tickets import contacts, held, outbox, states
 
 ATTEMPTS = 4
 LONGEST_GATHERING = 5  # burst waits; someone who keeps typing still gets an answer
 SCANNED_FOR_SAFETY = 20_000  # characters
 
+_other = aliased(Ticket)
+_THEIRS = select(_other.id).where(_other.contact_id == bindparam("contact_id"), _other.channel == bindparam("channel"))
+_LATEST_ID = (
+    _THEIRS.where(_other.erased_at.is_(None), _other.thread == bindparam("thread"))
+    .order_by(_other.state == State.RESOLVED, _other.id.desc())
+    .limit(1)
+)
+_IS_SAME = (Message.channel == bindparam("came_by")) & (Message.provider_id == bindparam("provider_id"))
+_LOCK_LATEST = (
+    select(
+        Ticket,
+        select(Message.id).where(_IS_SAME).exists(),
+        select(Message.id).where(Message.ticket_id.in_(_THEIRS), held.IS_WAITING).exists(),
+    )
+    .where(Ticket.id == _LATEST_ID.scalar_subquery())
+    .with_for_update(key_share=True, of=Ticket)
+    .execution_options(populate_existing=True)
+)
+
 
 def accept(database: Database, inbound: Inbound, burst_seconds: float) -> Ticket | None:
     """Commit the message and return its ticket, or None if it was already stored."""
-    wait = timedelta(seconds=0 if is_safety_report(inbound.text[:SCANNED_FOR_SAFETY]) else burst_seconds)
     for attempt in range(1, ATTEMPTS + 1):
         try:
             with database.writing() as session:
-                return _store(session, inbound, wait)
+                return store(session, inbound, burst_seconds)
         except IntegrityError:
             with database.reading() as session:
                 if stored(session, inbound):
@@ -49,10 +66,47 @@ def is_among(mail_ids: Sequence[str]) -> ColumnElement[bool]:
     return Message.reference.in_([*mail_ids, *tokens]) & (Message.channel == EMAIL)
 
 
-def _store(session: Session, inbound: Inbound, wait: timedelta) -> Ticket:
-    ticket = _ticket_for(session, contact_for(session, inbound), inbound)
-    message = Message(
-        ticket_id=ticket.id,
+def store(session: Session, inbound: Inbound, burst_seconds: float) -> Ticket | None:
+    """None if it was already stored. Raises IntegrityError for a duplicate, or a rival, that could not be seen."""
+    known = contacts.known_contacts(session, inbound)
+    contact = contacts.one_contact(session, known, inbound)
+    channel, thread = EMAIL if inbound.channel == FORM else inbound.channel, _thread(session, contact, inbound)
+    theirs = {"contact_id": contact.id, "channel": channel, "thread": thread}
+    its = {"came_by": inbound.channel, "provider_id": inbound.provider_id}
+    found = session.execute(_LOCK_LATEST, theirs | its).first() if known else None
+    latest, is_stored, has_held = found or (None, False, bool(known))
+    if is_stored:
+        return None
+    # Staff may have had a reply held while we waited for the lock, but only behind a closed window.
+    may_have_held = has_held or (latest is not None and outbox.is_window_closed(latest))
+    sent_at = min(inbound.sent_at or clock.now(), clock.now())
+    goes_on = latest is not None and (latest.state != State.RESOLVED or not inbound.needs_reply)
+    ticket = latest if latest and goes_on else _following(latest, Ticket(**theirs), inbound, sent_at)
+    message = _message(session, ticket, inbound, sent_at)
+    _note_message(session, ticket, inbound, sent_at, burst_seconds)
+    session.add(message)
+    session.flush()
+    audit.record(session, "received", "customer", ticket.id, message.id)
+    opens_window = inbound.needs_reply and not outbox.is_window_closed(ticket)
+    if may_have_held and opens_window and not is_opt_out(inbound.text[:200]):
+        held.release(session, ticket)
+    return ticket
+
+
+def _following(latest: Ticket | None, ticket: Ticket, inbound: Inbound, sent_at: datetime) -> Ticket:
+    """Fills in a new ticket, which follows the contact's latest if they have one."""
+    ticket.subject, ticket.address, ticket.episode, ticket.unread = inbound.subject, inbound.address, 1, 0
+    ticket.last_inbound_at = latest.last_inbound_at if latest else sent_at
+    if latest:
+        facts = states.facts_of(latest).for_new_episode()
+        facts.details = {}
+        states.keep_facts(ticket, facts)
+    return ticket
+
+
+def _message(session: Session, ticket: Ticket, inbound: Inbound, sent_at: datetime) -> Message:
+    return Message(
+        ticket=ticket,
         episode=ticket.episode,
         channel=inbound.channel,
         author="customer",
@@ -60,7 +114,7 @@ def _store(session: Session, inbound: Inbound, wait: timedelta) -> Ticket:
         context=_quoted_text(session, ticket, inbound) or inbound.context,
         signature=inbound.signature,
         is_verified=inbound.is_verified,
-        sent_at=(sent_at := min(inbound.sent_at or clock.now(), clock.now())),
+        sent_at=sent_at,
         provider_id=inbound.provider_id,
         reference=inbound.reference or None,
         references=list(inbound.references),
@@ -75,23 +129,23 @@ def _store(session: Session, inbound: Inbound, wait: timedelta) -> Ticket:
             for file in inbound.attachments
         ],
     )
-    session.add(message)
-    session.flush()
-    audit.record(session, "received", "customer", ticket.id, message.id)
+
+
+def _note_message(session: Session, ticket: Ticket, inbound: Inbound, sent_at: datetime, burst_seconds: float) -> None:
+    if inbound.needs_reply:
+        is_urgent = is_safety_report(inbound.text[:SCANNED_FOR_SAFETY])
+        _set_due(session, ticket, timedelta(seconds=0 if is_urgent else burst_seconds))
+        ticket.unread, ticket.snoozed_until = ticket.unread + 1, None
     states.note_activity(ticket)
     if sent_at >= ticket.last_inbound_at:  # a late message never moves the window back
         ticket.address, ticket.last_inbound_at = inbound.address, sent_at
-    if inbound.needs_reply and not outbox.is_window_closed(ticket) and not is_opt_out(inbound.text[:200]):
-        held.release(session, ticket)
-    if inbound.needs_reply:
-        ticket.unread, ticket.snoozed_until = ticket.unread + 1, None
-        _set_due(session, ticket, wait)
-    return ticket
 
 
 def _set_due(session: Session, ticket: Ticket, wait: timedelta) -> None:
-    pending = select(Message.created_at).where(Message.ticket_id == ticket.id, Message.is_pending)
-    now, first = clock.now(), session.scalars(pending.order_by(Message.id).limit(1)).one()
+    now = first = clock.now()
+    if ticket.due_at:  # only then are earlier messages pending
+        pending = select(Message.created_at).where(Message.ticket_id == ticket.id, Message.is_pending)
+        first = session.scalar(pending.order_by(Message.id).limit(1)) or now
     is_hurried = ticket.due_at is not None and ticket.due_at <= now and ticket.plan is None
     states.revoke_work(ticket)
     ticket.due_at = now if is_hurried else max(min(now + wait, first + LONGEST_GATHERING * wait), now)
@@ -109,30 +163,3 @@ def _thread(session: Session, contact: Contact, inbound: Inbound) -> str:
         return ""
     named = select(Ticket.thread).join(Message).where(Ticket.contact_id == contact.id, is_among(inbound.references))
     return session.scalar(named.order_by(Message.id.desc()).limit(1)) or inbound.provider_id
-
-
-def _ticket_for(session: Session, contact: Contact, inbound: Inbound) -> Ticket:
-    channel, thread = EMAIL if inbound.channel == FORM else inbound.channel, _thread(session, contact, inbound)
-    theirs = select(Ticket.id).where(
-        Ticket.contact_id == contact.id, Ticket.channel == channel, Ticket.erased_at.is_(None)
-    )
-    in_order = theirs.where(Ticket.thread == thread).order_by(Ticket.state == State.RESOLVED, Ticket.id.desc())
-    latest_id = session.scalar(in_order.limit(1))
-    latest = states.lock(session, latest_id) if latest_id else None
-    if latest and (latest.state != State.RESOLVED or not inbound.needs_reply):
-        return latest
-    ticket = Ticket(
-        contact_id=contact.id,
-        channel=channel,
-        thread=thread,
-        subject=inbound.subject,
-        address=inbound.address,
-        last_inbound_at=latest.last_inbound_at if latest else min(inbound.sent_at or clock.now(), clock.now()),
-    )
-    if latest:
-        facts = states.facts_of(latest).for_new_episode()
-        facts.details = {}
-        states.keep_facts(ticket, facts)
-    session.add(ticket)
-    session.flush()
-    return ticket

@@ -53,9 +53,9 @@ def queue(
         )
         for number, (part, enclosed) in enumerate(contents)
     ]
-    states.note_activity(ticket)
     session.add_all(parts)
     session.flush()
+    states.note_activity(ticket)  # after the flush, so that the ticket is written once, with its other changes
     return parts[0]
 
 

@@ -10,6 +10,10 @@ from supportbot.knowledge.values.phones import parse_phones
 from supportbot.tables import Identity, Staff, Ticket
 from supportbot.translation import _
 
+_THEIR_PHONES = select(Identity.value).where(Identity.contact_id == Ticket.contact_id, Identity.kind == "phone")
+# On WhatsApp only: the sender of a mail is too easily forged for what staff may do.
+IS_BEHIND_TICKET = Staff.is_active & (Ticket.channel == WHATSAPP) & Staff.phone.in_(_THEIR_PHONES.correlate(Ticket))
+
 
 def set_phone(session: Session, staff: Staff, phone: str, actor: str) -> None:
     numbers = parse_phones(phone[:40])
@@ -23,7 +27,4 @@ def set_phone(session: Session, staff: Staff, phone: str, actor: str) -> None:
 
 
 def colleague_behind(session: Session, ticket: Ticket) -> Staff | None:
-    """On WhatsApp only: the sender of a mail is too easily forged for what staff may do."""
-    phones = select(Identity.value).where(Identity.contact_id == ticket.contact_id, Identity.kind == "phone")
-    known_by_phone = select(Staff).where(Staff.is_active, Staff.phone.in_(phones))
-    return session.scalar(known_by_phone) if ticket.channel == WHATSAPP else None
+    return session.scalar(select(Staff).join_from(Ticket, Staff, IS_BEHIND_TICKET).where(Ticket.id == ticket.id))

@@ -21,6 +21,12 @@ _LOCKED = (
     .with_for_update(key_share=True)
     .execution_options(populate_existing=True)
 )
+_FINISH_PENDING = (
+    update(Message)
+    .where(Message.ticket_id == bindparam("of_ticket"), Message.is_pending)
+    .values(is_pending=False)
+    .execution_options(synchronize_session="fetch")
+)
 
 
 def lock(session: Session, ticket_id: int) -> Ticket:
@@ -69,7 +75,7 @@ def revoke_work(ticket: Ticket) -> None:
 def finish_work(session: Session, ticket: Ticket) -> None:
     revoke_work(ticket)
     ticket.due_at = None
-    session.execute(update(Message).where(Message.ticket_id == ticket.id, Message.is_pending).values(is_pending=False))
+    session.execute(_FINISH_PENDING, {"of_ticket": ticket.id})
 
 
 def _change(session: Session, ticket: Ticket, state: State, actor: str, reason: str = "") -> None:

@@ -12,7 +12,7 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.routing import IntegerConverter, Map
 
 from supportbot.accounts import sessions
-from supportbot.connections.arrivals import Doorstep
+from supportbot.connections.doorstep import Doorstep
 from supportbot.connections.stored_settings import LiveSettings
 from supportbot.database import Database
 from supportbot.errors import NotFound, UserError, WrongState

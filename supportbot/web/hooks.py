@@ -1,23 +1,18 @@
 """What other machines call without signing in: Twilio's webhook, and the files that it fetches."""
 
 import io
-from contextlib import suppress
 from datetime import timedelta
 
 from flask import Blueprint, Response, abort, request, send_file
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
-from sqlalchemy.exc import DBAPIError
 
 from channels.messages import WHATSAPP, Unreadable
 from channels.whatsapp import webhook
 from channels.whatsapp.channel import HOOK_PATH, MEDIA_PATH
 from supportbot import clock
-from supportbot.connections import arrivals
-from supportbot.connections.arrivals import Rush
-from supportbot.pipeline.queue import wake, wake_for_message
 from supportbot.tables import Attachment, Message
-from supportbot.web.services import Services, limiter, services
+from supportbot.web.services import limiter, services
 
 LARGEST_WEBHOOK = 256 * 2**10
 FETCHING_TIME = timedelta(hours=1)
@@ -40,19 +35,8 @@ def twilio() -> ResponseReturnValue:
         services().doorstep.leave(request.form, request.args.get("reply", ""), request.args.get("attempt", type=int))
     except Unreadable as error:
         abort(400, str(error))
-    _have_it_read(services())
     # Any other body would be sent to the customer.
     return Response("<Response/>", mimetype="text/xml")
-
-
-def _have_it_read(shared: Services) -> None:
-    """At once while it is quiet, so that the inbox has it even if no worker is running. In a rush, by a worker."""
-    if not shared.rush.is_on():
-        with suppress(DBAPIError):  # it is stored, and the scheduler will have it read
-            for ticket, has_files in arrivals.admit(shared.database, shared.settings.burst_seconds, most=2):
-                wake_for_message(shared.celery, ticket, has_files)
-    elif shared.rush.is_time_to_call():
-        wake(shared.celery, "admit", after=Rush.CALL_SECONDS, expires=5)
 
 
 @pages.get(f"{MEDIA_PATH}/<reference>/<name>")

@@ -8,7 +8,7 @@ from flask import Response, current_app, request
 from flask_limiter import Limiter
 
 from channels.messages import Inbound
-from supportbot.connections.arrivals import Doorstep, Rush
+from supportbot.connections.doorstep import Doorstep
 from supportbot.connections.stored_settings import LiveSettings
 from supportbot.database import Database
 from supportbot.errands.price_list import PriceList, PriceLists
@@ -44,7 +44,6 @@ class Services:
     doorstep: Doorstep
     stopping: threading.Event
     demo: Demo | None = None
-    rush: Rush = field(default_factory=Rush)
     knowledge: KnowledgeCache = field(default_factory=KnowledgeCache)
     documents: KnowledgeCache = field(
         default_factory=lambda: KnowledgeCache(for_calendar=True)

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from kvtransfer.files import fingerprint
+from routing.passages import all_search_terms
 from routing.questions import QUESTION_WORDS
 from routing.tokens import read
 from supportbot.conversation.reading.message import Message
@@ -48,9 +49,8 @@ def corrected(message: Message, number: int) -> int:
     """
     passages, index = message.desk.knowledge.passages, message.desk.passages
     for other in (n for n in reversed(range(len(passages))) if passages[number].key in passages[n].replaces):
-        is_same_subject = index.share_of_title(number, index.titles[other] + index.texts[other]) >= SAME_SUBJECT
-        if is_same_subject or index.share_of_title(other, message.tokens) >= index.share_of_title(
-            number, message.tokens
-        ):
+        hers, theirs = all_search_terms(index.titles[other] + index.texts[other]), all_search_terms(message.tokens)
+        is_same_subject = index.share_of_title(number, hers) >= SAME_SUBJECT
+        if is_same_subject or index.share_of_title(other, theirs) >= index.share_of_title(number, theirs):
             return other
     return number

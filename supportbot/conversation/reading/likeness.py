@@ -13,14 +13,11 @@ from routing.encoding import Vectors
 from routing.facets import NO_ROWS, Rows
 from routing.mentions import Mention
 from routing.ranking import rank
-from routing.tokens import gloss_of, written_out
 from routing.words import Word
 from supportbot.conversation.commands import Signs
 from supportbot.conversation.reading.message import Message
 from supportbot.conversation.updating.lines import Line
 
-MOST_THINGS = 8  # each is encoded, so those of a longer list are read by their words alone
-BESIDE = 3  # tokens on each side of a thing's words that may belong to its name
 LEAST_LIKENESS = 0.45  # set by eye; all that rests on it is which choices a question lists
 LIKENESS_WEIGHT = 6  # against a match's score; chosen on the practice shops
 
@@ -39,23 +36,20 @@ class Likeness:
         similarity: Vectors = np.einsum("vd,vod->vo", np.array([written, glossed]), self._vectors)
         return similarity
 
-    def _name_of(self, thing: Mention) -> list[int]:
-        """The positions of its words, and of those beside them."""
-        start, end = min(word.start for word in thing.words), max(word.end for word in thing.words)
-        tokens = self._message.tokens
-        near = range(max(start - BESIDE, thing.part.start), min(end + BESIDE, thing.part.stop))
-        return [
-            position for position in near if position in self._message.telling and tokens[position] is not thing.amount
-        ]
-
     @cached_property
     def _things(self) -> list[tuple[Mention, Vectors]]:
-        things, encoder = self._message.request.things, self._message.desk.encoder
-        if not (self and encoder and 0 < len(things) <= MOST_THINGS):
-            return []
-        names = [self._message.part(self._name_of(thing)) for thing in things]
-        vectors = encoder.encode_once([view(name) or "." for name in names for view in (written_out, gloss_of)])
-        return [(thing, self._of(*vectors[2 * n : 2 * n + 2]).mean(0)) for n, thing in enumerate(things)]
+        named = zip(self._message.request.things, self._message.name_vectors, strict=False)
+        return [(thing, self._of(*vectors).mean(0)) for thing, vectors in named]
+
+    @cached_property
+    def _whole(self) -> Vectors:
+        """Each offer's likeness to the whole message."""
+        whole: Vectors = self._queries[0].mean(0)
+        return whole
+
+    @cached_property
+    def _usual(self) -> float:
+        return float(np.median(self._whole))
 
     def nearest(self, most: int) -> list[int]:
         """To the message, and then to it with the one before, or to each of its questions."""
@@ -79,12 +73,12 @@ class Likeness:
     @cached_property
     def blend(self) -> Vectors:
         """Each offer's score for the whole message, by its words and its likeness together."""
-        return self._blended(self._message.words, self._queries[0].mean(0))
+        return self._blended(self._message.words, self._whole)
 
     def row_for(self, thing: Mention, among: Rows = NO_ROWS) -> int | None:
         """Likewise, the best offer for one thing."""
         for similarity in (vector for each, vector in self._things if each is thing):
-            name = self._name_of(thing)
+            name = self._message.name_of(thing)
             scores = self._blended([word for word in self._message.words if word.start in name], similarity)
             return max(sorted(among) or range(len(scores)), key=scores.__getitem__)
         return None
@@ -101,7 +95,7 @@ class Likeness:
             return {}
         rows = sorted(NO_ROWS.union(*(line.rows for line in lines)))
         own, best = self._queries[:, :, rows].max(2), self._queries.max(2)
-        whole = self._queries[0].mean(0)
+        whole = self._whole
         kin = sorted(self._kin(rows[0]).union(rows))
         things = [vector for thing, vector in self._things if not thing.is_refused]
         nearest = [max(things, key=lambda vector: vector[list(line.rows)].max()) for line in lines if things]
@@ -116,7 +110,7 @@ class Likeness:
             "less similar with the last by": (best[1] - own[1]).mean(),
             "more similar by": _lead(whole, rows),
             "its kind more similar by": _lead(whole, kin),
-            "more similar than usual by": whole[rows].max() - np.median(whole),
+            "more similar than usual by": whole[rows].max() - self._usual,
             "blend": self.blend[rows].max(),
             "blend's lead": _lead(self.blend, rows),
             "least similar line": min((vector[own_rows].max() for vector, own_rows in pairs), default=0),

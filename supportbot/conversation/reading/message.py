@@ -8,8 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from routing.encoding import Vectors
-from routing.intents import Prediction
+from routing.intents import Prediction, Views
 from routing.lexicon import LANGUAGES, Kind
+from routing.mentions import Mention
 from routing.passages import Overlap, search_terms
 from routing.questions import clauses, is_question, questions_in
 from routing.requests import Ask, Request, asks_in, read_request
@@ -26,6 +27,8 @@ LONG = 24  # tokens; a longer message tells a story before it asks
 RECALLED_TOKENS = 40  # of an earlier message, to give a follow-up its subject
 SMALL_MODEL_SHARE = 0.6
 MOST_EARLIER = 8  # messages
+MOST_THINGS = 8  # each is encoded, so those of a longer list are read by their words alone
+BESIDE = 3  # tokens on each side of a thing's words that may belong to its name
 # Words that turn up in questions of every kind, and so say nothing of what one is about.
 COMMONPLACE = frozenset({"price", "charge", "total", "quotation", "sell", "buy", "stock", "first", "new", "use"})
 
@@ -101,20 +104,46 @@ class Message:
         return list(telling[-1][-RECALLED_TOKENS:]) if telling else []
 
     @cached_property
+    def _parts(self) -> list[Sequence[int]]:
+        questions: list[Sequence[int]] = [*self.questions] if len(self.questions) > 1 else []
+        return [*questions, self.asking] if len(self.asking) < len(self.tokens) else questions
+
+    @cached_property
+    def _query_views(self) -> Views:
+        return _views_of([self.tokens, [*self.recalled, *self.tokens], *map(self.part, self._parts)])
+
+    @cached_property
+    def _name_views(self) -> Views:
+        things = self.request.things
+        are_encoded = self.desk.offer_vectors is not None and len(things) <= MOST_THINGS
+        return _views_of([self.part(self.name_of(thing)) for thing in things] if are_encoded else [])
+
+    @cached_property
+    def _vectors(self) -> dict[str, Vectors]:
+        """All in one call, since much of the encoder's time goes on reading its weights."""
+        texts = list(dict.fromkeys(text for view in (*self._query_views, *self._name_views) for text in view))
+        return dict(zip(texts, self.desk.encoder.encode_once(texts), strict=True)) if self.desk.encoder else {}
+
+    @cached_property
     def queries(self) -> list[Query]:
         """The whole message first. Then it with the last one, and then each of its questions if it has several."""
-        whole = range(len(self.tokens))
-        parts: list[Sequence[int]] = [*self.questions] if len(self.questions) > 1 else []
-        parts += [self.asking] if len(self.asking) < len(whole) else []
-        runs = [self.tokens, [*self.recalled, *self.tokens], *map(self.part, parts)]
-        views = [written_out(run) or "." for run in runs], [gloss_of(run) or "." for run in runs]
-        vectors: list[Vectors] = []
-        if encoder := self.desk.encoder:
-            texts = list(dict.fromkeys([*views[0], *views[1]]))
-            encoded = encoder.encode_once(texts)
-            vectors = [encoded[[texts.index(text) for text in view]] for view in views]
+        whole, views = range(len(self.tokens)), self._query_views
+        vectors = [np.array([self._vectors[text] for text in view]) for view in views if self._vectors]
         intents = self.desk.classifier.scores(views, vectors)
-        return [Query(*each) for each in zip([whole, whole, *parts], intents, *vectors, strict=True)]
+        return [Query(*each) for each in zip([whole, whole, *self._parts], intents, *vectors, strict=True)]
+
+    @property
+    def name_vectors(self) -> list[tuple[Vectors, Vectors]]:
+        """For each thing's name, as written and as glossed. Empty where the offers or the things are too many."""
+        return [
+            (self._vectors[written], self._vectors[glossed]) for written, glossed in zip(*self._name_views, strict=True)
+        ]
+
+    def name_of(self, thing: Mention) -> list[int]:
+        """The positions of its words, and of those beside them."""
+        start, end = min(word.start for word in thing.words), max(word.end for word in thing.words)
+        near = range(max(start - BESIDE, thing.part.start), min(end + BESIDE, thing.part.stop))
+        return [position for position in near if position in self.telling and self.tokens[position] is not thing.amount]
 
     @cached_property
     def prediction(self) -> Prediction:
@@ -194,6 +223,10 @@ class Message:
     def is_about(self, *intents: str) -> bool:
         """Triage has seen no Tamil, so it has no say there."""
         return self.prediction.intent in intents and self.visit.language in LANGUAGES
+
+
+def _views_of(runs: Sequence[Sequence[Token]]) -> Views:
+    return [written_out(run) or "." for run in runs], [gloss_of(run) or "." for run in runs]
 
 
 def read_message(

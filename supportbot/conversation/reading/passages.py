@@ -3,7 +3,7 @@
 import numpy as np
 
 from routing.lexicon import Kind
-from routing.passages import PERIODS
+from routing.passages import PERIODS, all_search_terms
 from routing.tokens import has
 from supportbot.conversation.commands import AskPolicy, Proposal, Signs
 from supportbot.conversation.reading.added import asks_its_question, corrected
@@ -20,18 +20,18 @@ class PassageReader:
         index, queries = self._index, message.queries
         with_the_last = [*message.tokens, *message.recalled]
         shares = [message.overlap.share(query.positions) for query in queries]
-        shares[1] = index.overlap(with_the_last).share(range(len(with_the_last)))
+        overlap = index.overlap(with_the_last) if message.recalled else message.overlap
+        shares[1] = overlap.share(range(len(with_the_last)))
         self._shares = np.array(shares)  # [queries, passages]
+        self._said, self._said_with_the_last = all_search_terms(message.tokens), all_search_terms(with_the_last)
         story = [token for tokens in message.earlier for token in tokens]
         self._earlier = index.overlap(story).by_token.max(0, initial=0)
         self._similarity = np.array([index.similarity(query.written, query.glossed) for query in queries])
-        ours = message.intents_of_any_question
-        agreements = [
-            sum(max(p.scores[name], 0) * max(ours[name], 0) for name in ours) for p in message.desk.passage_intents
-        ]
-        self._agreement = np.array(agreements)
+        ours = np.array(list(message.intents_of_any_question.values())).clip(min=0)
+        self._agreement = message.desk.passage_intents @ ours
         nearness = (self._similarity[:, [0, 1, 4]].max(1) + self._similarity[:, [2, 3, 5]].max(1)) / 2
         self.nearness = nearness[0]
+        self._usual_nearness = np.median(self.nearness)
         self._scores = LEXICAL_SHARE * self._shares + (1 - LEXICAL_SHARE) * nearness + INTENT_SHARE * self._agreement
 
     def best(self) -> list[int]:
@@ -88,8 +88,8 @@ class PassageReader:
             "rarest said earlier": self._earlier[number],
             "its words alone": np.count_nonzero((held > 0) & (rivals == 0)),
             "others' strongest": rivals[held == 0].max(initial=0),
-            "title asked": self._index.share_of_title(number, message.tokens),
-            "title asked with the last": self._index.share_of_title(number, [*message.recalled, *message.tokens]),
+            "title asked": self._index.share_of_title(number, self._said),
+            "title asked with the last": self._index.share_of_title(number, self._said_with_the_last),
             "similar as written": similarity[0, 0],
             "title similar as written": similarity[0, 1],
             "similar as glossed": similarity[0, 2],
@@ -98,7 +98,7 @@ class PassageReader:
             "sentence similar as glossed": similarity[0, 5],
             "similar": self.nearness[number],
             "more similar by": self.nearness[number] - np.delete(self.nearness, number).max(initial=0),
-            "more similar than usual by": self.nearness[number] - np.median(self.nearness),
+            "more similar than usual by": self.nearness[number] - self._usual_nearness,
             "denies": max(
                 (w for n, w in enumerate(message.overlap.denied[:, number]) if n not in in_labels), default=0
             ),

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, fields, is_dataclass
 from decimal import Decimal
+from functools import lru_cache
 from typing import Literal, Self
 
 from routing.grounding import line_fault
@@ -34,6 +35,12 @@ def evidence_of(value: object) -> str:
     return str(value)
 
 
+@lru_cache(maxsize=5_000)
+def _evidence_of_offer(offer: Offer) -> str:
+    """Each reply that the judge weighs cites several. Other rows may be a customer's, and so are not kept."""
+    return evidence_of(offer)
+
+
 @dataclass
 class Draft:
     language: str
@@ -50,7 +57,8 @@ class Draft:
         return self.add_text(say(self.language, key, **slots), *basis)
 
     def add_text(self, text: str, *basis: Cited | Decimal | str) -> Self:
-        self.lines.append(Line(text, [evidence_of(item) for item in basis]))
+        evidence = [_evidence_of_offer(item) if isinstance(item, Offer) else evidence_of(item) for item in basis]
+        self.lines.append(Line(text, evidence))
         cited = [item.source for item in basis if not isinstance(item, Decimal | str)]
         self.sources = list(dict.fromkeys([*self.sources, *cited]))
         return self

@@ -2,17 +2,25 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from sqlalchemy import event
+from sqlalchemy.exc import OperationalError
 
+from supportbot import audit
 from supportbot.connections import arrivals
-from supportbot.tables import Arrival
+from supportbot.connections.doorstep import Doorstep
+from supportbot.tables import Arrival, AuditEvent, Ticket
 from supportbot.tickets import intake
 from tests import servers
 from tests.shops import later, on_sqlite
 
 
-@pytest.mark.parametrize("database_url", ["sqlite", "postgres"], indirect=True)
-def test_a_rush_is_stored_once_and_in_order_by_any_number_of_readers(counter, database):
-    doorstep = arrivals.Doorstep(database)
+def leave(database, *forms):
+    for form in forms:
+        Doorstep(database).leave(form, "", None)
+
+
+def test_a_flood_is_stored_once_and_in_order_by_any_number_of_readers(counter, database, monkeypatch):
+    doorstep, store, read = Doorstep(database), intake.store, []
+    monkeypatch.setattr(intake, "store", lambda *arguments: read.append(arguments) or store(*arguments))
 
     def write(sender):
         forms = [servers.webhook(f"{sender} {number}\0", sender) for number in range(5)]
@@ -27,17 +35,59 @@ def test_a_rush_is_stored_once_and_in_order_by_any_number_of_readers(counter, da
     for sender in senders:
         assert [message.text[-2] for message in messages if sender in message.text] == list("01234")
     assert (counter.rows(Arrival), {m.created_at.hour - m.sent_at.hour for m in messages}) == ([], {1})
+    assert len(read) == 4 * 7  # each webhook by one reader
 
 
-@on_sqlite
+def test_a_request_only_stores_its_webhook(client, counter):
+    form = servers.webhook("hello")
+    client.post("/hooks/twilio", data=form, headers=servers.signature(f"{servers.PUBLIC}/hooks/twilio", form))
+    assert ([row.payload["form"] for row in counter.rows(Arrival)], counter.messages("customer")) == ([form], [])
+
+
+def test_a_batch_that_is_cut_short_is_read_again_whole(counter, database, monkeypatch):
+    leave(database, *map(servers.webhook, "123"))
+    store = intake.store
+
+    def fail_at_the_last(session, inbound, wait):
+        if inbound.text == "3":
+            raise OperationalError("", None, OSError())
+        return store(session, inbound, wait)
+
+    with monkeypatch.context() as patch, pytest.raises(OperationalError):
+        patch.setattr(intake, "store", fail_at_the_last)
+        arrivals.admit(database, 0)
+    assert (counter.messages("customer"), [row.attempts for row in counter.rows(Arrival)]) == ([], [0, 0, 0])
+    arrivals.admit_all(database, 0)
+    assert [message.text for message in counter.messages("customer")] == ["1", "2", "3"]
+
+
+def test_a_duplicate_that_only_the_constraint_finds_is_dropped(counter, database):
+    form = servers.webhook("1")
+    leave(database, form, form | {"From": "whatsapp:+60120000808"}, servers.webhook("2"))
+    arrivals.admit_all(database, 0)
+    assert ([message.text for message in counter.messages("customer")], counter.rows(Arrival)) == (["1", "2"], [])
+
+
+def test_contacts_who_are_merged_within_a_batch_go_on_as_one(counter, database):
+    hidden = {"From": "whatsapp:MY.7730015582"}
+    both = {"ExternalUserId": "MY.7730015582"}
+    leave(database, *(servers.webhook(str(n), **fields) for n, fields in enumerate([hidden, {}, both, hidden, both])))
+    assert len(arrivals.admit(database, 0).admitted) == 5
+    assert len({ticket.contact_id for ticket in counter.rows(Ticket)}) == 1
+    assert len({message.ticket_id for message in counter.messages("customer")[2:]}) == 1
+
+
 def test_a_webhook_that_cannot_be_stored_is_kept_and_holds_up_no_other(counter, database, monkeypatch):
-    accept = intake.accept
-    monkeypatch.setattr(intake, "accept", lambda d, inbound, wait: int(inbound.text) and accept(d, inbound, wait))
-    for text in ("1", "odd", "3"):
-        arrivals.Doorstep(database).leave(servers.webhook(text), "", None)
+    store = intake.store
+    monkeypatch.setattr(intake, "store", lambda s, inbound, wait: (store(s, inbound, wait), int(inbound.text))[0])
+    leave(database, *map(servers.webhook, ("1", "odd", "3")))
     arrivals.admit_all(database, 0)
     assert [message.text for message in counter.messages("customer")] == ["1", "3"]
     assert [arrival.payload["form"]["Body"] for arrival in counter.rows(Arrival)] == ["odd"]
+    received = [event.message_id for event in counter.rows(AuditEvent) if event.kind == "received"]
+    assert received == [message.id for message in counter.messages("customer")]
+    with database.snapshot() as session:
+        assert audit.verify(session).fault is None
 
 
 @on_sqlite

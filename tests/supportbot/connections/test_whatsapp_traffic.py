@@ -26,7 +26,7 @@ def hook(client, counter):
     def post(form, url=f"{servers.PUBLIC}/hooks/twilio"):
         path, headers = url.removeprefix(servers.PUBLIC), servers.signature(url, form)
         assert client.application.test_client().post(path, data=form, headers=headers).status_code == 200
-        arrivals.admit_all(counter.database, 0)  # as a worker would, in a rush
+        arrivals.admit_all(counter.database, 0)  # as the scheduler would
         counter.ticket_id = counter.messages("customer")[-1].ticket_id
 
     return post

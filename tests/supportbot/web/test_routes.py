@@ -1,4 +1,5 @@
 from supportbot import accounts
+from supportbot.connections.arrivals import admit_all
 from supportbot.models.status import update_status
 from supportbot.models.verdicts import Score, Trial
 from supportbot.tickets.views import all_messages
@@ -13,6 +14,7 @@ def test_a_webhook_is_checked_against_the_public_address_and_stored_once(client,
     assert client.post(path, data=form | {"Body": "x" * 300_000}).status_code == 413
     for _ in range(2):
         assert client.post(path, data=form, headers=servers.signature(PUBLIC + path, form)).text == "<Response/>"
+    admit_all(database, 0)
     with database.reading() as session:
         assert [message["text"] for message in all_messages(session)] == ["Kedai buka hari Ahad?"]
 

@@ -3,6 +3,7 @@ import re
 import pytest
 from pydantic import SecretStr
 
+from supportbot.connections.arrivals import admit_all
 from supportbot.connections.forms import mail_settings
 from supportbot.connections.mail_sign_in import MailSignIn
 from supportbot.connections.stored_settings import LiveSettings
@@ -46,6 +47,7 @@ def test_channels_typed_into_the_dashboard_work_at_once_and_their_secrets_stay_h
         ).status_code
         == 200
     )
+    admit_all(counter.database, 0)
     counter.ticket_id, counter.channels = 1, Runtime(settings, counter.database).channels
     counter.triage.run(1)
     assert "staff" in counter.send()
