@@ -58,6 +58,7 @@ services:
   scheduler:
     <<: *supportbot
     command: worker scheduler
+    cpu_shares: 3072 # it reads the webhooks
 
   postgres:
     image: postgres:15-bookworm

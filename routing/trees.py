@@ -37,9 +37,12 @@ class Trees:
         return self.chances_in(table_of(rows, self._columns))
 
     def chances_in(self, table: Vectors) -> list[float]:
+        # Taking from flat arrays is several times quicker than indexing in two dimensions.
+        cells, children = table.ravel(), self.children.ravel()
+        row_starts = np.arange(len(table))[:, None] * table.shape[1]
         nodes = np.tile(self.roots, (len(table), 1))
         while True:
-            is_over = np.take_along_axis(table, self.column[nodes], 1) > self.limit[nodes]
-            nodes, before = self.children[nodes, is_over.astype(np.int8)], nodes
+            is_over = cells.take(row_starts + self.column.take(nodes)) > self.limit.take(nodes)
+            nodes, before = children.take(2 * nodes + is_over), nodes
             if np.array_equal(nodes, before):
-                return [float(chance) for chance in 1 / (1 + np.exp(-self.value[nodes].sum(1)))]
+                return [float(chance) for chance in 1 / (1 + np.exp(-self.value.take(nodes).sum(1)))]

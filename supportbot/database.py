@@ -1,5 +1,7 @@
 """Connections, transactions and migrations, alike on SQLite and Postgres."""
 
+import fcntl
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -21,6 +23,8 @@ MIGRATIONS = next(
     path for path in (_PACKAGE / "migrations", _PACKAGE.parent / "migrations") if (path / "env.py").exists()
 )
 MIGRATION_LOCK = 7_101_926  # any number that other programs on this Postgres database do not use
+GATE_SUFFIX = "-gate"  # of an empty file beside SQLite's
+MOST_SPARE_CONNECTIONS = 30  # each of the web server's threads may hold two at once
 _POSTGRES_OPTIONS: dict[str, Any] = {
     "connect_timeout": 5,
     # A host that vanishes would keep its locks for hours, and compiling a report's queries takes longer than they do.
@@ -35,11 +39,18 @@ class Database:
         self.is_sqlite = url.startswith("sqlite")
         timeout = {"timeout": 12} if self.is_sqlite else _POSTGRES_OPTIONS
         # Parameters stay out of error messages, and so out of logs: they are customers' words.
-        self.engine = create_engine(url, connect_args=timeout, pool_pre_ping=not self.is_sqlite, hide_parameters=True)
+        self.engine = create_engine(
+            url,
+            connect_args=timeout,
+            pool_pre_ping=not self.is_sqlite,
+            max_overflow=MOST_SPARE_CONNECTIONS,
+            hide_parameters=True,
+        )
         if self.is_sqlite:
             event.listen(self.engine, "connect", _prepare_sqlite)
             event.listen(self.engine, "begin", _begin_sqlite)
         self.writer = self.engine.execution_options(writes=True)
+        self.first_writer = self.engine.execution_options(writes=True, goes_first=True)  # for a webhook
 
     @contextmanager
     def writing(self) -> Iterator[Session]:
@@ -91,7 +102,28 @@ def _prepare_sqlite(connection: Any, _record: object) -> None:
 
 def _begin_sqlite(connection: Connection) -> None:
     # A transaction that reads and then writes fails at once if another wrote in between; one that locks first waits.
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
+    options = connection.get_execution_options()
+    if not options.get("writes"):
+        connection.exec_driver_sql("BEGIN")
+        return
+    with _turn_at_gate(f"{connection.engine.url.database}{GATE_SUFFIX}", goes_first=options.get("goes_first", False)):
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+
+@contextmanager
+def _turn_at_gate(path: str, *, goes_first: bool) -> Iterator[None]:
+    """SQLite's writers do not queue. Each sleeps and tries again, so busy workers can keep one out for seconds.
+
+    One that goes first keeps this gate shut until it has SQLite's lock. The others only pass through.
+    """
+    gate = os.open(path, os.O_RDONLY | os.O_CREAT, 0o644)
+    try:
+        fcntl.flock(gate, fcntl.LOCK_EX if goes_first else fcntl.LOCK_SH)
+        if not goes_first:
+            fcntl.flock(gate, fcntl.LOCK_UN)
+        yield
+    finally:
+        os.close(gate)
 
 
 def open_database(settings: Settings) -> Database:

@@ -23,7 +23,7 @@ from supportbot.pipeline.runtime import Runtime
 from supportbot.settings import Settings
 from supportbot.web.app import create_app
 
-THREADS, CONNECTIONS = 8, 500
+THREADS, CONNECTIONS = 16, 500  # as many webhooks can share one commit
 DRAINING_SECONDS = 10
 SHORT_ANSWER = 2**16  # bytes
 

@@ -20,7 +20,7 @@ from supportbot.database import Database
 from supportbot.tables import Arrival, Ticket
 from supportbot.tickets import intake, statuses
 
-BATCH = 10  # on SQLite, nothing else can be written while a batch is read
+BATCH = 8  # on SQLite, nothing else can be written while a batch is read
 MOST_ATTEMPTS = 3
 _WAITING = select(Arrival.id).where(Arrival.attempts < MOST_ATTEMPTS)
 _ANY = _WAITING.limit(1)

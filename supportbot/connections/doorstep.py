@@ -36,14 +36,19 @@ class Doorstep:
                 self._commit()
         committed.result()
 
-    def _commit(self) -> None:
+    def _take(self) -> list[tuple[dict[str, Any], Future[None]]]:
         with self._listing:
             batch, self._waiting = self._waiting, []
+        return batch
+
+    def _commit(self) -> None:
+        batch = []
         try:
-            with self._database.writer.begin() as connection:
+            with self._database.first_writer.begin() as connection:
+                batch = self._take()  # only now, since more may have come during the wait for SQLite's lock
                 connection.execute(_LEAVE, [row for row, _ in batch])
         except Exception as error:  # each request in the batch must hear of it, whatever it is
-            for _, committed in batch:
+            for _, committed in batch or self._take():
                 committed.set_exception(error)
         else:
             for _, committed in batch:

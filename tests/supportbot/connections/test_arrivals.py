@@ -1,12 +1,15 @@
+import fcntl
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
-from sqlalchemy import event
+from sqlalchemy import event, select
 from sqlalchemy.exc import OperationalError
 
 from supportbot import audit
 from supportbot.connections import arrivals
 from supportbot.connections.doorstep import Doorstep
+from supportbot.database import GATE_SUFFIX
 from supportbot.tables import Arrival, AuditEvent, Ticket
 from supportbot.tickets import intake
 from tests import servers
@@ -88,6 +91,26 @@ def test_a_webhook_that_cannot_be_stored_is_kept_and_holds_up_no_other(counter, 
     assert received == [message.id for message in counter.messages("customer")]
     with database.snapshot() as session:
         assert audit.verify(session).fault is None
+
+
+@on_sqlite
+def test_a_webhook_that_waits_for_sqlite_goes_before_workers_that_come_later(database):
+    def is_waiting():
+        with Path(database.engine.url.database + GATE_SUFFIX).open() as gate:
+            try:
+                fcntl.flock(gate, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return True
+        return False
+
+    with ThreadPoolExecutor(1) as requests:
+        with database.writing() as session:
+            session.connection()
+            request = requests.submit(leave, database, servers.webhook("hello"))
+            servers.wait_for(is_waiting, 10)
+        with database.writing() as session:  # at once, while the request still sleeps between its tries
+            assert len(session.scalars(select(Arrival)).all()) == 1
+        request.result()
 
 
 @on_sqlite
