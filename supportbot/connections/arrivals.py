@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, text
 from sqlalchemy.exc import IntegrityError, OperationalError
 from sqlalchemy.orm import Session
 
@@ -27,6 +27,8 @@ _ANY = _WAITING.limit(1)
 # With SKIP LOCKED, a second reader could store a sender's later message first.
 _OLDEST = _WAITING.order_by(Arrival.id).limit(BATCH).with_for_update().cte("oldest")
 _CLAIM = delete(Arrival).where(Arrival.id.in_(select(_OLDEST))).returning(Arrival.id, Arrival.at, Arrival.payload)
+# A batch locks several tickets in no set order. It gives way before Postgres would end another's work as a deadlock.
+_GIVE_WAY = text("SET LOCAL lock_timeout = '500ms'")
 
 log = logging.getLogger(__name__)
 
@@ -71,6 +73,8 @@ def admit_all(database: Database, burst_seconds: float) -> None:
 def _admit(database: Database, burst_seconds: float, read: Reader) -> Batch:
     with database.writing() as session:
         claimed = sorted(session.connection().execute(_CLAIM), key=lambda arrival: arrival.id)
+        if len(claimed) > 1 and not database.is_sqlite:
+            session.execute(_GIVE_WAY)
         admitted = [read(session, arrival.at, arrival.payload, burst_seconds) for arrival in claimed]
     return Batch([each for each in admitted if each], is_full=len(claimed) == BATCH)
 

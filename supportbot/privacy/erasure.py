@@ -50,13 +50,13 @@ def erase_customer(database: Database, customer: Customer, actor: str) -> None:
         mail_ids, file_ids = holdings.loose_mails(session, customer).own, holdings.order_sheets(session, customer)
         keys = holdings.approval_keys(session, customer)
     with database.writing() as session:
+        _erase_unread_webhooks(session, customer)  # first, since their reader locks them before any ticket
         for ticket in holdings.tickets_of(session, customer):  # tickets before their contact, as everywhere else
             states.lock(session, ticket.id)
         staff_chats.lock_staff_tickets(session)
         changes.lock_errands(session)
         contacts = [session.get_one(Contact, number, with_for_update=True) for number in customer.contact_ids]
         tickets = [states.lock(session, ticket.id) for ticket in holdings.tickets_of(session, customer)]
-        _erase_unread_webhooks(session, customer)
         _erase_staff_questions(session, customer)
         theirs = holdings.errands_of(session, customer, keys)
         _erase_tickets(session, tickets, actor)

@@ -11,7 +11,7 @@ from supportbot.connections import arrivals
 from supportbot.connections.doorstep import Doorstep
 from supportbot.database import GATE_SUFFIX
 from supportbot.tables import Arrival, AuditEvent, Ticket
-from supportbot.tickets import intake
+from supportbot.tickets import intake, states
 from tests import servers
 from tests.shops import later, on_sqlite
 
@@ -60,6 +60,17 @@ def test_a_batch_that_is_cut_short_is_read_again_whole(counter, database, monkey
         patch.setattr(intake, "store", fail_at_the_last)
         arrivals.admit(database, 0)
     assert (counter.messages("customer"), [row.attempts for row in counter.rows(Arrival)]) == ([], [0, 0, 0])
+    arrivals.admit_all(database, 0)
+    assert [message.text for message in counter.messages("customer")] == ["1", "2", "3"]
+
+
+@pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
+def test_a_batch_gives_way_to_someone_who_holds_one_of_its_tickets(counter, database):
+    counter.receive("1")
+    leave(database, servers.webhook("2", "+60120000808"), servers.webhook("3"))
+    with database.writing() as session, pytest.raises(OperationalError, match="lock timeout"):
+        states.lock(session, counter.ticket_id)
+        arrivals.admit(database, 0)
     arrivals.admit_all(database, 0)
     assert [message.text for message in counter.messages("customer")] == ["1", "2", "3"]
 
