@@ -23,7 +23,7 @@ from supportbot.cli.running import SAMPLE_SHOP
 from supportbot.database import Database
 from supportbot.knowledge.library import load_knowledge
 from supportbot.settings import Settings
-from supportbot.tables import DecisionRecord, Message, Ticket, Worker
+from supportbot.tables import Arrival, DecisionRecord, Message, Ticket, Worker
 from tests import servers
 from tests.deployments import Deployment, supportbot
 from tests.drill import unfinished
@@ -98,6 +98,13 @@ class Bench:
             found = session.execute(rows.where(DecisionRecord.id > after).order_by(DecisionRecord.at)).all()
         return [(row, (row.at - came).total_seconds() - BURST_SECONDS) for row, came in found]
 
+    def _waits_until_stored(self, how_many: int) -> list[float]:
+        """For the latest messages, the seconds from the webhook's insert until the message was on its ticket."""
+        theirs = select(Message.sent_at, Message.created_at).where(Message.author == "customer")
+        with self.database.reading() as session:
+            rows = session.execute(theirs.order_by(Message.id.desc()).limit(how_many))
+            return [(stored - came).total_seconds() for came, stored in rows]
+
     def processor_seconds(self) -> Counter[str]:
         used = Counter({"benchmark": time.process_time()})
         for process in self.deployment.tree():
@@ -141,6 +148,7 @@ class Bench:
             "lookups_meanwhile": len(waits),
             "median": percentile(waits, 0.5),
             "p95": percentile(waits, 0.95),
+            "p95_until_stored": percentile(self._waits_until_stored(80), 0.95),
         }
 
     def memory(self) -> dict[str, object]:
@@ -160,11 +168,14 @@ class Bench:
     def webhooks(self) -> dict[str, float]:
         """Last, since it leaves a backlog. Meanwhile the workers are answering as fast as they can."""
         waits = self._post(self._lookups(4_000), 200)
+        with self.database.reading() as session:
+            unread = session.scalar(select(func.count(Arrival.id)))
         return {
             "a_second": 200,
             "acknowledged": len(waits),
             "median": round(statistics.median(waits), 3),
             "p99": percentile(waits, 0.99),
+            "unread_at_the_end": unread,
         }
 
 

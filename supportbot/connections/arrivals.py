@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import delete, select, text
+from sqlalchemy import bindparam, delete, select, text
 from sqlalchemy.exc import IntegrityError, OperationalError
 from sqlalchemy.orm import Session
 
@@ -25,10 +25,12 @@ MOST_ATTEMPTS = 3
 _WAITING = select(Arrival.id).where(Arrival.attempts < MOST_ATTEMPTS)
 _ANY = _WAITING.limit(1)
 # With SKIP LOCKED, a second reader could store a sender's later message first.
-_OLDEST = _WAITING.order_by(Arrival.id).limit(BATCH).with_for_update().cte("oldest")
+_OLDEST = _WAITING.order_by(Arrival.id).limit(bindparam("most")).with_for_update().cte("oldest")
 _CLAIM = delete(Arrival).where(Arrival.id.in_(select(_OLDEST))).returning(Arrival.id, Arrival.at, Arrival.payload)
 # A batch locks several tickets in no set order. It gives way before Postgres would end another's work as a deadlock.
 _GIVE_WAY = text("SET LOCAL lock_timeout = '500ms'")
+_WAIT_AS_USUAL = text("SET LOCAL lock_timeout = DEFAULT")  # for the audit trail, whose holder never waits for another
+LOCK_NOT_AVAILABLE = "55P03"
 
 log = logging.getLogger(__name__)
 
@@ -55,13 +57,18 @@ def any_waiting(database: Database) -> bool:
         return connection.scalar(_ANY) is not None
 
 
-def admit(database: Database, burst_seconds: float) -> Batch:
+def admit(database: Database, burst_seconds: float, most: int = BATCH) -> Batch:
     try:
-        return _admit(database, burst_seconds, _read)
-    except OperationalError:
-        raise  # no fault of any webhook's
-    except Exception:  # one odd webhook must not hold up the rest
-        return _admit(database, burst_seconds, _read_apart)
+        try:
+            return _admit(database, burst_seconds, most, _read)
+        except OperationalError:
+            raise  # no fault of any webhook's
+        except Exception:  # one odd webhook must not hold up the rest
+            return _admit(database, burst_seconds, most, _read_apart)
+    except OperationalError as error:
+        if most == 1 or getattr(error.orig, "sqlstate", None) != LOCK_NOT_AVAILABLE:
+            raise
+        return admit(database, burst_seconds, most=1)  # which holds no other ticket, and so may wait
 
 
 def admit_all(database: Database, burst_seconds: float) -> None:
@@ -70,13 +77,15 @@ def admit_all(database: Database, burst_seconds: float) -> None:
         admit(database, burst_seconds)  # the sweep wakes the workers for these
 
 
-def _admit(database: Database, burst_seconds: float, read: Reader) -> Batch:
+def _admit(database: Database, burst_seconds: float, most: int, read: Reader) -> Batch:
     with database.writing() as session:
-        claimed = sorted(session.connection().execute(_CLAIM), key=lambda arrival: arrival.id)
-        if len(claimed) > 1 and not database.is_sqlite:
+        claimed = sorted(session.connection().execute(_CLAIM, {"most": most}), key=lambda arrival: arrival.id)
+        if may_deadlock := len(claimed) > 1 and not database.is_sqlite:
             session.execute(_GIVE_WAY)
         admitted = [read(session, arrival.at, arrival.payload, burst_seconds) for arrival in claimed]
-    return Batch([each for each in admitted if each], is_full=len(claimed) == BATCH)
+        if may_deadlock:
+            session.execute(_WAIT_AS_USUAL)
+    return Batch([each for each in admitted if each], is_full=len(claimed) == most)
 
 
 def _read(session: Session, at: datetime, payload: dict[str, Any], burst_seconds: float) -> Admitted | None:

@@ -160,7 +160,8 @@ class Tasks:
         ready_rows.follow_sheets(self._database)
 
     def index(self) -> None:
-        if search.index_changed(self._database):
+        """Not while webhooks wait to be read."""
+        if not arrivals.any_waiting(self._database) and search.index_changed(self._database):
             wake(self._celery, "index", expires=5)
 
     def back_up(self) -> None:

@@ -38,7 +38,7 @@ EVERY = {
     "back_up": 600,
 }
 # On one machine, a webhook goes before its reading, that before a lookup, and a lookup before a language model.
-NICENESS = {"scheduler": 4, "send": 6, "fast": 6, "fetch": 6, "chores": 12, "model": 14}
+NICENESS = {"scheduler": 4, "send": 6, "fast": 6, "fetch": 6, "chores": 10, "model": 14}
 EXIT_SECONDS = 3  # after the last task has ended
 SENDING_THREADS = 8  # each waits for Twilio
 

@@ -105,15 +105,18 @@ def orders_named(orders: Sequence[Record], query: str) -> list[Record]:
 
 def index_changed(database: Database) -> bool:
     """Off the path of a webhook. Returns whether more may be waiting."""
-    changed = select(Ticket).where(~Ticket.is_indexed).limit(BATCH)
+    changed = select(Ticket).where(~Ticket.is_indexed)
     with database.reading() as session:
-        if not session.scalar(changed.with_only_columns(Ticket.id)):
-            return False
-    with database.writing() as session:
-        tickets = session.scalars(changed.with_for_update(key_share=True, skip_locked=True)).all()
-        for ticket in tickets:
-            _index(session, ticket)
-    return len(tickets) == BATCH
+        ticket_ids = session.scalars(changed.with_only_columns(Ticket.id).limit(BATCH)).all()
+    indexed = 0
+    for ticket_id in ticket_ids:
+        # One at a time: this runs at a low priority, and a customer's next message waits for the lock.
+        with database.writing() as session:
+            unlocked = changed.where(Ticket.id == ticket_id).with_for_update(key_share=True, skip_locked=True)
+            if ticket := session.scalar(unlocked):
+                _index(session, ticket)
+                indexed += 1
+    return indexed == BATCH
 
 
 def _index(session: Session, ticket: Ticket) -> None:

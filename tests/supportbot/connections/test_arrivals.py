@@ -68,9 +68,10 @@ def test_a_batch_that_is_cut_short_is_read_again_whole(counter, database, monkey
 def test_a_batch_gives_way_to_someone_who_holds_one_of_its_tickets(counter, database):
     counter.receive("1")
     leave(database, servers.webhook("2", "+60120000808"), servers.webhook("3"))
-    with database.writing() as session, pytest.raises(OperationalError, match="lock timeout"):
+    with database.writing() as session:
         states.lock(session, counter.ticket_id)
-        arrivals.admit(database, 0)
+        batch = arrivals.admit(database, 0)
+    assert ([each.ticket.address for each in batch.admitted], batch.is_full) == (["whatsapp:+60120000808"], True)
     arrivals.admit_all(database, 0)
     assert [message.text for message in counter.messages("customer")] == ["1", "2", "3"]
 
