@@ -13,6 +13,7 @@ from celery.signals import worker_shutdown
 
 from supportbot.database import Database
 from supportbot.models.idle_fit import IdleFit
+from supportbot.operations.admitting import keep_admitting
 from supportbot.operations.pulse import Pulse
 from supportbot.operations.switching import Switcher, load_language_models
 from supportbot.operations.tasks import Tasks
@@ -24,7 +25,6 @@ from supportbot.settings import Settings
 
 EVERY = {
     "sweep": sweep.SWEEP_EVERY.total_seconds(),
-    "admit": 5,
     "suggest": 3,  # which also rebuilds the indexes after a change, so that no customer waits for that
     "watch": 10,
     "fetch_sheets": 60,  # each is fetched less often than this
@@ -38,8 +38,8 @@ EVERY = {
     "tidy": 300,
     "back_up": 600,
 }
-# On one machine, a webhook goes before a lookup, and a lookup before a language model.
-NICENESS = {"scheduler": 6, "fast": 4, "send": 4, "fetch": 4, "chores": 10, "model": 14}
+# On one machine, a webhook goes before its reading, that before a lookup, and a lookup before a language model.
+NICENESS = {"scheduler": 4, "send": 6, "fast": 6, "fetch": 6, "chores": 10, "model": 14}
 EXIT_SECONDS = 3  # after the last task has ended
 SENDING_THREADS = 8  # each waits for Twilio
 
@@ -66,6 +66,7 @@ def run_worker(settings: Settings, database: Database, role: str, *, is_supervis
         pulse.note_ready()
         switcher.start()
         if role == "scheduler":
+            threading.Thread(target=keep_admitting, args=[tasks.admit], daemon=True).start()
             _schedule(celery)
         _consume(celery, settings, role)
     finally:
