@@ -25,7 +25,7 @@ from supportbot.models.files import locate
 
 PREFILL, DECODE, ROUNDS = 256, 32, 5
 TEXTS, TEXT_TOKENS = 4, 512
-OURS, THEIRS = ("int8", "int5", "int4"), ("Q8_0", "Q6_K", "Q5_K_M", "Q4_K_M")
+OURS, THEIRS = ("int8", "int5", "int4"), ("Q8_0", "Q5_K_M", "Q4_K_M")
 
 
 def write_gguf(folder, path):

@@ -143,7 +143,8 @@ def score(
         states = read_tree(model, cache, [[*suffix, *ids[:-1]] for ids in candidates], deadline)
     chances = model.decoder.logits(torch.cat([path[len(suffix) - 1 :] for path in states])).log_softmax(1)
     tokens = [token for ids in candidates for token in ids]
-    return [each.tolist() for each in chances[range(len(tokens)), tokens].split([len(ids) for ids in candidates])]
+    theirs = torch.split(chances[range(len(tokens)), tokens], [len(ids) for ids in candidates])
+    return [each.tolist() for each in theirs]
 
 
 def read_tree(model: LanguageModel, cache: KVCache, paths: Sequence[Sequence[int]], deadline: float) -> list[Tensor]:

@@ -90,7 +90,7 @@ class Layer:
         geometry, slots = self._geometry, span.mask.shape[1]
         queries = span.rotation.apply(self.queries(states)).transpose(0, 1) * geometry.head_dim**-0.5
         scores = queries.reshape(geometry.kv_heads, -1, geometry.head_dim) @ memory[0, :, :slots].to(queries).mT
-        return scores.view(geometry.heads, len(states), slots).add_(span.mask).softmax(-1)
+        return torch.softmax(scores.view(geometry.heads, len(states), slots).add_(span.mask), -1)
 
 
 def _frequencies(config: Any, head_dim: int) -> tuple[Tensor, float]:
