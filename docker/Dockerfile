@@ -9,7 +9,7 @@ COPY . /source
 RUN /opt/supportbot/bin/pip install --no-cache-dir --constraint /source/constraints.txt /source
 
 FROM python:3.11-slim-bookworm
-# The engine compiles its int8 kernel for the processor that it finds itself on.
+# The engine compiles its kernels for the processor that it finds itself on.
 RUN apt-get update \
  && apt-get install --yes --no-install-recommends gcc libc6-dev \
  && rm -rf /var/lib/apt/lists/* \
