@@ -83,7 +83,6 @@ def fetch(name: str, progress: hub.Progress = lambda _done, _total: None) -> Non
         return
     if _folder_named(name):
         raise DownloadError(hub.INCOMPLETE, retryable=False)
-    log.info("Downloading %s.", name)
     hub.download(name, progress)
 
 

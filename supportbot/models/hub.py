@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import json
+import logging
 import re
 import shutil
 from collections.abc import Callable, Generator, Iterator
@@ -31,6 +32,8 @@ TIMEOUT_SECONDS = 30
 INCOMPLETE = N_("It lacks config.json, a tokenizer or safetensors weights.")
 
 Progress = Callable[[int, int], None]  # the bytes of weights that are here, and of all
+
+log = logging.getLogger(__name__)
 
 
 class DownloadError(Exception):
@@ -89,6 +92,7 @@ def listing(name: str) -> list[str]:
 def download(name: str, progress: Progress) -> Path:
     """The weights come last, so a folder that has them has everything."""
     files = listing(name)
+    log.info("Downloading %s.", name)
     with _explained():
         folder = Path(hf_hub_download(name, CONFIG)).parent
         with FileLock(folder.parents[1] / "download.lock"):  # another worker on this host may want it too
