@@ -1,9 +1,9 @@
 """How long a customer waits for the large model's reply, by transfer and by re-reading, through `supportbot replay`.
 
-python benchmarks/escalations.py SHOP CASES.jsonl RESULTS_FOLDER [--ways WAY...] [--after CONVERSATIONS.jsonl]
+python benchmarks/escalations.py SHOP CASES.jsonl RESULTS_FOLDER [--ways WAY...] [--after MESSAGES.txt]
 
 A way is a value of SUPPORTBOT_HANDOFF. Each one's replies are written to the folder, to be scored like any replay's.
-`--after` puts messages from other conversations before each case's own, to make its history long.
+`--after` puts a file's messages, one to a line, before each case's own, to make its history long.
 """
 
 import argparse
@@ -13,27 +13,13 @@ import statistics
 import subprocess
 import sys
 from collections import Counter
-from itertools import cycle
 from pathlib import Path
 
 NOW = "2026-12-15T11:00"
-LONG_HISTORY = 3_000  # characters of the customer's; with the replies, that is over 1,000 tokens
 
 
 def read_cases(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
-
-
-def lengthened(cases, conversations):
-    """A conversation's last message is left out, since it may call for staff."""
-    others = cycle(conversations)
-    for case in cases:
-        earlier, turns = [], case["turns"]
-        while len("".join(earlier + turns)) < LONG_HISTORY:
-            earlier += next(others)["turns"][:-1]
-        while earlier and len("".join(earlier[1:] + turns)) >= LONG_HISTORY:
-            del earlier[0]
-        yield case | {"turns": earlier + turns}
 
 
 def replay(shop, cases, way):
@@ -64,9 +50,8 @@ def main():
     parser.add_argument("--ways", nargs="+", default=["auto", "reread"])
     parser.add_argument("--after", type=Path)
     given = parser.parse_args()
-    cases = read_cases(given.cases)
-    if given.after:
-        cases = list(lengthened(cases, read_cases(given.after)))
+    earlier = given.after.read_text().splitlines() if given.after else []
+    cases = [case | {"turns": earlier + case["turns"]} for case in read_cases(given.cases)]
     given.folder.mkdir(parents=True, exist_ok=True)
     (replayed := given.folder / "cases.jsonl").write_text("".join(json.dumps(case) + "\n" for case in cases))
     for way in given.ways:

@@ -199,7 +199,8 @@ def _map(
     mapper: Mapper, source: KVCache, target: KVCache, history: History, end: int, reason: str, deadline: float
 ) -> Handoff:
     """Map the history up to `end`. The target then reads the tokens in focus, and the rest of the history."""
-    started, unread, tail = time.perf_counter(), len(history.token_ids) - target.exact_length, history.token_ids[end:]
+    started, tail = time.perf_counter(), history.token_ids[end:]
+    unread = len(history.token_ids) - len(target)  # what an earlier transfer mapped was counted as saved then
     mapper.source.catch_up(source, history.token_ids[:end], deadline)
     mapped = transfer(mapper, source, target, deadline)
     slots = choose_focus(mapper, source, target, [*tail, *history.question], deadline, tail=len(tail))

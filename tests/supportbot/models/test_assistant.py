@@ -132,8 +132,14 @@ def test_a_sentence_written_after_a_transfer_is_checked_and_never_makes_the_cust
     assert decision.draft.text.endswith(f"Steel Ladder costs RM{price}.") == (fault is None)
 
 
-def test_the_time_saved_is_what_the_history_would_have_taken_at_the_pace_of_the_tokens_read(assistant, monkeypatch):
+@pytest.mark.parametrize("is_second_transfer", [False, True])
+def test_the_time_saved_is_what_the_history_would_have_taken_at_the_pace_of_the_tokens_read(
+    assistant, monkeypatch, is_second_transfer
+):
     small, large = assistant.models.small, assistant.models.large
+    for key, way in (("b", "reread"), ("a", "kv")) if is_second_transfer else ():
+        assistant.models.settings.handoff = way
+        assistant.decide(key, CHAT[:5], plan())
     assistant.follow("a", CHAT[:-1])
     monkeypatch.setattr(
         memory, "time", SimpleNamespace(perf_counter=lambda: large.tokens_processed + small.tokens_processed / 10)
