@@ -31,6 +31,7 @@ from tests.stand_ins import TwilioStandIn
 
 PHASES = ("lookups", "beside_model", "memory", "webhooks")
 QUESTIONS = ("how much is the {}", "berapa harga {} ya", "{} ada stok?", "{} 多少钱")
+COMPARISONS = Path(__file__).parent / "escalated" / "comparisons.jsonl"
 FORM_TYPE = "Content-Type: application/x-www-form-urlencoded"
 CONNECTIONS = 40
 BURST_SECONDS = 1
@@ -125,15 +126,9 @@ class Bench:
         return {"offered_a_second": 15, "sent_a_second": round(rate, 1), "replies": len(arrivals), "answers": answers}
 
     def beside_model(self) -> dict[str, float]:
-        before, pairs = (
-            self._last_decision(),
-            ["table fan vs stand fan", "stand fan vs ceiling fan", "ceiling fan vs table fan"],
-        )
-        self._post(
-            [servers.webhook(f"{pairs[n % 3]}, which is better?", f"+6015{next(self._senders):07}") for n in range(5)],
-            5,
-        )
-        time.sleep(4)
+        before = self._last_decision()
+        questions = [json.loads(line)["turns"][0] for line in COMPARISONS.read_text().splitlines()]
+        self._post([servers.webhook(text, f"+6015{next(self._senders):07}") for text in 2 * questions], 5)
         self._post(self._lookups(80), 2)
         self._settle()
         decisions = self._decisions(before)

@@ -5,7 +5,7 @@ statements; `connections` counts the times that one was taken from the pool, whi
 The time is this process's, on all its threads, and includes the encoder's. It leaves out Postgres's own, the broker
 and the HTTP server, and what workers do on a timer while nobody writes.
 
-It also runs on release 312e91c, so it uses only names that the release has.
+It also runs on release 312e91c, so it must find its way there too.
 """
 
 import gc
@@ -38,7 +38,7 @@ class Probe:
         celery.send_task = lambda task, ids, **_options: self._calls.append((task, ids))
         self._client, self._tasks = app.test_client(), import_module(TASKS).Tasks(celery, runtime)
         runtime.triage.desk()
-        if runtime.encoder:
+        if hasattr(runtime.encoder, "encode_once"):  # the release's encoder is not timed apart
             runtime.encoder.encode_once = self._timed(runtime.encoder.encode_once)
         event.listen(database.engine, "before_cursor_execute", self._note_statement)
         event.listen(database.engine, "checkout", lambda *_: self._cost.update(connections=1))

@@ -137,9 +137,10 @@ def test_the_time_saved_is_what_the_history_would_have_taken_at_the_pace_of_the_
     assistant, monkeypatch, is_second_transfer
 ):
     small, large = assistant.models.small, assistant.models.large
-    for key, way in (("b", "reread"), ("a", "kv")) if is_second_transfer else ():
+    for key, way in (("a", "kv"), ("b", "reread")) if is_second_transfer else ():
         assistant.models.settings.handoff = way
         assistant.decide(key, CHAT[:5], plan())
+    assistant.models.settings.handoff = "auto"
     assistant.follow("a", CHAT[:-1])
     monkeypatch.setattr(
         memory, "time", SimpleNamespace(perf_counter=lambda: large.tokens_processed + small.tokens_processed / 10)
