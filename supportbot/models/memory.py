@@ -110,6 +110,10 @@ class Memory:
         self.large = Reader(models.large, models.prefix) if models.pair.large else None
         self._forward, self._reverse = MapperSlot(models, MapKind.FORWARD), MapperSlot(models, MapKind.REVERSE)
 
+    @property
+    def _is_forced(self) -> bool:
+        return self._models.settings.handoff == "kv"
+
     def refresh(self) -> None:
         if self.small and self.large and self._models.settings.handoff != "reread":
             for slot, source in ((self._forward, self.small), (self._reverse, self.large)):
@@ -135,7 +139,8 @@ class Memory:
             with _surviving_failure(), self.large.cache(history) as ahead:
                 # A map of a map has not been through the gate.
                 end = min(ahead.exact_length, len(history.token_ids) - history.tail)
-                if end - cache.exact_length >= FEWEST_MAPPED:
+                is_worth_it = self._is_forced or _is_quicker(mapper, history, cache, end, source_holds=end)
+                if end - cache.exact_length >= FEWEST_MAPPED and is_worth_it:
                     return _map(mapper, ahead, cache, history, end, N_("the large model had read it first"), deadline)
         cache.drop_mapped()
         self._models.small.catch_up(cache, history.token_ids, deadline)
@@ -143,13 +148,13 @@ class Memory:
 
     def hand_over(self, history: History, cache: KVCache, deadline: float) -> Handoff:
         """Fill the large model's cache by transfer, or else by re-reading."""
-        end, is_forced = len(history.token_ids) - history.tail, self._models.settings.handoff == "kv"
-        if is_forced and end <= cache.exact_length:
+        end = len(history.token_ids) - history.tail
+        if self._is_forced and end <= cache.exact_length:
             end = len(history.token_ids)
         if objection := self._objection(history) or self._why_slower(history, cache, end):
             return self._reread(history, cache, objection, deadline)
         assert self.small and self._forward.mapper
-        reason = N_("transfer is set") if is_forced else N_("the mapper passed the gate")
+        reason = N_("transfer is set") if self._is_forced else N_("the mapper passed the gate")
         with _surviving_failure(), self.small.cache(history) as source:
             source.drop_mapped()
             return _map(self._forward.mapper, source, cache, history, end, reason, deadline)
@@ -169,21 +174,22 @@ class Memory:
 
     def _why_slower(self, history: History, cache: KVCache, end: int) -> str | None:
         assert self.small and self._forward.mapper
-        mapper, unread, is_forced = (
-            self._forward.mapper,
-            end - cache.exact_length,
-            self._models.settings.handoff == "kv",
-        )
-        if unread < (1 if is_forced else FEWEST_MAPPED):
+        if end - cache.exact_length < (1 if self._is_forced else FEWEST_MAPPED):
             return N_("too little of the history is unread to be worth mapping")
-        transferring = (
-            max(end - self.small.held(history), 0) * mapper.source.token_cost
-            + max(end - len(cache), 0) * mapper.token_cost
-            + focus_cost(mapper, unread, len(history.token_ids) - end + len(history.question))
-        )
-        if not is_forced and transferring >= unread * mapper.target.token_cost:
+        if not self._is_forced and not _is_quicker(self._forward.mapper, history, cache, end, self.small.held(history)):
             return N_("the small model is too far behind")
         return None
+
+
+def _is_quicker(mapper: Mapper, history: History, cache: KVCache, end: int, source_holds: int) -> bool:
+    """Whether mapping the history up to `end` takes fewer multiplications than reading it."""
+    unread = end - cache.exact_length
+    transferring = (
+        max(end - source_holds, 0) * mapper.source.token_cost
+        + max(end - len(cache), 0) * mapper.token_cost
+        + focus_cost(mapper, unread, len(history.token_ids) - end + len(history.question))
+    )
+    return transferring < unread * mapper.target.token_cost
 
 
 @contextmanager

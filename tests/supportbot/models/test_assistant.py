@@ -182,13 +182,23 @@ def test_a_history_that_is_too_long_gives_way_to_a_summary_and_then_to_a_person(
 
 def test_the_small_model_takes_over_a_long_message_that_the_large_one_read_first(assistant, monkeypatch):
     monkeypatch.setattr(assistant_module, "is_sure", lambda scores: True)
-    letter = [("customer", EXCHANGE[0][1] * 9)]
+    letter = [("customer", EXCHANGE[0][1] * 60)]
     assert assistant.decide("a", letter, plan()).handoff.method == "reread"
+    [passed] = gate.trials()
+    monkeypatch.setattr(gate, "trials", lambda *_: [passed, passed.model_copy(update={"tokens": 1_024})])
     decision = assistant.decide("a", [*letter, ("bot", "RM120"), QUESTION], plan(Tier.SMALL))
     assert (decision.tier, decision.handoff.method) == (Tier.SMALL, "kv")
-    assert decision.handoff.tokens_mapped > 100 > decision.handoff.tokens_read
+    assert decision.handoff.tokens_mapped > 800 > 150 > decision.handoff.tokens_read
     # What it was given is no source for a later transfer: it reads that for itself in idle time.
     assert assistant.follow("a", letter) == decision.handoff.tokens_mapped
+
+
+def test_the_small_model_reads_a_shorter_message_itself_since_choosing_the_focus_costs_more(assistant, monkeypatch):
+    monkeypatch.setattr(assistant_module, "is_sure", lambda scores: True)
+    letter = [("customer", EXCHANGE[0][1] * 9)]
+    assert assistant.decide("a", letter, plan()).handoff.tokens_read > memory.FEWEST_MAPPED
+    decision = assistant.decide("a", [*letter, ("bot", "RM120"), QUESTION], plan(Tier.SMALL))
+    assert (decision.tier, decision.handoff) == (Tier.SMALL, None)
 
 
 def test_work_that_ran_out_of_time_is_not_lost(assistant, monkeypatch):
