@@ -12,6 +12,7 @@ from routing.tokens import read_own
 from supportbot.connections.channels import Channels
 from supportbot.connections.stored_settings import LiveSettings
 from supportbot.conversation.reading.added import gist_of_hers
+from supportbot.conversation.wording.drafts import evidence_of_offer
 from supportbot.database import Database
 from supportbot.knowledge.calendar import Calendar
 from supportbot.knowledge.library import KnowledgeCache
@@ -96,7 +97,7 @@ class Runtime:
 
     def forget_customers(self) -> None:
         """Drops whatever this process has kept of anyone's words."""
-        for remembering in (stem, terms_in, read_own, terms_of_own, gist_of_hers):
+        for remembering in (stem, terms_in, read_own, terms_of_own, gist_of_hers, evidence_of_offer):
             remembering.cache_clear()
         self._documents = KnowledgeCache(for_calendar=True)
         self.database.engine.clear_compiled_cache()  # each statement keeps the values that it first ran with

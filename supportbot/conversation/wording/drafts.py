@@ -36,7 +36,7 @@ def evidence_of(value: object) -> str:
 
 
 @lru_cache(maxsize=5_000)
-def _evidence_of_offer(offer: Offer) -> str:
+def evidence_of_offer(offer: Offer) -> str:
     """Each reply that the judge weighs cites several. Other rows may be a customer's, and so are not kept."""
     return evidence_of(offer)
 
@@ -57,7 +57,7 @@ class Draft:
         return self.add_text(say(self.language, key, **slots), *basis)
 
     def add_text(self, text: str, *basis: Cited | Decimal | str) -> Self:
-        evidence = [_evidence_of_offer(item) if isinstance(item, Offer) else evidence_of(item) for item in basis]
+        evidence = [evidence_of_offer(item) if isinstance(item, Offer) else evidence_of(item) for item in basis]
         self.lines.append(Line(text, evidence))
         cited = [item.source for item in basis if not isinstance(item, Decimal | str)]
         self.sources = list(dict.fromkeys([*self.sources, *cited]))
